@@ -1,0 +1,1 @@
+"""The graphs that join the packages, and the command line."""

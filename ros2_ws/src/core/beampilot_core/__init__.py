@@ -1,0 +1,1 @@
+"""What every beampilot package shares: daemons, topics, settings, hosts, bags and geometry."""

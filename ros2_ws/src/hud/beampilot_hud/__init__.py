@@ -1,0 +1,1 @@
+"""The picture of what the stack sees and does."""

@@ -1,0 +1,1 @@
+"""From lanes and leads to commands: planners, controller and supervisor."""

@@ -1,0 +1,1 @@
+"""The built-in simulator: road, vehicles, sensors, camera, scenarios and scoring."""

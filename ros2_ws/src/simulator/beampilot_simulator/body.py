@@ -1,0 +1,46 @@
+"""A vehicle as the world sees it: a moving box."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Body:
+    """A box in the map frame. (x, y, z) is the middle of its underside, on the road."""
+
+    id: int
+    x: float
+    y: float
+    z: float
+    yaw: float
+    length: float
+    width: float
+    height: float
+    station: float = 0.0
+    offset: float = 0.0
+    speed: float = 0.0  # along its own heading
+    braking: bool = False
+    pitch: float = 0.0
+    roll: float = 0.0
+
+    def corners(self) -> list[tuple[float, float]]:
+        """Return the footprint's corners, anticlockwise from the front left."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        ahead, left = self.length / 2, self.width / 2
+        return [
+            (self.x + a * cos - b * sin, self.y + a * sin + b * cos)
+            for a, b in ((ahead, left), (-ahead, left), (-ahead, -left), (ahead, -left))
+        ]
+
+    def touches(self, other: "Body") -> bool:
+        """Return whether the footprints overlap: no side of either box separates them."""
+        reach = (self.length + self.width + other.length + other.width) / 2
+        if abs(self.x - other.x) > reach or abs(self.y - other.y) > reach:
+            return False
+        mine, theirs = self.corners(), other.corners()
+        for angle in (self.yaw, self.yaw + math.pi / 2, other.yaw, other.yaw + math.pi / 2):
+            cos, sin = math.cos(angle), math.sin(angle)
+            a, b = ([x * cos + y * sin for x, y in box] for box in (mine, theirs))
+            if max(a) < min(b) or max(b) < min(a):
+                return False
+        return True
