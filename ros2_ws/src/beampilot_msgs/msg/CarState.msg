@@ -1,0 +1,10 @@
+# What the car's own sensors report. The driver's inputs are kept apart from the stack's.
+
+std_msgs/Header header
+float64 speed                # m/s, from the wheels
+float64 steering_angle       # rad at the steering wheel, left positive
+float64 steering_torque      # share of the stack's full torque that the rack applies
+bool driver_braking
+bool driver_steering
+Blinker blinker
+bool failsafe                # commands have stopped, and the backend is stopping the car itself

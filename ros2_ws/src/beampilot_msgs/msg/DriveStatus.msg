@@ -1,0 +1,11 @@
+# Who drives, and why. Only the supervisor publishes this.
+
+uint8 OFF=0
+uint8 ENGAGED=1
+uint8 STOPPING=2             # the stack has lost what it needs, and is stopping in its lane
+
+std_msgs/Header header
+uint8 state
+float64 set_speed            # m/s
+Alert[] alerts               # the most urgent first
+Alert[] gates                # everything that would refuse engagement now

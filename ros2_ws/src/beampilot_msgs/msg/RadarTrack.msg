@@ -1,0 +1,6 @@
+# The nearest end of one object, as a forward radar reports it.
+
+uint32 id                    # stays the same while the radar holds the object
+float64 x                    # m
+float64 y                    # m
+float64 relative_speed       # m/s along x: its velocity over the ground less ours

@@ -1,0 +1,4 @@
+# One radar scan, in base_link.
+
+std_msgs/Header header
+RadarTrack[] tracks
