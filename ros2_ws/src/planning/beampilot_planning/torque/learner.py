@@ -1,0 +1,88 @@
+"""Learns the rack's gain and friction from hands-off driving.
+
+While the rack moves, the torque that it takes is
+
+    (lateral acceleration - bank + lag * jerk) / gain + friction * sign(jerk) + offset
+
+and a Kalman filter fits that line. Torque is explained by motion and not the other way round: in
+closed loop the motion is set by the road, while the torque also answers every gust and every grain
+of gyro noise, and would bias a fit that took it as the cause.
+"""
+
+import math
+
+import numpy as np
+
+from beampilot_planning.torque.steering import K7, Steering
+
+GAIN_RANGE = (0.6, 1.6)  # times the nominal value
+FRICTION_RANGE = (0.25, 2.0)
+MIN_SPEED = 10.0  # m/s; below it the gain depends too steeply on speed
+SMOOTHING_TIME = 0.4  # s, of each of the two filters that every signal passes
+SETTLING_TIME = 2.5  # s that those need after a gap
+MAX_GAP = 0.2  # s between samples
+# A rack that moves slower may be stuck, and then friction can be anything. Gyro noise on a straight
+# road stays well under this.
+MIN_RATE = 0.03  # of full torque a second
+
+# The state: nominal gain over gain, friction, offset (torque) and the error of the lag (s).
+FIRST_SPREAD = np.array([0.2, 0.04, 0.05, 0.05])
+DRIFT = np.array([0.002, 0.0004, 0.003, 0.001])  # in a second of learning
+TORQUE_NOISE = 0.02  # the line's misfit, as a mean over a second
+
+
+class TorqueLearner:
+    """`gain` (m/s^2 at full torque and 15 m/s) and `friction` may be set to restore saved ones."""
+
+    def __init__(self, gain: float, friction: float, steering: Steering = K7) -> None:
+        self.gain = self._nominal_gain = gain
+        self.friction = self._nominal_friction = friction
+        self._steering = steering
+        self._offset = self._lag_error = 0.0
+        self._covariance = np.diag(FIRST_SPREAD**2)
+        self._once = self._twice = np.zeros(3)
+        self._settled_for = 0.0
+
+    def update(
+        self,
+        dt: float,
+        applied: float,
+        lateral_accel: float,
+        bank_accel: float,
+        speed: float,
+        lag: float,
+    ) -> None:
+        """Take a sample `dt` seconds after the last. A long `dt` says that steering paused."""
+        if speed < MIN_SPEED or not 0.0 < dt <= MAX_GAP:
+            self._settled_for = 0.0
+            return
+        # As the torque that would hold it, were the gain nominal.
+        position = (lateral_accel - bank_accel) / self._nominal_gain / self._steering.gain_at(speed)
+        if self._settled_for == 0.0:
+            self._once = self._twice = np.array([applied, position, 0.0])
+        self._settled_for += dt
+
+        rate = (self._once[1] - self._twice[1]) / SMOOTHING_TIME
+        share = dt / (SMOOTHING_TIME + dt)
+        self._once = self._once + share * ([applied, position, 0.0] - self._once)
+        self._twice = self._twice + share * (self._once - self._twice)
+        if self._settled_for > SETTLING_TIME and abs(rate) > MIN_RATE:
+            self._fit(dt, self._twice[0], self._twice[1] + lag * rate, rate)
+
+    def _fit(self, dt: float, torque: float, position: float, rate: float) -> None:
+        state = np.array(
+            [self._nominal_gain / self.gain, self.friction, self._offset, self._lag_error]
+        )
+        slope = np.array([position, math.copysign(1.0, rate), 1.0, rate])
+        self._covariance += np.diag(DRIFT**2 * dt)
+        shared = self._covariance @ slope
+        weight = shared / (slope @ shared + TORQUE_NOISE**2 / dt)
+        self._covariance -= np.outer(weight, shared)
+        state += weight * (torque - slope @ state)
+
+        low, high = GAIN_RANGE
+        self.gain = self._nominal_gain / float(np.clip(state[0], 1.0 / high, 1.0 / low))
+        self.friction = float(
+            np.clip(state[1], *np.multiply(FRICTION_RANGE, self._nominal_friction))
+        )
+        self._offset, self._lag_error = state[2:]
