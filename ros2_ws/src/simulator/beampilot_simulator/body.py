@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from beampilot_core import msgs
+
 
 @dataclass(slots=True)
 class Body:
@@ -22,6 +24,16 @@ class Body:
     braking: bool = False
     pitch: float = 0.0
     roll: float = 0.0
+
+    @classmethod
+    def from_box(cls, box: msgs.VehicleBox, station: float, offset: float) -> "Body":
+        pose, size = (box.x, box.y, box.z, box.yaw), (box.length, box.width, box.height)
+        return cls(box.id, *pose, *size, station, offset, box.speed, box.braking, box.pitch, box.roll)
+
+    def to_box(self) -> msgs.VehicleBox:
+        pose = (self.x, self.y, self.z, self.roll, self.pitch, self.yaw)
+        size = (self.length, self.width, self.height)
+        return msgs.VehicleBox(self.id, *pose, *size, self.speed, self.braking)
 
     def corners(self) -> list[tuple[float, float]]:
         """Return the footprint's corners, anticlockwise from the front left."""

@@ -122,6 +122,10 @@ class Road:
             grade,
         )
 
+    def curvature_at(self, station: float) -> float:
+        index = int((station + LEAD_IN) / STEP)
+        return float(self.curvature[index]) if 0 <= index < len(self.curvature) else 0.0
+
     def points(self, stations: Floats, offsets: Floats | float) -> Floats:
         """Return the map positions (..., 3) of many places; the arguments broadcast."""
         position = np.clip((stations + LEAD_IN) / STEP, 0, len(self._table) - 1.001)

@@ -1,0 +1,140 @@
+"""rosbag2 bags in MCAP, written so that a killed process leaves a bag that ROS can play."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mcap.exceptions import EndOfFile
+from mcap.records import Channel, Message
+from mcap.stream_reader import StreamReader
+from mcap.writer import Writer
+
+from beampilot_core import cdr, msgs
+from beampilot_core.files import write_atomically
+from beampilot_core.topics import TOPICS, M, Qos, Topic
+
+FILE_NAME = "bag_0.mcap"
+_METADATA_VERSION = 8  # the newest that keeps QoS as text, which Humble reads too
+
+
+class BagWriter:
+    """Writes a new bag folder. Everything up to the last `flush` survives SIGKILL."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._file = (folder / FILE_NAME).open("xb")
+        self._writer = Writer(self._file)
+        self._writer.start(profile="ros2")
+        self._channels: dict[Topic[Any], int] = {}
+        self._descriptions: dict[Topic[Any], dict[str, str]] = {}
+        self._counts: dict[Topic[Any], int] = {}
+        self._first = self._last = 0
+        self.flush()
+
+    def write(self, time: float, topic: Topic[M], message: M) -> None:
+        self._last = round(time * 1e9)
+        if not self._channels:
+            self._first = self._last
+        if topic not in self._channels:
+            self._add_channel(topic)
+        self._writer.add_message(self._channels[topic], self._last, cdr.encode(message), self._last)
+        self._counts[topic] += 1
+
+    def flush(self) -> None:
+        self._writer.flush()  # type: ignore[no-untyped-call]
+        self._write_metadata()
+
+    def close(self) -> None:
+        with self._file:
+            self._writer.finish()  # type: ignore[no-untyped-call]
+        self._write_metadata()
+
+    def _add_channel(self, topic: Topic[Any]) -> None:
+        name, type_name = f"/{topic.name}", topic.type.__msgtype__
+        qos, type_hash = _qos_text(topic.qos), cdr.type_hash(topic.type)
+        schema = self._writer.register_schema(
+            type_name, "ros2msg", cdr.definition(topic.type).encode()
+        )
+        self._channels[topic] = self._writer.register_channel(
+            name, "cdr", schema, {"offered_qos_profiles": qos, "topic_type_hash": type_hash}
+        )
+        self._descriptions[topic] = {
+            "name": name,
+            "type": type_name,
+            "serialization_format": "cdr",
+            "offered_qos_profiles": qos,
+            "type_description_hash": type_hash,
+        }
+        self._counts[topic] = 0
+
+    def _write_metadata(self) -> None:
+        extent = {
+            "starting_time": {"nanoseconds_since_epoch": self._first},
+            "duration": {"nanoseconds": self._last - self._first},
+            "message_count": sum(self._counts.values()),
+        }
+        information = {
+            "version": _METADATA_VERSION,
+            "storage_identifier": "mcap",
+            **extent,
+            "topics_with_message_count": [
+                {"topic_metadata": self._descriptions[topic], "message_count": count}
+                for topic, count in self._counts.items()
+            ],
+            "compression_format": "",
+            "compression_mode": "",
+            "relative_file_paths": [FILE_NAME],
+            "files": [{"path": FILE_NAME, **extent}],
+            "custom_data": {},
+            "ros_distro": "jazzy",
+        }
+        # JSON is YAML, and is written a hundred times faster.
+        text = json.dumps({"rosbag2_bagfile_information": information})
+        write_atomically(self._folder / "metadata.yaml", text, durable=False)
+
+
+def read_bag(folder: Path) -> Iterator[tuple[float, Topic[Any], msgs.Message]]:
+    """Yield the time, topic and message of each record, up to the last whole chunk."""
+    by_name = {f"/{topic.name}": topic for topic in TOPICS}
+    channels: dict[int, Topic[Any] | None] = {}
+    with (folder / FILE_NAME).open("rb") as file:
+        try:
+            for record in StreamReader(_WholeReads(file)).records:  # type: ignore[arg-type]
+                if isinstance(record, Channel):
+                    channels[record.id] = by_name.get(record.topic)
+                elif isinstance(record, Message) and (topic := channels[record.channel_id]):
+                    yield record.log_time * 1e-9, topic, cdr.decode(record.data, topic.type)
+        except EndOfFile:
+            return
+
+
+class _WholeReads:
+    """Turns a short read, which mcap would misparse, into the end of the file."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        data: bytes = self._file.read(size)
+        if len(data) < size:
+            raise EndOfFile
+        return data
+
+
+def _qos_text(qos: Qos) -> str:
+    """Return a profile as rosbag2 stores it; the numbers are rmw's enumerations."""
+    unset = {"sec": 0, "nsec": 0}
+    profile = {
+        "history": 1,
+        "depth": qos.depth,
+        "reliability": 1 if qos.reliable else 2,
+        "durability": 1 if qos.latched else 2,
+        "deadline": unset,
+        "lifespan": unset,
+        "liveliness": 1,
+        "liveliness_lease_duration": unset,
+        "avoid_ros_namespace_conventions": False,
+    }
+    return json.dumps([profile])

@@ -1,0 +1,43 @@
+"""Messages to and from CDR, the bytes that both DDS and bags carry."""
+
+import functools
+from typing import Any, cast
+
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from beampilot_core import msgs
+from beampilot_core.topics import M
+
+_store = get_typestore(Stores.EMPTY)
+
+
+@functools.cache
+def register(kind: type[msgs.Message]) -> str:
+    """Teach rosbags our dataclass and those inside it, and return its name there."""
+    for line in kind.__msgdef__:
+        item = line.split(" ")[0].partition("[")[0]
+        if "/" in item:
+            register(getattr(msgs, item.partition("/")[2]))
+    name = kind.__msgtype__.replace("/srv/", "/msg/")  # rosbags knows only messages
+    _store.fielddefs.update(get_types_from_msg("\n".join(kind.__msgdef__), name))
+    _store.types[name] = cast(Any, kind)
+    _store.get_msgdef(name)  # compiles the codec now, rather than in a control tick
+    return name
+
+
+def encode(message: msgs.Message) -> bytes:
+    return bytes(_store.serialize_cdr(message, register(type(message))))
+
+
+def decode(data: bytes, kind: type[M]) -> M:
+    return cast(M, _store.deserialize_cdr(data, register(kind)))
+
+
+def definition(kind: type[msgs.Message]) -> str:
+    """Return the type's .msg text with its dependencies, as a bag stores it."""
+    return _store.generate_msgdef(register(kind), ros_version=2)[0]
+
+
+def type_hash(kind: type[msgs.Message]) -> str:
+    """Return the type's REP 2011 hash."""
+    return _store.hash_rihs01(register(kind))

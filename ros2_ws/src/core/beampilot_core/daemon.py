@@ -1,0 +1,202 @@
+"""The daemon contract: a node's logic as a plain class that either host can run.
+
+    class Echo(Daemon):
+        name = "echo"
+        writes = (topics.BLINKER,)
+        settings: EchoSettings
+
+        @on(topics.CAR_STATE)
+        def repeat(self, now: float, car: msgs.CarState) -> None:
+            self.publish(topics.BLINKER, car.blinker)
+
+A host calls one handler at a time and hands each the time, so a daemon needs no lock and no clock.
+"""
+
+import functools
+import inspect
+import logging
+import math
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeVar
+
+from beampilot_core import msgs
+from beampilot_core.stamps import header, seconds
+from beampilot_core.topics import M, R, Service, Topic
+
+D = TypeVar("D", bound="Daemon")
+F = TypeVar("F", bound=Callable[..., Any])
+Trigger = Topic[Any] | Service[Any, Any] | float
+
+TICK = 0.01  # s; simulated time moves in these steps, and every period is a multiple of it
+HEALTH_PERIOD = 1.0  # s, as REP 107 asks
+
+
+def _mark(trigger: Trigger) -> Callable[[F], F]:
+    def decorate(method: F) -> F:
+        method.__dict__["trigger"] = trigger
+        return method
+
+    return decorate
+
+
+def on(topic: Topic[M]) -> Callable[[Callable[[D, float, M], None]], Callable[[D, float, M], None]]:
+    """Call the method with the time and each message on `topic`."""
+    return _mark(topic)
+
+
+def every(period: float) -> Callable[[Callable[[D, float], None]], Callable[[D, float], None]]:
+    """Call the method with the time, every `period` seconds."""
+    return _mark(float(period))
+
+
+def serves(
+    service: Service[M, R],
+) -> Callable[[Callable[[D, float, M], R]], Callable[[D, float, M], R]]:
+    """Answer `service` with what the method returns for the time and the request."""
+    return _mark(service)
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
+
+
+@dataclass(frozen=True)
+class Health:
+    """What a daemon reports on `diagnostics`. It informs people, and stops nothing."""
+
+    level: int = msgs.DiagnosticStatus.OK
+    message: str = "running"
+    values: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Interface:
+    """Everything that a daemon class declares, gathered for hosts and docs."""
+
+    settings: type
+    inputs: dict[Topic[Any], str | None]  # to the handler's name
+    outputs: tuple[Topic[Any], ...]
+    timers: dict[str, float]
+    services: dict[Service[Any, Any], str]
+
+
+class Daemon:
+    """Base of every node's logic. The class docstring describes the node in the docs."""
+
+    name: ClassVar[str]
+    reads: ClassVar[tuple[Topic[Any], ...]] = ()  # besides the topics that have a handler
+    writes: ClassVar[tuple[Topic[Any], ...]] = ()
+    essential: ClassVar[bool] = True  # if not, the drive goes on when it fails
+    # Annotate this with a settings dataclass. The host replaces it when a parameter changes.
+    settings: Any
+
+    def __init__(self, settings: Any = None) -> None:
+        interface = self.interface()
+        self.settings = settings or interface.settings()
+        self.log: Log = logging.getLogger(self.name)
+        self.outlets: dict[Topic[Any], Callable[[Any], None]] = {}  # filled by the host
+        self.spoiled: dict[Topic[Any], float] = {}  # when a non-finite message was last dropped
+        self._latest: dict[Topic[Any], Any] = dict.fromkeys(interface.inputs)
+        self._handlers = {t: getattr(self, name) for t, name in interface.inputs.items() if name}
+
+    @classmethod
+    @functools.cache
+    def interface(cls) -> Interface:
+        hint = typing.get_type_hints(cls)["settings"]
+        marked = {
+            name: method.__dict__["trigger"]
+            for name, method in inspect.getmembers(cls, inspect.isfunction)
+            if "trigger" in method.__dict__
+        }
+        handled = {t: name for name, t in marked.items() if isinstance(t, Topic)}
+        return Interface(
+            settings=NoSettings if hint is Any else hint,
+            inputs={**dict.fromkeys(cls.reads), **handled},
+            outputs=cls.writes,
+            timers={name: t for name, t in marked.items() if isinstance(t, float)},
+            services={t: name for name, t in marked.items() if isinstance(t, Service)},
+        )
+
+    # What a daemon may override.
+
+    def start(self, now: float) -> None:
+        """Publish what is latched. Called once, before any handler."""
+
+    def stop(self) -> None:
+        """Close files and devices. Called once, however the run ends."""
+
+    def health(self, now: float) -> Health:
+        return Health()
+
+    # What a daemon calls.
+
+    def publish(self, topic: Topic[M], message: M) -> None:
+        self.outlets[topic](message)
+
+    def latest(self, topic: Topic[M]) -> M | None:
+        message: M | None = self._latest[topic]
+        return message
+
+    def age(self, topic: Topic[Any], now: float) -> float:
+        """Return the age of the newest message by its stamp; infinite if there is none."""
+        message = self._latest[topic]
+        return math.inf if message is None else now - seconds(message.header.stamp)
+
+    def fresh(self, topic: Topic[M], now: float, max_age: float) -> M | None:
+        """Return the newest message, unless it is more than `max_age` seconds old."""
+        return self.latest(topic) if self.age(topic, now) <= max_age else None
+
+    # What a host calls.
+
+    @classmethod
+    def main(cls) -> int:
+        """Run as a ROS 2 node. This is the entry point that `ros2 run` starts."""
+        from beampilot_core.ros.host import run  # only this host needs ROS
+
+        return run(cls)
+
+    def receive(self, now: float, topic: Topic[M], message: M, finite: bool = True) -> None:
+        """Take a message in. One NaN would poison a filter for good, so such messages stop here."""
+        if not finite:
+            self.spoiled[topic] = now
+            return
+        self._latest[topic] = message
+        if handler := self._handlers.get(topic):
+            handler(now, message)
+
+    def diagnostics(self, now: float) -> msgs.DiagnosticArray:
+        health = self.health(now)
+        if names := [t.name for t, when in self.spoiled.items() if now - when < 2 * HEALTH_PERIOD]:
+            problem = f"dropping non-finite messages on {', '.join(names)}"
+            health = Health(msgs.DiagnosticStatus.ERROR, problem, health.values)
+        values = [msgs.KeyValue(key, str(value)) for key, value in health.values.items()]
+        status = msgs.DiagnosticStatus(health.level, self.name, health.message, "beampilot", values)
+        return msgs.DiagnosticArray(header(now, ""), [status])
+
+
+class TimeKeeper(Daemon):
+    """A daemon that simulates the world. Its host makes time for it, and for everyone else."""
+
+    finished = False  # once set, the run is over
+
+    def expected_nodes(self) -> set[str]:
+        """Return the nodes that must be ready before time starts."""
+        return set()
+
+    def exit_status(self) -> int:
+        return 0
+
+    def waiting(self, now: float) -> bool:
+        """Return whether the stack has yet to answer, so that time had better stand still."""
+        return False
+
+
+class Log(typing.Protocol):
+    """What Python's loggers and rclpy's have in common."""
+
+    def info(self, message: str, /) -> object: ...
+    def warning(self, message: str, /) -> object: ...
+    def error(self, message: str, /) -> object: ...

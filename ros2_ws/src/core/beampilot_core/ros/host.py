@@ -1,0 +1,46 @@
+"""Run one daemon as a ROS 2 process."""
+
+import signal
+import sys
+
+import rclpy
+from rclpy.experimental import EventsExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from beampilot_core.daemon import Daemon, TimeKeeper
+from beampilot_core.errors import InputError
+from beampilot_core.ros.node import DaemonNode
+from beampilot_core.ros.time_keeper import TimeKeeperNode
+
+_SIGNAL_POLL = 0.1  # s; Python runs signal handlers only while it runs Python
+
+
+def run(daemon_type: type[Daemon]) -> int:
+    """Spin the daemon's node until SIGINT or SIGTERM, and return the exit status."""
+    # Only noting the signal lets the handler at work finish, however many signals follow.
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = (TimeKeeperNode if issubclass(daemon_type, TimeKeeper) else DaemonNode)(daemon_type)
+    except InputError as error:
+        print(f"{daemon_type.name}: {error}", file=sys.stderr)
+        return 2
+    # The default executor rebuilds its wait set in Python, at four times the CPU.
+    executor = EventsExecutor()
+    executor.add_node(node)
+
+    def check_signals() -> None:
+        if signals and not node.exit_status.done():
+            node.exit_status.set_result(0)
+
+    node.create_timer(_SIGNAL_POLL, check_signals, clock=node.steady_clock)
+    try:
+        executor.spin_until_future_complete(node.exit_status)
+    finally:
+        node.daemon.stop()
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.try_shutdown()
+    return int(node.exit_status.result())

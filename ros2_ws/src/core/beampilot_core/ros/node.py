@@ -1,0 +1,101 @@
+"""Make a daemon an rclpy node.
+
+Messages cross this edge as CDR bytes. That is quicker than building rosidl's objects, and leaves
+one codec for DDS and bags alike.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.task import Future
+from rosidl_runtime_py.utilities import get_message, get_service
+
+from beampilot_core import cdr, msgs, topics
+from beampilot_core.daemon import HEALTH_PERIOD, Daemon
+from beampilot_core.finite import is_finite
+from beampilot_core.ros import parameters
+from beampilot_core.topics import M, Qos, Service, Topic
+
+
+def qos_profile(qos: Qos) -> QoSProfile:
+    return QoSProfile(
+        depth=qos.depth,
+        reliability=ReliabilityPolicy.RELIABLE if qos.reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if qos.latched else DurabilityPolicy.VOLATILE,
+    )
+
+
+class DaemonNode(Node):  # type: ignore[misc]
+    """Gives one daemon its parameters, topics, services, timers and diagnostics."""
+
+    def __init__(self, daemon_type: type[Daemon]) -> None:
+        super().__init__(daemon_type.name, automatically_declare_parameters_from_overrides=True)
+        interface = daemon_type.interface()
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.stalled = False
+        self.exit_status = Future()  # completing it ends the process
+        self.daemon = daemon_type(parameters.declare(self, interface.settings))
+        self.daemon.log = self.get_logger()
+        parameters.follow(
+            self, self.daemon.settings, functools.partial(setattr, self.daemon, "settings")
+        )
+        self.daemon.outlets = {topic: self.outlet(topic) for topic in interface.outputs}
+        for topic in interface.inputs:
+            self.listen(topic, functools.partial(self._receive, topic))
+        for service, name in interface.services.items():
+            self._serve(service, getattr(self.daemon, name))
+        for name, period in interface.timers.items():
+            self.add_timer(period, getattr(self.daemon, name))
+        if self.get_parameter("use_sim_time").value:
+            self.listen(topics.STALL, self._stall)
+        self.daemon.start(self.now())
+        # Made last: this publisher is how the simulator tells that the node is ready.
+        self._report = self.outlet(topics.DIAGNOSTICS)
+        # On the steady clock, so that a node still reports while simulated time stands still.
+        self.create_timer(HEALTH_PERIOD, self._report_health, clock=self.steady_clock)
+
+    def now(self) -> float:
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def outlet(self, topic: Topic[M]) -> Callable[[M], None]:
+        """Return a function that publishes our dataclasses on `topic`."""
+        cdr.register(topic.type)
+        ros_type = get_message(topic.type.__msgtype__)
+        publisher = self.create_publisher(ros_type, topic.name, qos_profile(topic.qos))
+        return lambda message: publisher.publish(cdr.encode(message))
+
+    def listen(self, topic: Topic[M], handler: Callable[[M], None]) -> None:
+        cdr.register(topic.type)
+        self.create_subscription(
+            get_message(topic.type.__msgtype__),
+            topic.name,
+            lambda data: handler(cdr.decode(data, topic.type)),
+            qos_profile(topic.qos),
+            raw=True,
+        )
+
+    def add_timer(self, period: float, handler: Callable[[float], None]) -> None:
+        self.create_timer(period, lambda: self.stalled or handler(self.now()))
+
+    def _receive(self, topic: Topic[M], message: M) -> None:
+        if not self.stalled:
+            self.daemon.receive(self.now(), topic, message, is_finite(message))
+
+    def _serve(self, service: Service[Any, Any], handler: Callable[[float, Any], Any]) -> None:
+        def answer(request: object, blank: object) -> object:
+            response = handler(self.now(), cdr.decode(serialize_message(request), service.request))
+            return deserialize_message(cdr.encode(response), type(blank))
+
+        self.create_service(get_service(service.type_name), service.name, answer)
+
+    def _stall(self, name: msgs.String) -> None:
+        self.stalled |= name.data == self.daemon.name
+
+    def _report_health(self) -> None:
+        if not self.stalled:
+            self._report(self.daemon.diagnostics(self.now()))

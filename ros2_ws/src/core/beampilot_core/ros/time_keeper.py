@@ -1,0 +1,69 @@
+"""The node of a daemon that simulates the world: it makes the time, and publishes `/clock`."""
+
+import time
+from collections.abc import Callable
+
+from beampilot_core import msgs, topics
+from beampilot_core.daemon import TICK, Daemon, TimeKeeper
+from beampilot_core.ros.node import DaemonNode
+from beampilot_core.stamps import stamp
+from beampilot_core.topics import Topic
+
+CLOCK = Topic("/clock", msgs.Clock, topics.COMMAND, "Simulated time.")
+SETTLE = 0.5  # s for the nodes to find one another, once this one has found them all
+PATIENCE = 1.0  # s; a stack that is silent for this long is dead, not slow
+MAX_CATCH_UP = 0.05  # s; time lost beyond this is given up, so that no burst follows a hold
+
+
+class TimeKeeperNode(DaemonNode):
+    """Follows the wall clock, but holds time until every node is ready and while they lag.
+
+    A slow computer therefore makes a drive take longer, and does not make it worse.
+    """
+
+    daemon: TimeKeeper
+
+    def __init__(self, daemon_type: type[Daemon]) -> None:
+        self._ticks = 0
+        self._timers_by_ticks: list[tuple[int, Callable[[float], None]]] = []
+        super().__init__(daemon_type)
+        self._publish_clock = self.outlet(CLOCK)
+        self._due = self._answered = 0.0  # on the wall clock
+        self._pacer = self.create_timer(0.1, self._wait_for_nodes, clock=self.steady_clock)
+
+    def now(self) -> float:
+        return self._ticks * TICK
+
+    def add_timer(self, period: float, handler: Callable[[float], None]) -> None:
+        self._timers_by_ticks.append((round(period / TICK), handler))
+
+    def _wait_for_nodes(self) -> None:
+        diagnostics = self.resolve_topic_name(topics.DIAGNOSTICS.name)
+        ready = {info.node_name for info in self.get_publishers_info_by_topic(diagnostics)}
+        if missing := sorted(self.daemon.expected_nodes() - ready):
+            self.get_logger().info(
+                f"waiting for {', '.join(missing)}", throttle_duration_sec=5.0, skip_first=True
+            )
+            return
+        self._due = self._answered = time.monotonic() + SETTLE
+        self._pacer.cancel()
+        self.create_timer(TICK / 2, self._advance, clock=self.steady_clock)
+
+    def _advance(self) -> None:
+        wall = time.monotonic()
+        if wall < self._due or self.exit_status.done():
+            return
+        if not self.daemon.waiting(self.now()):
+            self._answered = wall
+        elif wall - self._answered < PATIENCE:
+            return
+        self._due = max(self._due, wall - MAX_CATCH_UP) + TICK
+        now = self.now()
+        for ticks, handler in self._timers_by_ticks:
+            if self._ticks % ticks == 0:
+                handler(now)
+        # After the sensors, so that timers which fire on this tick find them already there.
+        self._publish_clock(msgs.Clock(stamp(now)))
+        self._ticks += 1
+        if self.daemon.finished:
+            self.exit_status.set_result(self.daemon.exit_status())

@@ -1,0 +1,104 @@
+"""The graph's wiring: every topic and service, and the QoS profiles that they use.
+
+Names are relative, so a whole graph can be moved into a namespace.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from beampilot_core import msgs
+
+M = TypeVar("M", bound=msgs.Message)
+R = TypeVar("R", bound=msgs.Message)
+
+
+@dataclass(frozen=True)
+class Qos:
+    name: str
+    reliable: bool
+    depth: int
+    latched: bool = False
+
+
+# A late reading is worthless, and a slow reader must not hold up the writer.
+SENSOR = Qos("sensor", reliable=False, depth=5)
+# Pictures overflow stock socket buffers, so a lost fragment has to be sent again.
+PICTURE = Qos("picture", reliable=True, depth=1)
+# Only the newest counts, and its reader checks its age.
+COMMAND = Qos("command", reliable=True, depth=1)
+EVENT = Qos("event", reliable=True, depth=100)
+LATCHED = Qos("latched", reliable=True, depth=1, latched=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Topic(Generic[M]):
+    name: str
+    type: type[M]
+    qos: Qos
+    doc: str
+    recorded: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Service(Generic[M, R]):
+    name: str
+    request: type[M]
+    response: type[R]
+    doc: str
+
+    @property
+    def type_name(self) -> str:
+        return self.request.__msgtype__.removesuffix("_Request")
+
+
+# The car, whichever backend it is.
+VEHICLE_INFO = Topic("vehicle/info", msgs.VehicleInfo, LATCHED, "The car's nominal description.")
+CAR_STATE = Topic("vehicle/state", msgs.CarState, SENSOR, "Its sensors and driver, 100 Hz.")
+IMU = Topic("vehicle/imu", msgs.Imu, SENSOR, "Turn rates and specific force, 100 Hz.")
+DRIVER = Topic("vehicle/driver", msgs.DriverRequest, EVENT, "The driver's buttons.")
+NEARBY = Topic("vehicle/nearby", msgs.NearbyVehicles, SENSOR, "Boxes around the car, 20 Hz.")
+CONTROL = Topic("control/command", msgs.ControlCommand, COMMAND, "Steering and pedals, 100 Hz.")
+BLINKER = Topic("control/blinker", msgs.Blinker, EVENT, "Moves the indicator switch.")
+
+# The camera.
+CAMERA_MOUNT = Topic("camera/mount", msgs.CameraMount, LATCHED, "Where the camera sits.")
+CAMERA_INFO = Topic("camera/camera_info", msgs.CameraInfo, PICTURE, "The preview's lens, 20 Hz.")
+PREVIEW = Topic("camera/image/compressed", msgs.CompressedImage, PICTURE, "JPEG preview, 20 Hz.")
+VIEWS = Topic(
+    "camera/views", msgs.Image, PICTURE, "The model's views, I420 as mono8, 20 Hz.", recorded=False
+)
+
+# The stack.
+MODEL = Topic("perception/model", msgs.ModelOutput, SENSOR, "Lanes, path and leads, 20 Hz.")
+RADAR = Topic("perception/radar", msgs.RadarTracks, SENSOR, "Forward radar tracks, 20 Hz.")
+BLIND_SPOTS = Topic("perception/blind_spots", msgs.BlindSpots, SENSOR, "Both sides, 20 Hz.")
+LEADS = Topic("perception/leads", msgs.Leads, SENSOR, "The vehicles in our path, 20 Hz.")
+MOTION = Topic("motion", msgs.Motion, SENSOR, "The filtered motion, 100 Hz.")
+ODOMETRY = Topic("odom", msgs.Odometry, COMMAND, "The same for ROS's tools, 20 Hz.")
+LEARNED = Topic("learned", msgs.LearnedValues, COMMAND, "What is learned of the car, 20 Hz.")
+PLAN = Topic("plan", msgs.Plan, COMMAND, "Curvature and speed ahead, 20 Hz.")
+STATUS = Topic("status", msgs.DriveStatus, COMMAND, "Who drives, alerts and gates, 20 Hz.")
+HUD = Topic("hud/image", msgs.Image, PICTURE, "The HUD in bgr8, 20 Hz.", recorded=False)
+
+# The simulator's truth. Only its own nodes and the recorder read these.
+GROUND_TRUTH = Topic("sim/ground_truth", msgs.Odometry, COMMAND, "The car's centre, 20 Hz.")
+SIM_WORLD = Topic("sim/world", msgs.SimWorld, COMMAND, "What the camera is to draw, 20 Hz.")
+FRAME_READY = Topic(
+    "sim/frame_ready", msgs.TimeReference, SENSOR, "When each picture was ready.", recorded=False
+)
+STALL = Topic("sim/stall", msgs.String, EVENT, "Freezes the named node, on simulated time only.")
+
+# ROS's own.
+TF = Topic("tf", msgs.TFMessage, EVENT, "map to odom to base_link, 20 Hz.")
+TF_STATIC = Topic("tf_static", msgs.TFMessage, LATCHED, "base_link to the camera's frames.")
+DIAGNOSTICS = Topic("diagnostics", msgs.DiagnosticArray, EVENT, "Each node's health, 1 Hz.")
+
+TOPICS: tuple[Topic[Any], ...] = tuple(t for t in list(globals().values()) if isinstance(t, Topic))
+
+ENGAGE = Service("engage", msgs.TriggerRequest, msgs.TriggerResponse, "Start driving.")
+CANCEL = Service("cancel", msgs.TriggerRequest, msgs.TriggerResponse, "Hand over to the driver.")
+SET_SPEED = Service("set_speed", msgs.SetSpeedRequest, msgs.SetSpeedResponse, "Set the speed.")
+SIGNAL = Service("signal", msgs.SignalRequest, msgs.SignalResponse, "Ask for a lane change.")
+RESET_LEARNED = Service(
+    "reset_learned", msgs.TriggerRequest, msgs.TriggerResponse, "Forget what is learned of this car."
+)

@@ -1,0 +1,65 @@
+"""The simulated person at the wheel, who starts the drive and then acts out the events."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from beampilot_core import msgs, topics
+from beampilot_core.topics import Topic
+from beampilot_simulator.ego import EgoCar
+from beampilot_simulator.scenario import Event, Scenario
+
+ENGAGE_WINDOW = 1.0  # s; the sensors need a moment to fill, so the driver keeps pressing
+FIRM_BRAKING = 3.0  # m/s^2
+SIDES = {"left": msgs.Blinker.LEFT, "right": msgs.Blinker.RIGHT, "none": msgs.Blinker.NONE}
+
+
+class Driver:
+    """Never steers by the road, so a drive's lane keeping is the stack's alone."""
+
+    def __init__(
+        self, scenario: Scenario, car: EgoCar, publish: Callable[[Topic[Any], Any], None]
+    ) -> None:
+        self._car, self._publish = car, publish
+        set_speed = scenario.ego.set_speed
+        first = Event(0.0, set_speed=scenario.road.speed_limit if set_speed is None else set_speed)
+        self._events = deque(sorted((first, *scenario.events), key=lambda event: event.at))
+        self.blinker = msgs.Blinker()
+        self.disengagements = 0
+        self._starting = True
+        self._driven = True  # the scenario starts engaged, so a refusal counts as a disengagement
+
+    def step(self, now: float, driven: bool) -> None:
+        """`driven` is whether the stack drives the car on this tick."""
+        while self._events and self._events[0].at <= now:
+            self._act(self._events.popleft())
+        self._starting &= not driven and now < ENGAGE_WINDOW
+        if self._starting:
+            self._press(msgs.DriverRequest.ENGAGE)
+        else:
+            self.disengagements += self._driven and not driven
+            self._driven = driven
+
+    def _act(self, event: Event) -> None:
+        car = self._car
+        if event.blinker is not None:
+            self.blinker = msgs.Blinker(SIDES[event.blinker])
+        elif event.set_speed is not None:
+            self._press(msgs.DriverRequest.SET_SPEED, event.set_speed)
+        elif event.brake is not None:
+            car.driver_brake = FIRM_BRAKING if event.brake is True else float(event.brake)
+        elif event.grab_wheel is False:
+            car.driver_wheel_angle = None
+        elif event.grab_wheel is not None:
+            turn = 0.0 if event.grab_wheel is True else event.grab_wheel
+            car.driver_wheel_angle = car.rack.wheel_angle + turn / car.rack.ratio
+        elif event.cancel:
+            self._starting = False
+            self._press(msgs.DriverRequest.CANCEL)
+        elif event.engage:
+            self._press(msgs.DriverRequest.ENGAGE)
+        elif event.stall is not None:
+            self._publish(topics.STALL, msgs.String(event.stall))
+
+    def _press(self, action: int, speed: float = 0.0) -> None:
+        self._publish(topics.DRIVER, msgs.DriverRequest(action, speed))

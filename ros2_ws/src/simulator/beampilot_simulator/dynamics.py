@@ -1,0 +1,87 @@
+"""A single-track vehicle with saturating tyres, load transfer, drag, bank and grade."""
+
+import math
+
+from beampilot_core.constants import GRAVITY
+from beampilot_core.numeric import clamp, toward
+from beampilot_simulator.vehicles import VehicleSpec
+
+AIR_DENSITY = 1.2  # kg/m^3
+ROLLING_RESISTANCE = 0.012  # of the weight
+MIN_SLIP_SPEED = 0.05  # m/s; below it, slip angles are taken against this speed
+
+
+class Chassis:
+    """The motion of the centre of gravity. Speeds and accelerations are in the car's axes."""
+
+    def __init__(self, spec: VehicleSpec, grip: float, speed: float = 0.0) -> None:
+        self.spec = spec
+        self.grip = grip  # the coefficient of friction
+        self.x = self.y = self.yaw = 0.0
+        self.speed = speed
+        self.side_speed = self.yaw_rate = 0.0
+        self.accel = self.side_accel = 0.0
+
+    def step(
+        self,
+        dt: float,
+        wheel_angle: float,
+        drive: float,
+        brake: float,
+        bank: float = 0.0,
+        grade: float = 0.0,
+    ) -> None:
+        """Advance by `dt`. `drive` and `brake` are what engine and brakes ask for, in m/s^2."""
+        spec, available = self.spec, self.grip * GRAVITY
+        # Traction control and ABS keep a little grip back for steering.
+        drive, brake = min(drive, 0.9 * available), min(brake, 0.95 * available)
+        side_grip = math.sqrt(available**2 - (drive - brake) ** 2) / GRAVITY
+        front_force = self._turn(dt, wheel_angle, side_grip, bank)
+
+        drag = 0.5 * AIR_DENSITY * spec.drag_area * self.speed * abs(self.speed) / spec.mass
+        push = drive - drag - GRAVITY * math.sin(grade) - front_force * math.tan(wheel_angle)
+        turning = self.side_speed * self.yaw_rate
+        # Friction stops a car; it never drives it backwards.
+        friction = brake + ROLLING_RESISTANCE * GRAVITY
+        speed = toward(self.speed + (push + turning) * dt, 0.0, friction * dt)
+        self.accel = (speed - self.speed) / dt - turning
+        self.speed = speed
+
+        heading = self.yaw + self.yaw_rate * dt / 2
+        cos, sin = math.cos(heading), math.sin(heading)
+        level_speed = speed * math.cos(grade)
+        self.x += (level_speed * cos - self.side_speed * sin) * dt
+        self.y += (level_speed * sin + self.side_speed * cos) * dt
+        self.yaw += self.yaw_rate * dt
+
+    def _turn(self, dt: float, wheel_angle: float, side_grip: float, bank: float) -> float:
+        """Advance side speed and yaw rate, and return the front axle's side force per unit mass.
+
+        The step is implicit, because tyres become arbitrarily stiff as the car slows.
+        """
+        spec, u, v, r = self.spec, self.speed, self.side_speed, self.yaw_rate
+        a, b, gyration = spec.cg_to_front, spec.cg_to_rear, spec.yaw_inertia / spec.mass
+        front_load = clamp((GRAVITY * b - self.accel * spec.cg_height) / (a + b), 0.5, GRAVITY - 0.5)
+        steered, rolling = u * math.tan(wheel_angle), max(abs(u), MIN_SLIP_SPEED)
+        # Each axle's side force per unit of sliding speed.
+        front = _secant(spec.front_stiffness, (v + a * r - steered) / rolling, side_grip)
+        front *= front_load * math.cos(wheel_angle) ** 3 / rolling
+        rear = _secant(spec.rear_stiffness, (v - b * r) / rolling, side_grip)
+        rear *= (GRAVITY - front_load) / rolling
+
+        coupling = a * front - b * rear
+        m11, m12 = 1 + dt * (front + rear), dt * (coupling + u)
+        m21, m22 = dt * coupling / gyration, 1 + dt * (a * a * front + b * b * rear) / gyration
+        c1 = v + dt * (front * steered + GRAVITY * math.sin(bank))
+        c2 = r + dt * a * front * steered / gyration
+        determinant = m11 * m22 - m12 * m21
+        self.side_speed = (c1 * m22 - m12 * c2) / determinant
+        self.yaw_rate = (m11 * c2 - m21 * c1) / determinant
+        self.side_accel = (self.side_speed - v) / dt + u * self.yaw_rate
+        return front * (steered - self.side_speed - a * self.yaw_rate)
+
+
+def _secant(stiffness: float, slip: float, grip: float) -> float:
+    """Return side force over load and slip, for a tyre that levels off at `grip`."""
+    demand = abs(stiffness * slip / grip)
+    return stiffness * math.tanh(demand) / demand if demand > 1e-6 else stiffness

@@ -1,0 +1,89 @@
+"""Our car on the road: who has the controls, and where that takes it."""
+
+import math
+
+from beampilot_core import msgs
+from beampilot_core.daemon import TICK
+from beampilot_core.numeric import lagged
+from beampilot_core.stamps import seconds
+from beampilot_simulator.actuators import AngleRack, Pedals, TorqueRack
+from beampilot_simulator.body import Body
+from beampilot_simulator.dynamics import Chassis
+from beampilot_simulator.road import Road
+from beampilot_simulator.scenario import Scenario
+from beampilot_simulator.vehicles import VEHICLES
+
+COMMAND_TIMEOUT = 0.25  # s
+FAILSAFE_DECEL = 3.5  # m/s^2
+DRY_GRIP, WET_GRIP = 1.0, 0.7
+DIVE, LEAN, SUSPENSION_LAG = 0.003, 0.005, 0.15  # rad per m/s^2, twice; s
+
+
+class EgoCar:
+    def __init__(self, scenario: Scenario, road: Road) -> None:
+        ego = scenario.ego
+        self.spec = spec = VEHICLES[ego.vehicle]
+        self._road = road
+        ratio = spec.steer_ratio * (1 + ego.steer_ratio_error)
+        lag = spec.steer_lag if ego.steer_lag is None else ego.steer_lag
+        self.rack = (TorqueRack if spec.torque_gain else AngleRack)(spec, ratio, lag)
+        self._pedals = Pedals(spec)
+        self.chassis = Chassis(spec, WET_GRIP if scenario.weather == "rain" else DRY_GRIP, ego.speed)
+        self._cg_forward = spec.cg_to_rear - spec.rear_axle
+        self.chassis.x, self.chassis.y = self._cg_forward, ego.lane * road.layout.lane_step
+        self.body = Body(0, 0.0, 0.0, 0.0, 0.0, spec.length, spec.width, spec.height)
+
+        self.driver_brake = 0.0  # m/s^2
+        self.driver_wheel_angle: float | None = None  # at the road wheels, while it is held
+        self.failsafe = False
+        self.roll_rate = self.pitch_rate = 0.0
+        self._bank = self._grade = self._dive = self._lean = self._last_curvature = 0.0
+        self._place()
+
+    @property
+    def side_speed(self) -> float:
+        """Of the middle of the box, which is not quite the centre of gravity."""
+        return self.chassis.side_speed - self._cg_forward * self.chassis.yaw_rate
+
+    def step(self, now: float, command: msgs.ControlCommand) -> None:
+        chassis, rack = self.chassis, self.rack
+        overridden = self.driver_brake > 0 or self.driver_wheel_angle is not None
+        commanded = command.mode != command.OFF and not overridden
+        self.failsafe = commanded and now - seconds(command.header.stamp) > COMMAND_TIMEOUT
+        throttle, brake = 0.0, self.driver_brake / self.spec.max_decel
+        if self.failsafe:
+            self._hold_curvature()
+            brake = (FAILSAFE_DECEL - 0.3) / self.spec.max_decel  # air and tyres do the rest
+        elif commanded:
+            rack.follow(command, chassis.speed)
+            throttle, brake = command.throttle, command.brake
+            self._last_curvature = chassis.yaw_rate / max(chassis.speed, 1.0)
+        else:
+            held = self.driver_wheel_angle
+            rack.hold(rack.wheel_angle if held is None else held)
+        self._pedals.press(throttle, brake, chassis.speed)
+        drive, friction = self._pedals.drive, self._pedals.brake
+        chassis.step(TICK, rack.wheel_angle, drive, friction, self._bank, self._grade)
+        self._place()
+
+    def _hold_curvature(self) -> None:
+        """Steer as stability control could: a slowing car would turn tighter on a fixed wheel."""
+        speed = self.chassis.speed
+        error = self._last_curvature - self.chassis.yaw_rate / speed if speed > 1.0 else 0.0
+        self.rack.hold(self.rack.wheel_angle + 1.5 * self.spec.wheelbase * error)
+
+    def _place(self) -> None:
+        body, chassis = self.body, self.chassis
+        body.x = chassis.x - self._cg_forward * math.cos(chassis.yaw)
+        body.y = chassis.y - self._cg_forward * math.sin(chassis.yaw)
+        body.yaw, body.speed, body.braking = chassis.yaw, chassis.speed, self._pedals.brake > 0.1
+        body.station, body.offset = self._road.locate(body.x, body.y, body.station)
+        point = self._road.at(body.station, body.offset)
+        cos, sin = math.cos(body.yaw - point.heading), math.sin(body.yaw - point.heading)
+        self._bank = point.bank * cos + point.grade * sin
+        self._grade = point.grade * cos - point.bank * sin
+        self._dive = lagged(self._dive, -DIVE * chassis.accel, TICK, SUSPENSION_LAG)
+        self._lean = lagged(self._lean, LEAN * chassis.side_accel, TICK, SUSPENSION_LAG)
+        roll, pitch = self._lean - self._bank, self._dive - self._grade
+        self.roll_rate, self.pitch_rate = (roll - body.roll) / TICK, (pitch - body.pitch) / TICK
+        body.z, body.roll, body.pitch = point.z, roll, pitch

@@ -1,0 +1,118 @@
+"""The two ways that a simulated car sees: a rendered camera, or an ideal stand-in for the model."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from beampilot_core import frames, msgs, topics
+from beampilot_core.arrays import Floats, Pixels
+from beampilot_core.camera import Lens, rotation
+from beampilot_core.daemon import Daemon, on
+from beampilot_core.pictures import CAMERA_TOPICS, CameraFeed, camera_transforms, mount_of
+from beampilot_core.stamps import header, seconds
+from beampilot_core.topics import Topic
+from beampilot_simulator.body import Body
+from beampilot_simulator.camera import Renderer
+from beampilot_simulator.latency import frame_ready
+from beampilot_simulator.road import Road
+from beampilot_simulator.scenario import ScenarioSettings
+from beampilot_simulator.vehicles import VEHICLES
+
+LENS = Lens.from_fov(640, 360, math.radians(60))
+
+
+class Eye(Daemon):
+    """Sits where the car's camera is, and says so."""
+
+    writes: ClassVar[tuple[Topic[Any], ...]] = (topics.CAMERA_MOUNT, topics.TF_STATIC, topics.FRAME_READY)
+    settings: ScenarioSettings
+
+    def __init__(self, settings: ScenarioSettings) -> None:
+        super().__init__(settings)
+        self.scenario = settings.load()
+        self.road = Road(self.scenario.road)
+        spec = VEHICLES[self.scenario.ego.vehicle]
+        self.mount = msgs.CameraMount(spec.camera_forward, spec.camera_height)
+
+    def start(self, now: float) -> None:
+        self.publish(topics.CAMERA_MOUNT, self.mount)
+        self.publish(topics.TF_STATIC, camera_transforms(now, self.mount))
+
+    def viewpoint(self, world: msgs.SimWorld) -> tuple[Floats, Floats, list[Body]]:
+        """Return the lens's position and the car's axes in the map, and the vehicles."""
+        places = zip(world.vehicles, world.stations.tolist(), world.offsets.tolist(), strict=True)
+        bodies = [Body.from_box(*place) for place in places]
+        ego = bodies[0]
+        axes = rotation(ego.roll, ego.pitch, ego.yaw)
+        lens = axes @ (self.mount.forward, 0.0, self.mount.height) + (ego.x, ego.y, ego.z)
+        return lens, axes, bodies
+
+
+class Camera(Eye):
+    """Renders the simulated road, and publishes it as any real camera would be."""
+
+    name = "camera"
+    writes = (*Eye.writes, *CAMERA_TOPICS)
+
+    def __init__(self, settings: ScenarioSettings) -> None:
+        super().__init__(settings)
+        scenario, error = self.scenario, self.scenario.ego.camera_error
+        self._renderer = Renderer(self.road, LENS, scenario.light, scenario.weather, scenario.seed)
+        self._crookedness = rotation(0.0, math.radians(error.pitch_deg), math.radians(error.yaw_deg))
+        self._feed = CameraFeed(LENS, mount_of(self.mount))
+
+    def picture(self, world: msgs.SimWorld) -> Pixels:
+        lens, axes, (ego, *others) = self.viewpoint(world)
+        captured = seconds(world.header.stamp)
+        return self._renderer.render(lens, axes @ self._crookedness, ego.station, others, captured)
+
+    @on(topics.SIM_WORLD)
+    def capture(self, now: float, world: msgs.SimWorld) -> None:
+        picture, captured = self.picture(world), seconds(world.header.stamp)
+        self.publish(topics.FRAME_READY, frame_ready(captured))
+        for topic, message in self._feed.messages(captured, picture):
+            self.publish(topic, message)
+
+
+class IdealModel(Eye):
+    """Stands in for camera and model with exact lanes and leads, where a scenario asks for truth."""
+
+    name = "ideal_model"
+    writes = (*Eye.writes, topics.MODEL)
+
+    RANGE = 192.0  # m, as far as comma's models report
+    AHEAD = RANGE * np.linspace(0.0, 1.0, 33) ** 2
+    STD = (0.03 + 0.002 * AHEAD).astype(np.float32)
+
+    @on(topics.SIM_WORLD)
+    def perceive(self, now: float, world: msgs.SimWorld) -> None:
+        lens, axes, (ego, *others) = self.viewpoint(world)
+        captured, layout = seconds(world.header.stamp), self.road.layout
+        self.publish(topics.FRAME_READY, frame_ready(captured))
+        lane = min(max(layout.lane_at(ego.offset), 0), layout.all_lanes - 1)
+        centre, half = lane * layout.lane_step, layout.lane_width / 2
+        right, left = sorted((0.0, (layout.all_lanes - 1) * layout.lane_step))
+        lines = [centre + side * half for side in (3, 1, -1, -3)]
+        offsets = np.array([*lines, left + half + 1, right - half - 1, centre])
+        stations = ego.station + self.mount.forward + self.AHEAD
+        points = ((self.road.points(stations, offsets[:, None]) - lens) @ axes).astype(np.float32)
+        curves = [msgs.Curve(x, y, z, self.STD, 1.0) for x, y, z in points.transpose(0, 2, 1).copy()]
+        for curve, offset in zip(curves, lines, strict=False):
+            curve.probability = float(right - 1.1 * half < offset < left + 1.1 * half)
+
+        in_lane = [
+            body
+            for body in others
+            if 0 < body.station - ego.station < self.RANGE
+            and abs(body.offset - centre) < half + body.width / 4
+            and math.cos(body.yaw - self.road.at(body.station).heading) > 0
+        ]
+        leads = []
+        if lead := min(in_lane, key=lambda body: body.station, default=None):
+            back = lead.length / 2
+            rear = (lead.x - back * math.cos(lead.yaw), lead.y - back * math.sin(lead.yaw), lead.z)
+            x, y, _ = ((rear - lens) @ axes).tolist()
+            leads.append(msgs.ModelLead(1.0, x, y, lead.speed, 0.3, 0.1, 0.2))
+        stamped = header(captured, frames.CAMERA_LEVEL)
+        self.publish(topics.MODEL, msgs.ModelOutput(stamped, curves[:4], curves[4:6], curves[6], leads))

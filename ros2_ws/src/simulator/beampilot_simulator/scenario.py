@@ -1,0 +1,180 @@
+"""Scenario files: their keys, their limits, and the checks that span several keys."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from beampilot_core.errors import InputError, unknown
+from beampilot_core.files import read_yaml
+from beampilot_core.settings import build, setting
+from beampilot_simulator.road import RoadLayout
+from beampilot_simulator.summary import check_expectations
+
+BUNDLED = Path(__file__).parent / "scenarios"
+DEFAULT_SCENARIO = "motorway"
+MAX_SEED = 2**32 - 1
+MAX_ROAD_LENGTH = 500e3  # m
+DAY = 86_400.0  # s
+
+
+@dataclass(frozen=True)
+class CameraError:
+    pitch_deg: float = setting(0.0, low=-20.0, high=20.0, doc="Positive looks down.")
+    yaw_deg: float = setting(0.0, low=-20.0, high=20.0, doc="Positive looks left.")
+
+
+@dataclass(frozen=True)
+class Ego:
+    vehicle: Literal["sedan", "sports", "bus", "k7"] = setting("sedan", doc="The car.")
+    profile: str = setting("balanced", doc="The planner's driving profile.")
+    lane: int = setting(0, low=0, high=7, doc="The car starts here, level with the origin, engaged.")
+    speed: float = setting(0.0, unit="m/s", low=0.0, high=70.0, doc="At the start.")
+    set_speed: float | None = setting(
+        None, unit="m/s", low=0.0, high=70.0, doc="The speed limit if absent."
+    )
+    sensors: tuple[Literal["camera", "radar", "truth"], ...] = setting(
+        ("camera", "radar"), doc="`truth`, in place of `camera`, gives ideal lanes and leads."
+    )
+    steer_lag: float | None = setting(
+        None, unit="s", low=0.0, high=2.0, doc="Total steering delay, unknown to the stack."
+    )
+    steer_ratio_error: float = setting(
+        0.0, low=-0.75, high=3.0, doc="The true ratio's excess as a fraction, unknown to the stack."
+    )
+    camera_error: CameraError = setting(CameraError(), doc="Mounting, unknown to the stack.")
+
+
+@dataclass(frozen=True)
+class Action:
+    at: float = setting(unit="s", low=0.0, high=DAY, doc="When it begins.")
+    speed: float | None = setting(None, unit="m/s", low=0.0, high=100.0, doc="Change to this speed.")
+    accel: float = setting(2.0, unit="m/s^2", low=0.01, high=100.0, doc="At this rate, up or down.")
+    lane: int | None = setting(None, low=0, high=15, doc="Or change to this lane.")
+    over: float = setting(4.0, unit="s", low=0.1, high=600.0, doc="In this time.")
+
+
+@dataclass(frozen=True)
+class Actor:
+    gap: float = setting(
+        unit="m", low=-MAX_ROAD_LENGTH, high=MAX_ROAD_LENGTH,
+        doc="Along the road, from our front bumper to whichever of its ends is further back.",
+    )  # fmt: skip
+    lane: int = setting(0, low=0, high=15, doc="In an oncoming lane it drives toward us.")
+    offset: float = setting(0.0, unit="m", low=-20.0, high=20.0, doc="Left of its lane's centre.")
+    speed: float = setting(0.0, unit="m/s", low=0.0, high=100.0, doc="At the start.")
+    actions: tuple[Action, ...] = setting((), low=0, high=1000, doc="A script, followed blindly.")
+
+
+@dataclass(frozen=True)
+class Event:
+    at: float = setting(unit="s", low=0.0, high=DAY, doc="When. One of the other keys says what.")
+    blinker: Literal["left", "right", "none"] | None = setting(None, doc="The driver signals.")
+    set_speed: float | None = setting(None, unit="m/s", low=0.0, high=70.0, doc="A new set speed.")
+    brake: float | bool | None = setting(
+        None, unit="m/s^2", low=0.0, high=12.0, doc="The driver brakes; true is 3, false lets go."
+    )
+    grab_wheel: float | bool | None = setting(
+        None, unit="rad", low=-10.0, high=10.0,
+        doc="The driver turns the wheel by this much; true holds it, false lets go.",
+    )  # fmt: skip
+    cancel: bool | None = setting(None, doc="The driver presses cancel.")
+    engage: bool | None = setting(None, doc="The driver presses engage.")
+    stall: str | None = setting(None, doc="This node freezes for good.")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    road: RoadLayout = setting(doc="The road.")
+    description: str = setting("", doc="What the drive is for.")
+    duration: float = setting(
+        60.0, unit="s", low=0.1, high=DAY, doc="The road's end or a collision ends it sooner."
+    )
+    seed: int = setting(0, low=0, high=MAX_SEED, doc="For noise, scenery and traffic.")
+    light: Literal["day", "dusk", "night"] = setting("day", doc="The time of day.")
+    weather: Literal["clear", "rain", "fog"] = setting("clear", doc="Rain also lowers the grip.")
+    ego: Ego = setting(Ego(), doc="Our car.")
+    actors: tuple[Actor, ...] = setting((), low=0, high=1000, doc="Scripted cars.")
+    traffic: int = setting(0, low=0, high=200, doc="Cars that drive on their own around ours.")
+    events: tuple[Event, ...] = setting((), low=0, high=1000, doc="The driver's doings, and faults.")
+    expect: dict[str, Any] | None = setting(None, doc="Summary key to a value, or to min and max.")
+
+
+@dataclass(frozen=True)
+class ScenarioSettings:
+    """How each of the simulator's nodes is told which scenario to play."""
+
+    scenario: str = setting(DEFAULT_SCENARIO, fixed=True, doc="A bundled scenario, or a file.")
+    seed: int = setting(-1, low=-1, high=MAX_SEED, fixed=True, doc="-1 takes the scenario's own.")
+
+    def load(self) -> Scenario:
+        scenario = load_scenario(self.scenario)
+        return scenario if self.seed < 0 else dataclasses.replace(scenario, seed=self.seed)
+
+
+def bundled_scenarios() -> list[str]:
+    return sorted(path.stem for path in BUNDLED.glob("*.yaml"))
+
+
+def load_scenario(name_or_path: str) -> Scenario:
+    path = Path(name_or_path).expanduser()
+    if path.name == name_or_path and not path.suffix and not path.is_file():
+        if name_or_path not in bundled_scenarios():
+            raise unknown("scenario", name_or_path, bundled_scenarios())
+        path = BUNDLED / f"{name_or_path}.yaml"
+    values = read_yaml(path)
+    try:
+        return parse_scenario(values)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def parse_scenario(values: object) -> Scenario:
+    if isinstance(values, dict) and (routed := {"map", "trip"} & values.keys()):
+        raise InputError(f"{min(routed)} needs route mode, which this version does not have")
+    scenario = build(Scenario, values, "")
+    _check_road(scenario.road)
+    _check_ego(scenario.ego, scenario.road)
+    for index, actor in enumerate(scenario.actors):
+        _check_lane(actor.lane, scenario.road.all_lanes, f"actors[{index}].lane")
+        for number, action in enumerate(actor.actions):
+            where = f"actors[{index}].actions[{number}]"
+            _check_one_of(action, ("speed", "lane"), where)
+            _check_lane(action.lane or 0, scenario.road.all_lanes, f"{where}.lane")
+    kinds = tuple(field.name for field in dataclasses.fields(Event) if field.name != "at")
+    for index, event in enumerate(scenario.events):
+        _check_one_of(event, kinds, f"events[{index}]")
+    check_expectations(scenario.expect or {})
+    return scenario
+
+
+def _check_road(road: RoadLayout) -> None:
+    if sum(segment.length for segment in road.segments) > MAX_ROAD_LENGTH:
+        raise InputError(f"the road is longer than the limit of {MAX_ROAD_LENGTH:.0f} m")
+    for index, segment in enumerate(road.segments):
+        where = f"road.segments[{index}]"
+        if segment.transition > segment.length:
+            raise InputError(f"{where}.transition is longer than the segment")
+        if segment.radius is not None:
+            lanes_inside = road.all_lanes if segment.radius * road.lane_step > 0 else 1
+            if abs(segment.radius) < (tightest := lanes_inside * road.lane_width):
+                raise InputError(
+                    f"{where}.radius must be at least {tightest:g} m either way, for the lanes to"
+                    " fit; leave it out for a straight"
+                )
+
+
+def _check_ego(ego: Ego, road: RoadLayout) -> None:
+    _check_lane(ego.lane, road.lanes, "ego.lane")
+    if ("camera" in ego.sensors) == ("truth" in ego.sensors):
+        raise InputError("ego.sensors needs either camera or truth, to see the lanes")
+
+
+def _check_lane(lane: int, lanes: int, where: str) -> None:
+    if lane >= lanes:
+        raise InputError(f"{where} must be 0 to {lanes - 1} on this road, not {lane}")
+
+
+def _check_one_of(item: object, keys: tuple[str, ...], where: str) -> None:
+    if sum(getattr(item, key) is not None for key in keys) != 1:
+        raise InputError(f"{where} needs exactly one of: {', '.join(keys)}")

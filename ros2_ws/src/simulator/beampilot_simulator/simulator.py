@@ -1,0 +1,199 @@
+"""The simulator node: a vehicle backend whose car, road and traffic are made up."""
+
+import json
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from beampilot_core import frames, msgs, topics
+from beampilot_core.daemon import TICK, Health, TimeKeeper, every, on
+from beampilot_core.files import write_atomically
+from beampilot_core.settings import setting
+from beampilot_core.stamps import header, seconds
+from beampilot_core.topics import Topic
+from beampilot_simulator.delay import Delay
+from beampilot_simulator.driver import Driver
+from beampilot_simulator.ego import EgoCar
+from beampilot_simulator.latency import Latency
+from beampilot_simulator.road import Road
+from beampilot_simulator.scenario import ScenarioSettings
+from beampilot_simulator.scoring import Score
+from beampilot_simulator.sensors import CarSensors, nearby_vehicles
+from beampilot_simulator.summary import Summary, judge
+from beampilot_simulator.traffic import Traffic
+from beampilot_simulator.vehicles import vehicle_info
+
+FRAME_TICKS = 5  # cameras and radar run at 20 Hz
+CAR_DELAY, CAMERA_DELAY = 0.02, 0.04  # s from the truth to its message
+CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
+# A stack that keeps up has answered by these ages.
+MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.045, 0.135
+
+Batch = list[tuple[Topic[Any], msgs.Message]]
+
+
+@dataclass(frozen=True)
+class SimulatorSettings(ScenarioSettings):
+    summary: str = setting("", fixed=True, doc="Where to write summary.json; nowhere if empty.")
+    wait_for: str = setting("", fixed=True, doc="Nodes to hold time for, separated by spaces.")
+
+
+class Simulator(TimeKeeper):
+    """Plays a scenario, scores it from ground truth, and keeps the graph's time.
+
+    If commands stop for 0.25 s while the stack drives, it holds the curvature and brakes.
+    """
+
+    name = "simulator"
+    writes = (
+        *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY),
+        *(topics.GROUND_TRUTH, topics.SIM_WORLD, topics.STALL, topics.TF),
+    )
+    settings: SimulatorSettings
+
+    def __init__(self, settings: SimulatorSettings) -> None:
+        super().__init__(settings)
+        self.scenario = scenario = settings.load()
+        self.road = Road(scenario.road)
+        self.car = EgoCar(scenario, self.road)
+        self.traffic = Traffic(scenario, self.road, self.car.body)
+        self._driver = Driver(scenario, self.car, self.publish)
+        self._sensors = CarSensors(self.car, scenario.seed)
+        self._score = Score(self.road, self.car.spec, self.car.body)
+        self._latency = Latency()
+        self._car_delay: Delay[Batch] = Delay(CAR_DELAY, [])
+        self._camera_delay: Delay[Batch] = Delay(CAMERA_DELAY, [])
+        self._command = msgs.ControlCommand()
+        self._ticks = 0
+        self._first_tick = self._last_tick = 0.0  # on the wall clock
+        self._poses: dict[float, tuple[float, float, float, float]] = {}
+
+    def start(self, now: float) -> None:
+        self.publish(topics.VEHICLE_INFO, vehicle_info(self.scenario.ego.vehicle))
+
+    @every(TICK)
+    def tick(self, now: float) -> None:
+        self._last_tick = time.perf_counter()
+        self._first_tick = self._first_tick or self._last_tick
+        framed = self._ticks % FRAME_TICKS == 0
+        self._sense(now, framed)
+
+        car, command = self.car, self._command
+        self._driver.step(now, command.mode == command.DRIVE and not car.failsafe)
+        car.step(now, command)
+        self.traffic.step(now)
+        others = self.traffic.within() if framed else self.traffic.within(CONTACT_RANGE)
+        signalling = self._driver.blinker.side != msgs.Blinker.NONE
+        self._score.add(car.body, car.chassis.side_accel, signalling, others)
+        self._ticks += 1
+        self.finished = (
+            self._ticks >= round(self.scenario.duration / TICK)
+            or car.body.station >= self.road.length
+            or self._score.collisions > 0
+        )
+
+    def _sense(self, now: float, framed: bool) -> None:
+        car_batch: Batch = [
+            (topics.CAR_STATE, self._sensors.car_state(now, self._driver.blinker)),
+            (topics.IMU, self._sensors.imu(now)),
+        ]
+        camera_batch: Batch = []
+        ego = self.car.body
+        self._poses[round(now, 2)] = (ego.x, ego.y, ego.z, ego.yaw)
+        self._poses.pop(round(now - 1.0, 2), None)
+        if framed:
+            self.publish(topics.GROUND_TRUTH, self._ground_truth(now))
+            bodies = [ego, *self.traffic.within()]
+            world = msgs.SimWorld(header(now, frames.MAP), [body.to_box() for body in bodies])
+            world.stations = np.array([body.station for body in bodies])
+            world.offsets = np.array([body.offset for body in bodies])
+            nearby = nearby_vehicles(now, ego, bodies[1:])
+            camera_batch = [(topics.NEARBY, nearby), (topics.SIM_WORLD, world)]
+        for topic, message in self._car_delay(car_batch) + self._camera_delay(camera_batch):
+            self.publish(topic, message)
+
+    def _ground_truth(self, now: float) -> msgs.Odometry:
+        car, ego = self.car, self.car.body
+        position, angles = (ego.x, ego.y, ego.z), (ego.roll, ego.pitch, ego.yaw)
+        rates = msgs.Vector3(car.roll_rate, car.pitch_rate, car.chassis.yaw_rate)
+        twist = msgs.Twist(msgs.Vector3(ego.speed, car.side_speed, 0.0), rates)
+        return frames.odometry(frames.transform(now, frames.MAP, frames.BASE, position, angles), twist)
+
+    @on(topics.CONTROL)
+    def take_command(self, now: float, command: msgs.ControlCommand) -> None:
+        self._latency.command(command)
+        if seconds(command.header.stamp) >= seconds(self._command.header.stamp):
+            self._command = command
+
+    @on(topics.BLINKER)
+    def move_blinker(self, now: float, blinker: msgs.Blinker) -> None:
+        self._driver.blinker = blinker
+
+    @on(topics.FRAME_READY)
+    def time_picture(self, now: float, note: msgs.TimeReference) -> None:
+        self._latency.picture(note)
+
+    @on(topics.ODOMETRY)
+    def anchor_odometry(self, now: float, odometry: msgs.Odometry) -> None:
+        """Publish map to odom, as a perfect localiser would. It is for viewers only."""
+        when, pose = seconds(odometry.header.stamp), odometry.pose.pose
+        if (truth := self._poses.get(round(when, 2))) is None:
+            return
+        x, y, z, yaw = truth
+        drift = yaw - 2 * math.atan2(pose.orientation.z, pose.orientation.w)
+        cos, sin, at = math.cos(drift), math.sin(drift), pose.position
+        origin = (x - at.x * cos + at.y * sin, y - at.x * sin - at.y * cos, z)
+        anchor = frames.transform(when, frames.MAP, frames.ODOM, origin, (0.0, 0.0, drift))
+        self.publish(topics.TF, msgs.TFMessage([anchor]))
+
+    def expected_nodes(self) -> set[str]:
+        return set(self.settings.wait_for.split())
+
+    def waiting(self, now: float) -> bool:
+        command = self._command
+        return (
+            now - seconds(command.header.stamp) > MAX_COMMAND_AGE
+            or now - seconds(command.frame_stamp) > MAX_FRAME_AGE
+        )
+
+    def health(self, now: float) -> Health:
+        if self.car.failsafe:
+            return Health(msgs.DiagnosticStatus.ERROR, "commands have stopped; braking to rest")
+        return Health(values={"time": f"{now:.1f} of {self.scenario.duration:g} s"})
+
+    def report(self) -> dict[str, Any]:
+        """Return the contents of `summary.json` for the drive so far."""
+        score, ego = self._score, self.car.body
+        summary = Summary(
+            sim_time=round(self._ticks * TICK, 2),
+            wall_time=self._last_tick - self._first_tick,
+            distance=score.distance,
+            final_speed=abs(ego.speed),
+            final_lane=self.road.layout.lane_at(ego.offset),
+            collisions=score.collisions,
+            lane_departures=score.lane_departures,
+            disengagements=self._driver.disengagements,
+            lateral_error_rms=score.error_rms,
+            lateral_error_max=score.error_max,
+            lateral_accel_max=score.side_accel.largest,
+            lateral_jerk_max=score.side_jerk.largest,
+            decel_max=abs(score.speed_change.lowest),
+            min_gap=score.min_gap,
+            frame_to_command_ms=self._latency.percentiles(),
+        )
+        return judge(summary, self.scenario.expect or {}, self.finished)
+
+    def exit_status(self) -> int:
+        return 0 if self.report()["passed"] else 1
+
+    def stop(self) -> None:
+        report = self.report()
+        self.log.info("; ".join(report["failures"]) or "the drive met everything expected of it")
+        if self.settings.summary:
+            path = Path(self.settings.summary)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, json.dumps(report, indent=2) + "\n")
