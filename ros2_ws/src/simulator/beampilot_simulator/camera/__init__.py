@@ -1,0 +1,6 @@
+"""The simulator's camera: a perspective picture of a road, its scenery and its traffic."""
+
+from beampilot_simulator.camera.look import Air, Light, Look, Paving, Roadside, Stripe, Weather
+from beampilot_simulator.camera.renderer import Renderer
+
+__all__ = ["Air", "Light", "Look", "Paving", "Renderer", "Roadside", "Stripe", "Weather"]

@@ -1,0 +1,69 @@
+"""Puts a frame together: sky, ground, whatever stands on it from far to near, then rain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from beampilot_core.arrays import Floats, Pixels
+from beampilot_core.camera import Lens
+from beampilot_simulator.body import Body
+from beampilot_simulator.camera.atmosphere import Atmosphere
+from beampilot_simulator.camera.barriers import Barriers
+from beampilot_simulator.camera.ground import Ground
+from beampilot_simulator.camera.look import Light, Look, Weather, air_for
+from beampilot_simulator.camera.paving import paved_edges
+from beampilot_simulator.camera.traffic import Traffic
+from beampilot_simulator.camera.trees import Trees
+from beampilot_simulator.camera.view import View
+from beampilot_simulator.road import Road
+
+
+class Renderer:
+    """Pictures of one road through an ideal lens. A `look` overrides `light` and `weather`."""
+
+    def __init__(
+        self,
+        road: Road,
+        lens: Lens,
+        light: Light = "day",
+        weather: Weather = "clear",
+        seed: int = 0,
+        look: Look | None = None,
+    ) -> None:
+        look = look or Look(air=air_for(light, weather))
+        rng = np.random.default_rng(seed)
+        self._road, self._lens = road, lens
+        self._atmosphere = Atmosphere(look.air, look.roadside, rng)
+        self._ground = Ground(road.layout, lens, look, self._atmosphere, rng)
+        edges = paved_edges(road.layout, look.paving)
+        self._scenery = (
+            Trees(edges, look.roadside, self._atmosphere, rng),
+            Barriers(edges, look.roadside, self._atmosphere, rng),
+        )
+        self._traffic = Traffic(self._atmosphere, rng)
+
+    def render(
+        self,
+        position: Floats,
+        orientation: Floats,
+        station: float,
+        vehicles: Sequence[Body],
+        time: float,
+    ) -> Pixels:
+        """Return the BGR picture from a lens at `position` in the map, near `station`.
+
+        `orientation` takes the camera's body axes (x forward, y left, z up) into the map's.
+        """
+        view = View(self._road, self._lens, position, orientation, station)
+        layers = [layer.look(view) for layer in self._scenery]
+        layers.append(self._traffic.look(view, vehicles))
+        figures = [figure for figures, _ in layers for figure in figures]
+        shadows = [shadow for _, shadows in layers for shadow in shadows if shadow.darkness]
+
+        picture = np.empty((self._lens.height, self._lens.width, 3), np.uint8)
+        self._atmosphere.draw_sky(picture, view)
+        self._ground.draw(picture, view, shadows)
+        for figure in sorted(figures, key=lambda figure: -figure.distance):
+            figure.draw(picture)
+        self._atmosphere.draw_rain(picture, time)
+        return picture
