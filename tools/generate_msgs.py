@@ -121,7 +121,9 @@ def generate() -> str:
         add(name)
     formatter = [sys.executable, "-m", "ruff", "format", "--stdin-filename", str(TARGET)]
     source = PREAMBLE + "".join(classes.values())
-    return subprocess.run(formatter, input=source, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        formatter, input=source, capture_output=True, text=True, check=True
+    ).stdout
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from mcap.stream_reader import StreamReader
 from mcap.writer import Writer
 
 from beampilot_core import cdr, msgs
-from beampilot_core.files import write_atomically
+from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.topics import TOPICS, M, Qos, Topic
 
 FILE_NAME = "bag_0.mcap"
@@ -22,6 +22,8 @@ class BagWriter:
     """Writes a new bag folder. Everything up to the last `flush` survives SIGKILL."""
 
     def __init__(self, folder: Path) -> None:
+        if (folder / FILE_NAME).exists():
+            set_aside(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self._file = (folder / FILE_NAME).open("xb")

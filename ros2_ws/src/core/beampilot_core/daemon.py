@@ -90,6 +90,8 @@ class Daemon:
     reads: ClassVar[tuple[Topic[Any], ...]] = ()  # besides the topics that have a handler
     writes: ClassVar[tuple[Topic[Any], ...]] = ()
     essential: ClassVar[bool] = True  # if not, the drive goes on when it fails
+    ends_run: ClassVar[bool] = False  # whether it may set `finished`, which ends the whole run
+    finished = False
     # Annotate this with a settings dataclass. The host replaces it when a parameter changes.
     settings: Any
 
@@ -130,6 +132,10 @@ class Daemon:
 
     def health(self, now: float) -> Health:
         return Health()
+
+    def exit_status(self) -> int:
+        """Return the process's exit status, once `finished` is set."""
+        return 0
 
     # What a daemon calls.
 
@@ -180,14 +186,11 @@ class Daemon:
 class TimeKeeper(Daemon):
     """A daemon that simulates the world. Its host makes time for it, and for everyone else."""
 
-    finished = False  # once set, the run is over
+    ends_run = True
 
     def expected_nodes(self) -> set[str]:
         """Return the nodes that must be ready before time starts."""
         return set()
-
-    def exit_status(self) -> int:
-        return 0
 
     def waiting(self, now: float) -> bool:
         """Return whether the stack has yet to answer, so that time had better stand still."""

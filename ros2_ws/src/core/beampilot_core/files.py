@@ -1,5 +1,6 @@
 """Read the files that users write, and write files that a crash cannot leave half done."""
 
+import itertools
 import os
 from pathlib import Path
 
@@ -43,3 +44,11 @@ def write_atomically(path: Path, text: str, *, durable: bool = True) -> None:
             file.flush()
             os.fsync(file.fileno())
     draft.replace(path)
+
+
+def set_aside(path: Path) -> Path:
+    """Make way for a new file or folder: `summary.json` becomes `summary.1.json`, or the next."""
+    if not path.exists():
+        return path
+    names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))

@@ -69,4 +69,7 @@ class CameraFeed:
         info.r, info.p = np.eye(3).ravel(), (lens.matrix @ np.eye(3, 4)).ravel()
         yield topics.CAMERA_INFO, info
         _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-        yield topics.PREVIEW, msgs.CompressedImage(stamped, "bgr8; jpeg compressed bgr8", jpeg.ravel())
+        yield (
+            topics.PREVIEW,
+            msgs.CompressedImage(stamped, "bgr8; jpeg compressed bgr8", jpeg.ravel()),
+        )

@@ -13,7 +13,7 @@ from beampilot_core.topics import M, Topic
 
 @dataclass(frozen=True)
 class RecorderSettings:
-    folder: str = setting("bag", fixed=True, doc="The bag to write. It must not exist yet.")
+    folder: str = setting("bag", fixed=True, doc="The bag to write. An older one there is renamed.")
 
 
 class Recorder(Daemon):

@@ -91,7 +91,9 @@ def _check(kind: Any, value: object, about: Setting, where: str) -> Any:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         # The value's own type if the union has it; otherwise the first, which names the fault.
-        return _check(type(value) if type(value) in arguments else arguments[0], value, about, where)
+        return _check(
+            type(value) if type(value) in arguments else arguments[0], value, about, where
+        )
     if origin is Literal:
         if value not in arguments:
             raise unknown(f"{where} value", _name(value), arguments)

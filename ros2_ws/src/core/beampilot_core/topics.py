@@ -100,5 +100,8 @@ CANCEL = Service("cancel", msgs.TriggerRequest, msgs.TriggerResponse, "Hand over
 SET_SPEED = Service("set_speed", msgs.SetSpeedRequest, msgs.SetSpeedResponse, "Set the speed.")
 SIGNAL = Service("signal", msgs.SignalRequest, msgs.SignalResponse, "Ask for a lane change.")
 RESET_LEARNED = Service(
-    "reset_learned", msgs.TriggerRequest, msgs.TriggerResponse, "Forget what is learned of this car."
+    "reset_learned",
+    msgs.TriggerRequest,
+    msgs.TriggerResponse,
+    "Forget what is learned of this car.",
 )

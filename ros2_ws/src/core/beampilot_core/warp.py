@@ -68,7 +68,9 @@ def _planes(picture: Pixels, level: int) -> tuple[Pixels, Pixels, Pixels]:
     # I420 needs even sides. Cropping the far edges leaves every pixel's position unchanged.
     height, width = (side // (2 * step) * 2 for side in picture.shape[:2])
     cropped = picture[: height * step, : width * step]
-    scaled = cv2.resize(cropped, (width, height), interpolation=cv2.INTER_AREA) if level else cropped
+    scaled = (
+        cv2.resize(cropped, (width, height), interpolation=cv2.INTER_AREA) if level else cropped
+    )
     i420 = np.asarray(cv2.cvtColor(scaled, cv2.COLOR_BGR2YUV_I420), np.uint8)
     u, v = i420[height:].reshape(2, height // 2, width // 2)
     return i420[:height], u, v

@@ -63,7 +63,7 @@ class TorqueRack(Rack):
     FAST_LAG, SLOW_LAG = 0.0107, 0.364  # s
     GAIN_SPEEDS, GAINS = (3.0, 8.0, 15.0, 25.0), (1.05, 0.385, 1.04, 1.74)
     RISE, FALL = 3 / 384, 7 / 384  # of full torque, each tick
-    FRICTION = 0.04  # of full torque
+    FRICTION = 0.08  # of full torque
 
     def __init__(self, spec: VehicleSpec, ratio: float, lag: float) -> None:
         super().__init__(spec, ratio)

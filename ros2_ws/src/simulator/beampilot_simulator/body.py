@@ -28,7 +28,9 @@ class Body:
     @classmethod
     def from_box(cls, box: msgs.VehicleBox, station: float, offset: float) -> "Body":
         pose, size = (box.x, box.y, box.z, box.yaw), (box.length, box.width, box.height)
-        return cls(box.id, *pose, *size, station, offset, box.speed, box.braking, box.pitch, box.roll)
+        return cls(
+            box.id, *pose, *size, station, offset, box.speed, box.braking, box.pitch, box.roll
+        )
 
     def to_box(self) -> msgs.VehicleBox:
         pose = (self.x, self.y, self.z, self.roll, self.pitch, self.yaw)

@@ -1,4 +1,4 @@
-"""A fixed delay, for sensors and actuators."""
+"""A fixed delay, for the dead time of actuators."""
 
 from collections import deque
 from typing import Generic, TypeVar

@@ -61,7 +61,9 @@ class Chassis:
         """
         spec, u, v, r = self.spec, self.speed, self.side_speed, self.yaw_rate
         a, b, gyration = spec.cg_to_front, spec.cg_to_rear, spec.yaw_inertia / spec.mass
-        front_load = clamp((GRAVITY * b - self.accel * spec.cg_height) / (a + b), 0.5, GRAVITY - 0.5)
+        front_load = clamp(
+            (GRAVITY * b - self.accel * spec.cg_height) / (a + b), 0.5, GRAVITY - 0.5
+        )
         steered, rolling = u * math.tan(wheel_angle), max(abs(u), MIN_SLIP_SPEED)
         # Each axle's side force per unit of sliding speed.
         front = _secant(spec.front_stiffness, (v + a * r - steered) / rolling, side_grip)

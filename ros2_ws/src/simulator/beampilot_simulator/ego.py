@@ -28,7 +28,9 @@ class EgoCar:
         lag = spec.steer_lag if ego.steer_lag is None else ego.steer_lag
         self.rack = (TorqueRack if spec.torque_gain else AngleRack)(spec, ratio, lag)
         self._pedals = Pedals(spec)
-        self.chassis = Chassis(spec, WET_GRIP if scenario.weather == "rain" else DRY_GRIP, ego.speed)
+        self.chassis = Chassis(
+            spec, WET_GRIP if scenario.weather == "rain" else DRY_GRIP, ego.speed
+        )
         self._cg_forward = spec.cg_to_rear - spec.rear_axle
         self.chassis.x, self.chassis.y = self._cg_forward, ego.lane * road.layout.lane_step
         self.body = Body(0, 0.0, 0.0, 0.0, 0.0, spec.length, spec.width, spec.height)

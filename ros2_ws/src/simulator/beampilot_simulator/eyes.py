@@ -25,7 +25,11 @@ LENS = Lens.from_fov(640, 360, math.radians(60))
 class Eye(Daemon):
     """Sits where the car's camera is, and says so."""
 
-    writes: ClassVar[tuple[Topic[Any], ...]] = (topics.CAMERA_MOUNT, topics.TF_STATIC, topics.FRAME_READY)
+    writes: ClassVar[tuple[Topic[Any], ...]] = (
+        topics.CAMERA_MOUNT,
+        topics.TF_STATIC,
+        topics.FRAME_READY,
+    )
     settings: ScenarioSettings
 
     def __init__(self, settings: ScenarioSettings) -> None:
@@ -59,7 +63,9 @@ class Camera(Eye):
         super().__init__(settings)
         scenario, error = self.scenario, self.scenario.ego.camera_error
         self._renderer = Renderer(self.road, LENS, scenario.light, scenario.weather, scenario.seed)
-        self._crookedness = rotation(0.0, math.radians(error.pitch_deg), math.radians(error.yaw_deg))
+        self._crookedness = rotation(
+            0.0, math.radians(error.pitch_deg), math.radians(error.yaw_deg)
+        )
         self._feed = CameraFeed(LENS, mount_of(self.mount))
 
     def picture(self, world: msgs.SimWorld) -> Pixels:
@@ -78,7 +84,7 @@ class Camera(Eye):
 class IdealModel(Eye):
     """Stands in for camera and model with exact lanes and leads, where a scenario asks for truth."""
 
-    name = "ideal_model"
+    name = "model"
     writes = (*Eye.writes, topics.MODEL)
 
     RANGE = 192.0  # m, as far as comma's models report
@@ -97,7 +103,9 @@ class IdealModel(Eye):
         offsets = np.array([*lines, left + half + 1, right - half - 1, centre])
         stations = ego.station + self.mount.forward + self.AHEAD
         points = ((self.road.points(stations, offsets[:, None]) - lens) @ axes).astype(np.float32)
-        curves = [msgs.Curve(x, y, z, self.STD, 1.0) for x, y, z in points.transpose(0, 2, 1).copy()]
+        curves = [
+            msgs.Curve(x, y, z, self.STD, 1.0) for x, y, z in points.transpose(0, 2, 1).copy()
+        ]
         for curve, offset in zip(curves, lines, strict=False):
             curve.probability = float(right - 1.1 * half < offset < left + 1.1 * half)
 
@@ -115,4 +123,6 @@ class IdealModel(Eye):
             x, y, _ = ((rear - lens) @ axes).tolist()
             leads.append(msgs.ModelLead(1.0, x, y, lead.speed, 0.3, 0.1, 0.2))
         stamped = header(captured, frames.CAMERA_LEVEL)
-        self.publish(topics.MODEL, msgs.ModelOutput(stamped, curves[:4], curves[4:6], curves[6], leads))
+        self.publish(
+            topics.MODEL, msgs.ModelOutput(stamped, curves[:4], curves[4:6], curves[6], leads)
+        )

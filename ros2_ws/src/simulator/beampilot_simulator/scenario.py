@@ -28,7 +28,9 @@ class CameraError:
 class Ego:
     vehicle: Literal["sedan", "sports", "bus", "k7"] = setting("sedan", doc="The car.")
     profile: str = setting("balanced", doc="The planner's driving profile.")
-    lane: int = setting(0, low=0, high=7, doc="The car starts here, level with the origin, engaged.")
+    lane: int = setting(
+        0, low=0, high=7, doc="The car starts here, level with the origin, engaged."
+    )
     speed: float = setting(0.0, unit="m/s", low=0.0, high=70.0, doc="At the start.")
     set_speed: float | None = setting(
         None, unit="m/s", low=0.0, high=70.0, doc="The speed limit if absent."
@@ -48,7 +50,9 @@ class Ego:
 @dataclass(frozen=True)
 class Action:
     at: float = setting(unit="s", low=0.0, high=DAY, doc="When it begins.")
-    speed: float | None = setting(None, unit="m/s", low=0.0, high=100.0, doc="Change to this speed.")
+    speed: float | None = setting(
+        None, unit="m/s", low=0.0, high=100.0, doc="Change to this speed."
+    )
     accel: float = setting(2.0, unit="m/s^2", low=0.01, high=100.0, doc="At this rate, up or down.")
     lane: int | None = setting(None, low=0, high=15, doc="Or change to this lane.")
     over: float = setting(4.0, unit="s", low=0.1, high=600.0, doc="In this time.")
@@ -96,7 +100,9 @@ class Scenario:
     ego: Ego = setting(Ego(), doc="Our car.")
     actors: tuple[Actor, ...] = setting((), low=0, high=1000, doc="Scripted cars.")
     traffic: int = setting(0, low=0, high=200, doc="Cars that drive on their own around ours.")
-    events: tuple[Event, ...] = setting((), low=0, high=1000, doc="The driver's doings, and faults.")
+    events: tuple[Event, ...] = setting(
+        (), low=0, high=1000, doc="The driver's doings, and faults."
+    )
     expect: dict[str, Any] | None = setting(None, doc="Summary key to a value, or to min and max.")
 
 
@@ -116,12 +122,17 @@ def bundled_scenarios() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.yaml"))
 
 
-def load_scenario(name_or_path: str) -> Scenario:
+def find_scenario(name_or_path: str) -> Path:
     path = Path(name_or_path).expanduser()
-    if path.name == name_or_path and not path.suffix and not path.is_file():
-        if name_or_path not in bundled_scenarios():
-            raise unknown("scenario", name_or_path, bundled_scenarios())
-        path = BUNDLED / f"{name_or_path}.yaml"
+    if path.name != name_or_path or path.suffix or path.is_file():
+        return path
+    if name_or_path not in bundled_scenarios():
+        raise unknown("scenario", name_or_path, bundled_scenarios())
+    return BUNDLED / f"{name_or_path}.yaml"
+
+
+def load_scenario(name_or_path: str) -> Scenario:
+    path = find_scenario(name_or_path)
     values = read_yaml(path)
     try:
         return parse_scenario(values)

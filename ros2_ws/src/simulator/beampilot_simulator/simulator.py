@@ -3,6 +3,7 @@
 import json
 import math
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,10 @@ import numpy as np
 
 from beampilot_core import frames, msgs, topics
 from beampilot_core.daemon import TICK, Health, TimeKeeper, every, on
-from beampilot_core.files import write_atomically
+from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds
-from beampilot_core.topics import Topic
-from beampilot_simulator.delay import Delay
+from beampilot_core.topics import M, Topic
 from beampilot_simulator.driver import Driver
 from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.latency import Latency
@@ -28,7 +28,7 @@ from beampilot_simulator.traffic import Traffic
 from beampilot_simulator.vehicles import vehicle_info
 
 FRAME_TICKS = 5  # cameras and radar run at 20 Hz
-CAR_DELAY, CAMERA_DELAY = 0.02, 0.04  # s from the truth to its message
+CAR_DELAY, NEARBY_DELAY, CAMERA_DELAY = 0.02, 0.03, 0.04  # s from the truth to its message
 CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 # A stack that keeps up has answered by these ages.
 MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.045, 0.135
@@ -65,8 +65,7 @@ class Simulator(TimeKeeper):
         self._sensors = CarSensors(self.car, scenario.seed)
         self._score = Score(self.road, self.car.spec, self.car.body)
         self._latency = Latency()
-        self._car_delay: Delay[Batch] = Delay(CAR_DELAY, [])
-        self._camera_delay: Delay[Batch] = Delay(CAMERA_DELAY, [])
+        self._in_transit: defaultdict[int, Batch] = defaultdict(list)  # by the tick it arrives
         self._command = msgs.ControlCommand()
         self._ticks = 0
         self._first_tick = self._last_tick = 0.0  # on the wall clock
@@ -97,12 +96,9 @@ class Simulator(TimeKeeper):
         )
 
     def _sense(self, now: float, framed: bool) -> None:
-        car_batch: Batch = [
-            (topics.CAR_STATE, self._sensors.car_state(now, self._driver.blinker)),
-            (topics.IMU, self._sensors.imu(now)),
-        ]
-        camera_batch: Batch = []
         ego = self.car.body
+        self._send(CAR_DELAY, topics.CAR_STATE, self._sensors.car_state(now, self._driver.blinker))
+        self._send(CAR_DELAY, topics.IMU, self._sensors.imu(now))
         self._poses[round(now, 2)] = (ego.x, ego.y, ego.z, ego.yaw)
         self._poses.pop(round(now - 1.0, 2), None)
         if framed:
@@ -111,17 +107,22 @@ class Simulator(TimeKeeper):
             world = msgs.SimWorld(header(now, frames.MAP), [body.to_box() for body in bodies])
             world.stations = np.array([body.station for body in bodies])
             world.offsets = np.array([body.offset for body in bodies])
-            nearby = nearby_vehicles(now, ego, bodies[1:])
-            camera_batch = [(topics.NEARBY, nearby), (topics.SIM_WORLD, world)]
-        for topic, message in self._car_delay(car_batch) + self._camera_delay(camera_batch):
+            self._send(NEARBY_DELAY, topics.NEARBY, nearby_vehicles(now, ego, bodies[1:]))
+            self._send(CAMERA_DELAY, topics.SIM_WORLD, world)
+        for topic, message in self._in_transit.pop(self._ticks, ()):
             self.publish(topic, message)
+
+    def _send(self, delay: float, topic: Topic[M], message: M) -> None:
+        self._in_transit[self._ticks + round(delay / TICK)].append((topic, message))
 
     def _ground_truth(self, now: float) -> msgs.Odometry:
         car, ego = self.car, self.car.body
         position, angles = (ego.x, ego.y, ego.z), (ego.roll, ego.pitch, ego.yaw)
         rates = msgs.Vector3(car.roll_rate, car.pitch_rate, car.chassis.yaw_rate)
         twist = msgs.Twist(msgs.Vector3(ego.speed, car.side_speed, 0.0), rates)
-        return frames.odometry(frames.transform(now, frames.MAP, frames.BASE, position, angles), twist)
+        return frames.odometry(
+            frames.transform(now, frames.MAP, frames.BASE, position, angles), twist
+        )
 
     @on(topics.CONTROL)
     def take_command(self, now: float, command: msgs.ControlCommand) -> None:
@@ -196,4 +197,5 @@ class Simulator(TimeKeeper):
         if self.settings.summary:
             path = Path(self.settings.summary)
             path.parent.mkdir(parents=True, exist_ok=True)
+            set_aside(path)
             write_atomically(path, json.dumps(report, indent=2) + "\n")

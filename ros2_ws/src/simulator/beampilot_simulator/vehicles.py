@@ -66,7 +66,7 @@ VEHICLES = {
         front_stiffness=12.0, rear_stiffness=17.0,
         drag_area=0.66, power=130e3, max_accel=3.5, max_decel=10.0,
         steer_ratio=16.8, max_wheel_angle=0.55, max_wheel_rate=0.5, steer_lag=0.375,
-        camera_forward=0.9, camera_height=1.22, torque_gain=2.5,
+        camera_forward=0.9, camera_height=1.22, torque_gain=2.75,
     ),
 }  # fmt: skip
 
@@ -77,7 +77,9 @@ def vehicle_info(name: str) -> msgs.VehicleInfo:
     return msgs.VehicleInfo(
         name=name,
         rack="stock",
-        steering=msgs.VehicleInfo.STEER_TORQUE if spec.torque_gain else msgs.VehicleInfo.STEER_ANGLE,
+        steering=msgs.VehicleInfo.STEER_TORQUE
+        if spec.torque_gain
+        else msgs.VehicleInfo.STEER_ANGLE,
         length=spec.length,
         width=spec.width,
         wheelbase=spec.wheelbase,
@@ -87,8 +89,8 @@ def vehicle_info(name: str) -> msgs.VehicleInfo:
         understeer=0.0025,
         rear_slip=0.007,
         steer_lag=spec.steer_lag + 0.1,  # the body takes about this long to follow the wheels
-        torque_gain=spec.torque_gain,
-        torque_friction=0.05 if spec.torque_gain else 0.0,
+        torque_gain=0.8 * spec.torque_gain,
+        torque_friction=0.1 if spec.torque_gain else 0.0,
         throttle_gain=0.8 * spec.max_accel,
         brake_gain=0.9 * spec.max_decel,
         pedal_lag=0.2,

@@ -31,16 +31,18 @@ def run(daemon_type: type[Daemon]) -> int:
     executor = EventsExecutor()
     executor.add_node(node)
 
-    def check_signals() -> None:
-        if signals and not node.exit_status.done():
-            node.exit_status.set_result(0)
+    ended = executor.create_future()
 
-    node.create_timer(_SIGNAL_POLL, check_signals, clock=node.steady_clock)
+    def check_for_end() -> None:
+        if (signals or node.daemon.finished) and not ended.done():
+            ended.set_result(node.daemon.exit_status() if node.daemon.finished else 0)
+
+    node.create_timer(_SIGNAL_POLL, check_for_end, clock=node.steady_clock)
     try:
-        executor.spin_until_future_complete(node.exit_status)
+        executor.spin_until_future_complete(ended)
     finally:
         node.daemon.stop()
         executor.shutdown()
         node.destroy_node()
         rclpy.try_shutdown()
-    return int(node.exit_status.result())
+    return int(ended.result())

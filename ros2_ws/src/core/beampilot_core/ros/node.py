@@ -12,7 +12,6 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
-from rclpy.task import Future
 from rosidl_runtime_py.utilities import get_message, get_service
 
 from beampilot_core import cdr, msgs, topics
@@ -38,7 +37,6 @@ class DaemonNode(Node):  # type: ignore[misc]
         interface = daemon_type.interface()
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.stalled = False
-        self.exit_status = Future()  # completing it ends the process
         self.daemon = daemon_type(parameters.declare(self, interface.settings))
         self.daemon.log = self.get_logger()
         parameters.follow(

@@ -51,7 +51,7 @@ class TimeKeeperNode(DaemonNode):
 
     def _advance(self) -> None:
         wall = time.monotonic()
-        if wall < self._due or self.exit_status.done():
+        if wall < self._due or self.daemon.finished:
             return
         if not self.daemon.waiting(self.now()):
             self._answered = wall
@@ -65,5 +65,3 @@ class TimeKeeperNode(DaemonNode):
         # After the sensors, so that timers which fire on this tick find them already there.
         self._publish_clock(msgs.Clock(stamp(now)))
         self._ticks += 1
-        if self.daemon.finished:
-            self.exit_status.set_result(self.daemon.exit_status())

@@ -1,0 +1,7 @@
+"""`python -m beampilot`."""
+
+import sys
+
+from beampilot.cli import main
+
+sys.exit(main())

@@ -1,0 +1,77 @@
+"""`beampilot drive`: one scenario, shown live or saved as a video."""
+
+import argparse
+import time
+from typing import Any
+
+from tqdm import tqdm
+
+from beampilot.commands.options import add_out, add_settings, whole_number
+from beampilot.drive import Drive
+from beampilot.graph import sim_graph
+from beampilot.output import out_folder
+from beampilot.overrides import apply_overrides
+from beampilot_hud.hud import Hud
+from beampilot_hud.video import Film
+from beampilot_hud.window import Window, can_open_window
+from beampilot_simulator.scenario import DEFAULT_SCENARIO, MAX_SEED, bundled_scenarios
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "scenario",
+        nargs="?",
+        default=DEFAULT_SCENARIO,
+        help=f"a YAML file, or one of: {', '.join(bundled_scenarios())} (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--seed", type=whole_number(0, MAX_SEED), default=-1, help="instead of the scenario's own"
+    )
+    add_settings(parser)
+    showing = parser.add_mutually_exclusive_group()
+    showing.add_argument("--headless", action="store_true", help="draw no HUD, and run flat out")
+    showing.add_argument(
+        "--video", action="store_true", help="save the HUD as drive.mp4 even if there is a display"
+    )
+    add_out(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    out = out_folder(options.out, options.scenario)
+    graph = sim_graph(options.scenario, options.seed, out, record=True)
+    live = not (options.headless or options.video) and can_open_window()
+    if not options.headless:
+        graph.add(Hud)
+        if live:
+            graph.add(Window)
+        else:
+            graph.add(Film, file=str(out / "drive.mp4"))
+    apply_overrides(graph, options.params_file, options.set)
+    drive = Drive(graph)
+    out.mkdir(parents=True, exist_ok=True)
+
+    layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"
+    with tqdm(total=drive.simulator.scenario.duration, bar_format=layout, leave=False) as progress:
+        started = time.monotonic()
+
+        def after_tick() -> bool:
+            progress.update(min(drive.now, progress.total) - progress.n)
+            if live:
+                time.sleep(max(started + drive.now - time.monotonic(), 0.0))
+            return any(daemon.finished for daemon in drive.daemons)
+
+        summary = drive.run(after_tick)
+    print(describe(summary))
+    for name in ("summary.json", "bag", *(() if live or options.headless else ("drive.mp4",))):
+        print(out / name)
+    return 0 if summary["passed"] else 1
+
+
+def describe(summary: dict[str, Any]) -> str:
+    verdict = "passed" if summary["passed"] else f"FAILED ({'; '.join(summary['failures'])})"
+    return (
+        f"{verdict}: {summary['distance']:.0f} m in {summary['sim_time']:.0f} s,"
+        f" lane error {summary['lateral_error_rms']:.3f} m RMS,"
+        f" {summary['lane_departures']} departures, {summary['collisions']} collisions,"
+        f" {summary['sim_time'] / max(summary['wall_time'], 1e-6):.1f} times real time"
+    )

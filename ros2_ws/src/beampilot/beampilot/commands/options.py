@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+
+def add_out(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="where to write (default: a new folder under ./out)"
+    )
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NODE.SETTING=VALUE",
+        help="change a setting, such as planner.follow_time=1.8; may be repeated",
+    )
+    parser.add_argument(
+        "--params-file", type=Path, metavar="FILE", help="read settings from a ROS parameter file"
+    )
+
+
+def whole_number(low: int, high: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not low <= (value := int(text)) <= high:
+            raise argparse.ArgumentTypeError(f"must be {low} to {high}, not {value}")
+        return value
+
+    return number

@@ -1,0 +1,99 @@
+"""Which daemons make up a drive, and with what settings. Both hosts start from this."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from beampilot_core.daemon import Daemon
+from beampilot_core.errors import InputError, unknown
+from beampilot_core.recorder import Recorder
+from beampilot_core.settings import build, describe
+from beampilot_perception.bsm import Bsm
+from beampilot_perception.leads import Leads
+from beampilot_perception.model import Model
+from beampilot_perception.radar import Radar
+from beampilot_planning.controller import Controller
+from beampilot_planning.learning.learner import Learner
+from beampilot_planning.planner import Planner
+from beampilot_planning.pose_filter import PoseFilter
+from beampilot_planning.supervisor import Supervisor
+from beampilot_simulator.eyes import Camera, IdealModel
+from beampilot_simulator.scenario import ScenarioSettings
+from beampilot_simulator.simulator import Simulator
+
+EVERY_NODE = "**"
+
+# The stack itself, which is the same for every backend. Lockstep fires timers in this order.
+ASSIST: tuple[type[Daemon], ...] = (PoseFilter, Leads, Learner, Planner, Supervisor, Controller)
+
+
+class Graph:
+    """Daemon classes, each with the settings that differ from its defaults."""
+
+    def __init__(self, daemons: Iterable[type[Daemon]]) -> None:
+        self.values: dict[type[Daemon], dict[str, Any]] = {daemon: {} for daemon in daemons}
+
+    def copy(self) -> "Graph":
+        twin = Graph(())
+        twin.values = dict(self.values)  # `set` replaces a node's values, and never edits them
+        return twin
+
+    def add(self, daemon: type[Daemon], **values: object) -> None:
+        self.values[daemon] = {}
+        self.set(daemon.name, values)
+
+    def named(self, name: str) -> type[Daemon]:
+        for daemon in self.values:
+            if daemon.name == name:
+                return daemon
+        raise unknown("node", name, (daemon.name for daemon in self.values))
+
+    def set(self, name: str, values: Mapping[str, object]) -> None:
+        """Check and apply one node's settings. `EVERY_NODE` is each node that has the setting."""
+        if name == EVERY_NODE:
+            for key, value in values.items():
+                for owner in self._owners(key):
+                    self.set(owner.name, {key: value})
+            return
+        daemon = self.named(name)
+        merged = {**self.values[daemon], **values}
+        settings = dataclasses.asdict(build(daemon.interface().settings, merged, name))
+        self.values[daemon] = {key: settings[key] for key in merged}
+
+    def _owners(self, key: str) -> list[type[Daemon]]:
+        keys = {daemon: describe(daemon.interface().settings) for daemon in self.values}
+        if owners := [daemon for daemon, known in keys.items() if key in known]:
+            return owners
+        raise unknown("key", key, {name for known in keys.values() for name in known})
+
+    def daemons(self) -> list[Daemon]:
+        """Make the daemons, for the lockstep host."""
+        return [kind(kind.interface().settings(**values)) for kind, values in self.values.items()]
+
+
+def sim_graph(
+    scenario: str, seed: int = -1, out: Path | None = None, record: bool = False
+) -> Graph:
+    """Return the built-in simulator and the stack. The summary and the bag go under `out`."""
+    chosen = {"scenario": scenario, "seed": seed}
+    loaded = build(ScenarioSettings, chosen, "").load()
+    sensors = loaded.ego.sensors
+    eyes = (Camera, Model) if "camera" in sensors else (IdealModel,)
+    graph = Graph((Simulator, *eyes, *((Radar,) if "radar" in sensors else ()), Bsm, *ASSIST))
+    graph.set(EVERY_NODE, chosen | {"seed": loaded.seed})
+    graph.set(Learner.name, {"folder": ""})  # every scenario starts from a clean state
+    if out:
+        graph.set(Simulator.name, {"summary": str(out / "summary.json")})
+        if record:
+            graph.add(Recorder, folder=str(out / "bag"))
+    try:
+        graph.set(Planner.name, {"profile": loaded.ego.profile})
+        # The nodes that only show or record a drive are valid names even when they do not run.
+        names = {daemon.name for daemon in graph.values} - {Simulator.name} | {"hud", "recorder"}
+        for event in loaded.events:
+            if event.stall is not None and event.stall not in names:
+                raise unknown("node to stall", event.stall, names)
+    except InputError as error:
+        raise InputError(f"{scenario}: {error}") from error
+    return graph

@@ -1,0 +1,11 @@
+"""Where a run leaves its files."""
+
+import time
+from pathlib import Path
+
+
+def out_folder(chosen: Path | None, source: str) -> Path:
+    """Return the chosen folder, or else a name under `out` made of `source` and the time."""
+    if chosen:
+        return chosen.expanduser()
+    return Path("out", f"{Path(source).stem}-{time.strftime('%Y%m%d-%H%M%S')}")

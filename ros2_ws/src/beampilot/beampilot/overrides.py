@@ -1,0 +1,59 @@
+"""The two ways that users change settings: `--set`, and ROS parameter files."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from beampilot.graph import Graph
+from beampilot_core.errors import InputError
+from beampilot_core.files import parse_yaml, read_yaml
+from beampilot_core.settings import describe
+
+PARAMETERS = "ros__parameters"
+MAX_DEPTH = 8  # of namespaces
+
+
+def apply_overrides(
+    graph: Graph, params_file: Path | None, assignments: Iterable[str] = ()
+) -> None:
+    """Apply a parameter file, if there is one, and then the assignments."""
+    if params_file:
+        _apply_file(graph, params_file.expanduser())
+    for assignment in assignments:
+        _apply_assignment(graph, assignment)
+
+
+def _apply_assignment(graph: Graph, assignment: str) -> None:
+    """Apply `node.setting=VALUE`."""
+    target, equals, text = assignment.partition("=")
+    node, dot, key = target.strip().partition(".")
+    if not (equals and dot and text):
+        raise InputError(f"--set takes NODE.SETTING=VALUE, not {assignment!r}")
+    about = describe(graph.named(node).interface().settings).get(key)
+    is_text = about is None or about.kind is str or about.choices
+    value = text if is_text else parse_yaml(text, f"--set {target}")
+    graph.set(node, {key: text if value is None else value})
+
+
+def _apply_file(graph: Graph, path: Path) -> None:
+    """Apply a ROS 2 parameter file. Namespaces in it are ignored: one file serves any graph."""
+    contents = read_yaml(path)
+    try:
+        for node, values in _sections(contents or {}, "", 0):
+            # The backend chooses the clock, for every node at once.
+            graph.set(node, {key: value for key, value in values.items() if key != "use_sim_time"})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _sections(
+    contents: object, name: str, depth: int
+) -> Iterator[tuple[str, Mapping[str, object]]]:
+    if not isinstance(contents, Mapping) or depth > MAX_DEPTH:
+        raise InputError(f"settings belong under NODE: {PARAMETERS}:, which {name!r} is not")
+    for key, inner in contents.items():
+        if key != PARAMETERS:
+            yield from _sections(inner, str(key), depth + 1)
+        elif isinstance(inner, Mapping):
+            yield name.rpartition("/")[2], inner
+        elif inner is not None:
+            raise InputError(f"{PARAMETERS} of {name} must hold keys and values")

@@ -1,0 +1,24 @@
+<?xml version="1.0"?>
+<?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
+<package format="3">
+  <name>beampilot</name>
+  <version>0.1.0</version>
+  <description>A camera-based driving stack: its graphs, launch files and command line.</description>
+  <maintainer email="maintainers@beampilot.example">The beampilot authors</maintainer>
+  <license>MIT</license>
+
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>beampilot_core</exec_depend>
+  <exec_depend>beampilot_hud</exec_depend>
+  <exec_depend>beampilot_perception</exec_depend>
+  <exec_depend>beampilot_planning</exec_depend>
+  <exec_depend>beampilot_simulator</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rviz2</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

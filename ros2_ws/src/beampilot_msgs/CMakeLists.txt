@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.16)
+project(beampilot_msgs)
+
+# Generate with the Python that ROS was built for, even while a virtual environment is active.
+set(Python3_FIND_VIRTUALENV STANDARD)
+
+find_package(ament_cmake REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+
+file(GLOB interfaces RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces std_msgs)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,33 @@
+"""The bicycle model that the stack steers by, and how its own motion moves what it has seen."""
+
+import math
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_core.constants import GRAVITY
+
+# m/s. Plans are laid out as if the car went at least this fast, so that they keep their length.
+MIN_PLANNING_SPEED = 4.0
+
+
+def steering_angle(
+    curvature: float, motion: msgs.Motion, wheelbase: float, learned: msgs.LearnedValues
+) -> float:
+    """Return the steering wheel angle that holds `curvature` in the steady state."""
+    tyre_accel = motion.speed**2 * curvature - GRAVITY * math.sin(motion.bank)
+    wheel_angle = math.atan(wheelbase * curvature) + learned.understeer * tyre_accel
+    return learned.steer_ratio * wheel_angle + learned.angle_offset
+
+
+def curvature_of(motion: msgs.Motion) -> float:
+    """Return the curvature being driven. Near rest the gyro cannot tell, and it tends to zero."""
+    return motion.yaw_rate * motion.speed / (motion.speed**2 + 0.25)
+
+
+def seen_later(x: Floats, y: Floats, dt: float, motion: msgs.Motion) -> tuple[Floats, Floats]:
+    """Return where fixed points in base_link will lie a short time `dt` later."""
+    turn = motion.yaw_rate * dt
+    x = x - motion.speed * dt
+    y = y - (motion.side_speed + motion.speed * turn / 2) * dt
+    cos, sin = math.cos(turn), math.sin(turn)
+    return x * cos + y * sin, y * cos - x * sin

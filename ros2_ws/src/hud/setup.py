@@ -1,0 +1,20 @@
+from setuptools import find_packages, setup
+
+NAME = "beampilot_hud"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    entry_points={
+        "console_scripts": [
+            "film = beampilot_hud.video:Film.main",
+            "hud = beampilot_hud.hud:Hud.main",
+            "window = beampilot_hud.window:Window.main",
+        ]
+    },
+)

@@ -1,0 +1,163 @@
+"""The leads node: which vehicles are in our way, from camera and radar together."""
+
+import math
+
+import numpy as np
+
+from beampilot_core import frames, msgs, topics
+from beampilot_core.daemon import Daemon, on
+from beampilot_core.kinematics import seen_later
+from beampilot_core.stamps import header, seconds
+from beampilot_perception.tracks import Place, Track, place_on
+
+MAX_AGE = 0.3  # s, of any input, and of a track that has not been seen
+OTHER_HALF_WIDTH = 1.0  # m, with a little to spare
+NEXT_LANE = 3.0  # m; the middle of the next lane is never nearer than this
+ONCOMING = -2.0  # m/s
+MIN_PROBABILITY = 0.5
+CUT_IN_TIME, CUT_IN_RANGE, CUT_IN_RATE = 1.0, 60.0, 0.35  # s ahead, m, m/s sideways
+# Scans that it takes to believe in a lead. A thing at rest may be a sign or a drain, and what only
+# the camera sees while the radar is working may be a shadow.
+CONFIRM, CONFIRM_DOUBTFUL = 3, 8
+RADAR_JERK, CAMERA_JERK = 3.0, 1.2
+RADAR_STD, RADAR_SPEED_STD = 0.5, 0.12  # m, m/s
+CAMERA_CORRELATION = 2.0  # a model errs alike from frame to frame
+MAX_LEADS = 3
+
+
+class Leads(Daemon):
+    """Finds the vehicles in the planned path. Radar refines what the camera sees, and adds to it.
+
+    Oncoming cars and those in the next lane are never leads; one that is cutting in is.
+    """
+
+    name = "leads"
+    reads = (topics.VEHICLE_INFO, topics.CAMERA_MOUNT, topics.MOTION, topics.PLAN)
+    writes = (topics.LEADS,)
+
+    def __init__(self, settings: None = None) -> None:
+        super().__init__(settings)
+        self._radar: dict[int, Track] = {}
+        self._camera: Track | None = None
+
+    @on(topics.RADAR)
+    def on_scan(self, now: float, scan: msgs.RadarTracks) -> None:
+        time = seconds(scan.header.stamp)
+        points = [(track.x, track.y) for track in scan.tracks]
+        if (placed := self._place(now, time, points)) is None:
+            return
+        places, motion, odometer = placed
+        self._radar = {key: t for key, t in self._radar.items() if abs(time - t.time) <= MAX_AGE}
+        for reading, place in zip(scan.tracks, places, strict=True):
+            # The radar gives speed along our x, and the object is taken to follow the road.
+            speed = (reading.relative_speed + motion.speed) / max(math.cos(place.heading), 0.5)
+            track = self._radar.get(reading.id)
+            if track is None or abs(track.along(time, odometer) - place.along) > 10.0:
+                track = self._radar[reading.id] = Track(time, odometer, place, speed, RADAR_JERK)
+            track.update(time, odometer, place, RADAR_STD, speed, RADAR_SPEED_STD)
+        match = self._match()
+        for reading in scan.tracks:
+            track = self._radar[reading.id]
+            doubtful = track is not match and abs(track.speed) < 1.0
+            in_path = self._in_path(track, track is match)
+            track.weigh(in_path, CONFIRM_DOUBTFUL if doubtful else CONFIRM)
+        self._report(time, odometer)
+
+    @on(topics.MODEL)
+    def on_picture(self, now: float, model: msgs.ModelOutput) -> None:
+        time, mount = seconds(model.header.stamp), self.latest(topics.CAMERA_MOUNT)
+        seen = [lead for lead in model.leads[:1] if lead.probability > MIN_PROBABILITY]
+        points = [(lead.x + (mount.forward if mount else 0.0), lead.y) for lead in seen]
+        if (placed := self._place(now, time, points)) is None:
+            return
+        places, motion, odometer = placed
+        has_radar = self.age(topics.RADAR, now) <= MAX_AGE
+        if self._camera and abs(time - self._camera.time) > MAX_AGE:
+            self._camera = None
+        for lead, place in zip(seen, places, strict=True):
+            track = self._camera
+            # A jump in distance is another vehicle.
+            if track is None or not _same_distance(track.along(time, odometer), place.along):
+                track = self._camera = Track(time, odometer, place, motion.speed, CAMERA_JERK)
+            std = CAMERA_CORRELATION * lead.x_std + 0.05
+            track.update(time, odometer, place, std, lead.speed, lead.speed_std + 0.05)
+            track.weigh(self._in_path(track, True), CONFIRM_DOUBTFUL if has_radar else CONFIRM)
+        if not has_radar:
+            self._radar = {}
+            self._report(time, odometer)
+
+    def _place(
+        self, now: float, time: float, points: list[tuple[float, float]]
+    ) -> tuple[list[Place], msgs.Motion, float] | None:
+        """Return the places of points seen at `time`, our motion, and the odometer at that time."""
+        motion, plan = (
+            self.fresh(topics.MOTION, now, MAX_AGE),
+            self.fresh(topics.PLAN, now, MAX_AGE),
+        )
+        if motion is None or plan is None:
+            return None
+        odometer = motion.odometer + motion.speed * (time - seconds(motion.header.stamp))
+        if not points:
+            return [], motion, odometer
+        path = plan.path
+        x, y = seen_later(path.x, path.y, time - seconds(plan.header.stamp), motion)
+        moved = msgs.Curve(x.astype(np.float32), y.astype(np.float32), path.z, path.std)
+        places = place_on(moved, *np.array(points).T)
+        return (
+            [place._replace(along=place.along + float(x[0])) for place in places],
+            motion,
+            odometer,
+        )
+
+    def _in_path(self, track: Track, camera_says_so: bool) -> bool:
+        info, place = self.latest(topics.VEHICLE_INFO), track.place
+        if info is None or track.speed < ONCOMING or place.along < info.length / 2:
+            return False
+        gate, offset = info.width / 2 + OTHER_HALF_WIDTH, abs(track.offset)
+        if camera_says_so:  # it judges by the lines beside the vehicle, so only a clear miss counts
+            gate += min(place.path_std, 3.0)
+        elif not track.is_lead:  # far away, the path is too unsure to tell one lane from the next
+            gate = min(gate, NEXT_LANE - 2.5 * place.path_std)
+        approach = -track.offset_rate * math.copysign(1.0, track.offset)
+        if approach > CUT_IN_RATE and track.speed > 1.0 and place.along < CUT_IN_RANGE:
+            offset -= approach * CUT_IN_TIME
+        return offset < gate
+
+    def _match(self) -> Track | None:
+        """Return the radar track of the vehicle that the camera sees."""
+        if (camera := self._camera) is None:
+            return None
+        seen = camera.place
+
+        def aside(track: Track) -> float:  # a camera knows the bearing far better than the distance
+            return abs(track.place.y - track.place.x * seen.y / max(seen.x, 1.0))
+
+        near = [t for t in self._radar.values() if _same_distance(t.place.along, seen.along)]
+        best = min(
+            near, key=lambda t: aside(t) + 0.05 * abs(t.place.along - seen.along), default=None
+        )
+        return best if best and aside(best) < 1.5 else None
+
+    def _report(self, time: float, odometer: float) -> None:
+        info, match = self.latest(topics.VEHICLE_INFO), self._match()
+        # Where the radar has the camera's vehicle, the radar decides whether it is in our way.
+        tracks = [*self._radar.values(), *([self._camera] if self._camera and not match else [])]
+        leads = [
+            msgs.Lead(
+                gap=track.along(time, odometer) - info.length / 2,
+                x=track.place.x,
+                y=track.place.y,
+                speed=track.speed,
+                accel=track.accel,
+                camera=track in (match, self._camera),
+                radar=track is not self._camera,
+            )
+            for track in tracks
+            if info and track.is_lead and time - track.time <= MAX_AGE
+        ]
+        leads.sort(key=lambda lead: lead.gap)
+        self.publish(topics.LEADS, msgs.Leads(header(time, frames.BASE), leads[:MAX_LEADS]))
+
+
+def _same_distance(a: float, b: float) -> bool:
+    return abs(a - b) < max(5.0, 0.25 * max(a, b))

@@ -1,0 +1,92 @@
+"""Follow one object along our path over time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_core.kalman import correct
+from beampilot_core.numeric import lagged
+
+_POSITION, _SPEED = np.eye(3)[:2]
+ACCEL_TIME = 2.0  # s after which an acceleration is mostly forgotten
+SIDEWAYS_TIME = 0.25  # s of smoothing on the offset and on its rate
+
+
+class Place(NamedTuple):
+    """A point in base_link, and where it lies relative to the planned path."""
+
+    x: float
+    y: float
+    along: float  # m along the path from base_link
+    offset: float  # m left of the path
+    heading: float  # of the path there
+    path_std: float  # m, how unsure the path is there
+
+
+def place_on(path: msgs.Curve, x: Floats, y: Floats) -> list[Place]:
+    """Place points on the path. Beyond its end the path goes straight on, less and less sure."""
+    dx, dy = np.diff(path.x), np.diff(path.y)
+    lengths = np.hypot(dx, dy) + 1e-6
+    from_x, from_y = x[:, None] - path.x[:-1], y[:, None] - path.y[:-1]
+    piece = ((from_x - dx / 2) ** 2 + (from_y - dy / 2) ** 2).argmin(axis=1)
+    cos, sin = dx[piece] / lengths[piece], dy[piece] / lengths[piece]
+    from_x, from_y = x - path.x[piece], y - path.y[piece]
+    within = from_x * cos + from_y * sin
+    along = (lengths.cumsum() - lengths)[piece] + within
+    std = path.std[piece] + 0.02 * np.maximum(within - lengths[piece], 0.0)
+    columns = (x, y, along, from_y * cos - from_x * sin, np.arctan2(sin, cos), std)
+    return [Place(*row) for row in np.transpose(columns).tolist()]
+
+
+class Track:
+    """A Kalman filter over position on the odometer, speed and acceleration."""
+
+    def __init__(self, time: float, odometer: float, place: Place, speed: float, jerk: float):
+        """`jerk` is how lively the filter takes drivers to be; a poorer sensor needs less."""
+        self.time, self.place, self._jerk = time, place, jerk
+        self._state = np.array([odometer + place.along, speed, 0.0])
+        self._covariance = np.diag([100.0, 100.0, 1.0])
+        self.offset, self.offset_rate = place.offset, 0.0
+        self.evidence = 0  # sightings in our path, less those outside it
+        self.is_lead = False
+
+    @property
+    def speed(self) -> float:
+        return float(self._state[1])
+
+    @property
+    def accel(self) -> float:
+        return float(self._state[2])
+
+    def along(self, time: float, odometer: float) -> float:
+        return float(self._state[0] - odometer + self._state[1] * (time - self.time))
+
+    def update(
+        self, time: float, odometer: float, place: Place, std: float, speed: float, speed_std: float
+    ) -> None:
+        dt = max(time - self.time, 0.0)
+        step = np.array([[1, dt, dt * dt / 2], [0, 1, dt], [0, 0, math.exp(-dt / ACCEL_TIME)]])
+        self._state = step @ self._state
+        self._covariance = step @ self._covariance @ step.T
+        self._covariance[2, 2] += self._jerk**2 * dt
+        state, covariance = self._state, self._covariance
+        correct(state, covariance, _POSITION, odometer + place.along - state[0], std**2)
+        correct(state, covariance, _SPEED, speed - state[1], speed_std**2)
+        if dt > 0:
+            offset = lagged(self.offset, place.offset, dt, SIDEWAYS_TIME / 2)
+            self.offset_rate = lagged(
+                self.offset_rate, (offset - self.offset) / dt, dt, SIDEWAYS_TIME
+            )
+            self.offset = offset
+        self.time, self.place = time, place
+
+    def weigh(self, in_path: bool, needed: int) -> None:
+        """Become a lead after `needed` sightings in our path, and stop after a few outside it."""
+        self.evidence = max(self.evidence + (1 if in_path else -2), 0)
+        if self.evidence >= needed:
+            self.is_lead, self.evidence = True, min(self.evidence, needed + 6)
+        elif not self.evidence:
+            self.is_lead = False

@@ -1,0 +1,113 @@
+"""The controller node."""
+
+import math
+
+import numpy as np
+
+from beampilot_core import frames, msgs, topics
+from beampilot_core.constants import GRAVITY
+from beampilot_core.daemon import TICK, Daemon, Health, every, on
+from beampilot_core.numeric import clamp, toward
+from beampilot_core.stamps import header, seconds
+from beampilot_planning.steering import AngleSteering, TorqueSteering
+
+MAX_SENSOR_AGE, MAX_PLAN_AGE, MAX_STATUS_AGE = 0.15, 0.35, 0.35  # s
+STOP_DECEL, STOP_JERK = 3.0, 5.0  # m/s^2, m/s^3; UN R157 allows 4 m/s^2 for such a stop
+HOLD_DECEL = 0.8  # m/s^2 with which the car is brought to rest and kept there
+MODES = ("off", "driving", "stopping")
+
+
+class Controller(Daemon):
+    """Follows the plan with steering and pedals at 100 Hz.
+
+    If the planner or the supervisor falls silent, it stops the car along the last plan. Without
+    the car's own sensors it cannot, so it falls silent itself, and the backend stops the car.
+    """
+
+    name = "controller"
+    reads = (topics.CAR_STATE, topics.MOTION, topics.LEARNED, topics.PLAN)
+    writes = (topics.CONTROL,)
+
+    def __init__(self, settings: None = None) -> None:
+        super().__init__(settings)
+        self._info: msgs.VehicleInfo | None = None
+        self._steering: AngleSteering | TorqueSteering | None = None
+        self._mode = msgs.ControlCommand.OFF
+        self._state = msgs.DriveStatus.OFF
+        self._sequence = 0
+        self._accel = 0.0
+
+    @on(topics.VEHICLE_INFO)
+    def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
+        self._info = info
+        by_torque = info.steering == info.STEER_TORQUE
+        self._steering = TorqueSteering(info) if by_torque else AngleSteering(info)
+
+    @on(topics.STATUS)
+    def obey(self, now: float, status: msgs.DriveStatus) -> None:
+        # Only a change counts. So a stop that began here is not undone when inputs come back.
+        if status.state != self._state:
+            self._state = status.state
+            self._mode = {
+                status.ENGAGED: msgs.ControlCommand.DRIVE,
+                status.STOPPING: msgs.ControlCommand.STOP,
+            }.get(status.state, msgs.ControlCommand.OFF)
+
+    @every(TICK)
+    def control(self, now: float) -> None:
+        car = self.fresh(topics.CAR_STATE, now, MAX_SENSOR_AGE)
+        motion = self.fresh(topics.MOTION, now, MAX_SENSOR_AGE)
+        plan, learned = self.latest(topics.PLAN), self.latest(topics.LEARNED)
+        command = msgs.ControlCommand(header(now, frames.BASE), self._sequence)
+        if plan:
+            command.frame_stamp = plan.frame_stamp
+        planned = self.age(topics.PLAN, now) <= MAX_PLAN_AGE
+        supervised = self.age(topics.STATUS, now) <= MAX_STATUS_AGE
+        if car and (car.driver_braking or car.driver_steering):
+            self._mode = command.OFF  # the supervisor agrees, but may be slower, or dead
+        elif self._mode == command.DRIVE and not (planned and supervised and car and motion):
+            self._mode = command.STOP
+
+        if self._mode == command.OFF:
+            if self._steering and motion and car:
+                self._steering.rest(motion, car)
+                self._accel = motion.accel
+        elif self._info and self._steering and car and motion and plan and learned:
+            command.mode = self._mode
+            self._steering.steer(command, plan, motion, car, learned)
+            self._accel = command.accel = self._wanted_accel(now, plan, planned, self._info)
+            command.throttle, command.brake = pedals(command.accel, motion, learned)
+        else:
+            return
+        self._sequence = (self._sequence + 1) % 2**32
+        self.publish(topics.CONTROL, command)
+
+    def _wanted_accel(
+        self, now: float, plan: msgs.Plan, planned: bool, info: msgs.VehicleInfo
+    ) -> float:
+        due = now - seconds(plan.header.stamp) + info.pedal_lag
+        accel = float(np.interp(due, plan.times, plan.accel))
+        limits = plan.limits
+        floor = -limits.emergency_decel if plan.emergency_braking else -limits.decel
+        accel = clamp(accel, floor, limits.accel)
+        if self._mode == msgs.ControlCommand.STOP:
+            stopping = toward(self._accel, -STOP_DECEL, STOP_JERK * TICK)
+            return min(stopping, accel) if planned and plan.emergency_braking else stopping
+        return min(accel, -HOLD_DECEL) if plan.hold else accel
+
+    def health(self, now: float) -> Health:
+        stopping = self._mode == msgs.ControlCommand.STOP
+        level = msgs.DiagnosticStatus.ERROR if stopping else msgs.DiagnosticStatus.OK
+        return Health(level, MODES[self._mode])
+
+
+def pedals(accel: float, motion: msgs.Motion, learned: msgs.LearnedValues) -> tuple[float, float]:
+    """Return throttle and brake. The learned resistance follows the error, as an integral would."""
+    slope = GRAVITY * math.sin(motion.grade)
+    if accel <= -HOLD_DECEL and abs(motion.speed) < 0.1:
+        # At rest a slope is held by the brake, whichever way it falls.
+        return 0.0, min((abs(slope) - accel) / max(learned.brake_gain, 0.1), 1.0)
+    effort = accel + slope + learned.resistance
+    if effort >= 0:
+        return min(effort / max(learned.throttle_gain, 0.1), 1.0), 0.0
+    return 0.0, min(-effort / max(learned.brake_gain, 0.1), 1.0)

@@ -1,0 +1,132 @@
+"""The supervisor's checks. Each that fails names itself, the measured value and the remedy."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from beampilot_core import msgs, topics
+from beampilot_core.constants import GRAVITY
+from beampilot_core.daemon import Daemon
+from beampilot_core.kinematics import curvature_of
+
+# Each input, the node to look at when it fails, and the age (s) at which it is stale. Causes come
+# before their effects, so that the first alert names the node that really failed.
+INPUTS = (
+    (topics.CAR_STATE, "vehicle", 0.2),
+    (topics.MOTION, "pose_filter", 0.2),
+    (topics.MODEL, "model", 0.35),
+    (topics.LEARNED, "learner", 0.35),
+    (topics.PLAN, "planner", 0.3),
+    (topics.LEADS, "leads", 0.35),
+    (topics.CONTROL, "controller", 0.2),
+)
+MIN_TRUST = 0.3
+EXCESS = 1.5  # m/s^2 beyond a limit
+# m/s^2 between command and response, and how long (s) that may last with no sign of a response.
+STEERING_GAP, PEDAL_GAP, RESPONSE_TIME = 0.4, 0.5, 1.3
+RIVAL_MEMORY = 2.5  # s
+TAKE_OVER = "Take over."
+
+
+class Fault(NamedTuple):
+    name: str
+    text: str
+    remedy: str
+    grace: float = 0.0  # s for which an engaged car drives on regardless
+
+    def alert(self, level: int) -> msgs.Alert:
+        return msgs.Alert(self.name, level, self.text, self.remedy)
+
+
+class Response:
+    """Notices when a measurement neither matches its command nor moves toward it."""
+
+    def __init__(self, tolerance: float) -> None:
+        self._tolerance = tolerance
+        self._since, self._first = math.inf, 0.0
+
+    def ignored(self, now: float, wanted: float, measured: float, excused: bool) -> bool:
+        gap = wanted - measured
+        gained = (measured - self._first) * math.copysign(1.0, gap)
+        if excused or abs(gap) < self._tolerance:
+            self._since = math.inf
+        elif self._since == math.inf or gained > 0.3 * abs(gap):
+            self._since, self._first = now, measured
+        return now - self._since > RESPONSE_TIME
+
+
+class Gates:
+    """Reads the supervisor's inputs, and yields what is wrong with them."""
+
+    def __init__(self, inputs: Daemon) -> None:
+        self._inputs = inputs
+        self._steering, self._pedals = Response(STEERING_GAP), Response(PEDAL_GAP)
+        self._sequence = -1
+        self._repeats = (-math.inf, -math.inf)  # when the sequence last failed to go up, twice
+
+    def count(self, now: float, command: msgs.ControlCommand) -> None:
+        """A restarted controller goes back once. Two publishers do so again and again."""
+        if command.sequence <= self._sequence:
+            self._repeats = (self._repeats[1], now)
+        self._sequence = command.sequence
+
+    def faults(self, now: float) -> Iterator[Fault]:
+        yield from self._stale_inputs(now)
+        if now - self._repeats[0] < RIVAL_MEMORY:
+            text = f"a second node publishes {topics.CONTROL.name}"
+            yield Fault("second_controller", text, "Stop it, or give each stack its own namespace.")
+        car, plan = self._inputs.latest(topics.CAR_STATE), self._inputs.latest(topics.PLAN)
+        if car and car.failsafe:
+            yield Fault("failsafe", "the car is getting no commands", "Check the controller node.")
+        if plan is None:
+            return
+        if plan.path.probability < MIN_TRUST:
+            text = f"no road in sight (trust {plan.path.probability:.2f}, needs {MIN_TRUST})"
+            yield Fault("no_road", text, "Drive onto a road, and check the camera's view.", 1.0)
+        if not plan.solved:
+            yield Fault("solve_failed", "the planner's solver failed", TAKE_OVER, 0.25)
+        motion, command = self._inputs.latest(topics.MOTION), self._inputs.latest(topics.CONTROL)
+        if motion and command:
+            yield from self._actuation(now, motion, command, plan.limits)
+
+    def _stale_inputs(self, now: float) -> Iterator[Fault]:
+        for topic, node, limit in INPUTS:
+            age = self._inputs.age(topic, now)
+            if abs(age) <= limit:
+                continue
+            remedy = f"Check the {node} node."
+            if now - self._inputs.spoiled.get(topic, -math.inf) < limit:
+                yield Fault(f"{node}_not_finite", f"{topic.name} holds NaN or infinity", remedy)
+            elif age == math.inf:
+                yield Fault(f"{node}_stale", f"nothing has come on {topic.name}", remedy)
+            else:
+                text = f"{topic.name} is {age:.2f} s old (limit {limit} s)"
+                yield Fault(f"{node}_stale", text, remedy)
+
+    def _actuation(
+        self, now: float, motion: msgs.Motion, command: msgs.ControlCommand, limits: msgs.Limits
+    ) -> Iterator[Fault]:
+        idle = command.mode == command.OFF
+        squared = motion.speed**2
+        wanted, lateral = command.curvature * squared, curvature_of(motion) * squared
+        if not idle and abs(lateral) > limits.lateral_accel + EXCESS:
+            text = f"cornering at {abs(lateral):.1f} m/s^2 (limit {limits.lateral_accel:g})"
+            yield Fault("excessive_steering", text, TAKE_OVER, 0.25)
+        hardest = max(limits.decel, -command.accel)
+        if not idle and not -hardest - EXCESS < motion.accel < limits.accel + EXCESS:
+            text = f"accelerating at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"
+            yield Fault("excessive_accel", text, TAKE_OVER, 0.5)
+
+        # A car that does all it can is not ignoring us.
+        at_lock = command.saturated and lateral * wanted > 0.5 * wanted**2
+        if self._steering.ignored(now, wanted, lateral, idle or at_lock):
+            text = f"the car corners at {lateral:.1f} m/s^2, asked for {wanted:.1f}"
+            yield Fault("steering_ignored", text, "Take over, and check the steering input.")
+        pulling = motion.accel + GRAVITY * math.sin(motion.grade) > -0.05 and motion.speed > 0.5
+        flat_out = command.throttle > 0.95 and pulling
+        skidding = command.brake > 0 and motion.accel < -limits.decel
+        held = motion.speed < 0.5 and command.accel < 0
+        excused = idle or flat_out or skidding or held
+        if self._pedals.ignored(now, command.accel, motion.accel, excused):
+            text = f"the car accelerates at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"
+            yield Fault("pedals_ignored", text, "Take over, and check the pedal inputs.")

@@ -1,0 +1,85 @@
+"""Plan the curvature that brings the car onto the tracked line and keeps it there."""
+
+import math
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.kinematics import MIN_PLANNING_SPEED, curvature_of
+from beampilot_planning.lane_change import Move
+from beampilot_planning.lateral_mpc import TIMES, LateralMpc
+from beampilot_planning.road_tracker import DISTANCES, DRIFT, HEADING, OFFSET, SLANT, RoadTracker
+
+_COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
+_MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
+
+
+class LateralPlanner:
+    """`curvature` at `odometer` is the plan; `offsets` from the line at `DISTANCES` follow from it."""
+
+    def __init__(self) -> None:
+        self._mpc = LateralMpc()
+        self.odometer, self.curvature = np.zeros(1), np.zeros(1)
+        self.offsets = np.zeros(len(DISTANCES))
+
+    def follow_driver(self, motion: msgs.Motion) -> None:
+        """Start the next plan from what the car is doing, so that engaging is smooth."""
+        self.odometer, self.curvature = (
+            np.array([motion.odometer]),
+            np.array([curvature_of(motion)]),
+        )
+
+    def update(
+        self,
+        now: float,
+        road: RoadTracker,
+        move: Move | None,
+        motion: msgs.Motion,
+        info: msgs.VehicleInfo,
+        lag: float,
+        limits: msgs.Limits,
+    ) -> bool:
+        """Replan, and return whether the solver succeeded. If not, the last plan stands."""
+        speed = max(motion.speed, MIN_PLANNING_SPEED)
+        times = np.concatenate([lag * _COMMITTED, lag + TIMES])
+        ahead, split = speed * times, len(_COMMITTED)
+        # One point of the car does not slide sideways: the rear axle when slow, and further forward
+        # the faster it goes. That point's path bends exactly as the gyro says.
+        pivot = info.rear_slip * motion.speed**2 - info.rear_axle
+        line = np.interp(ahead + pivot, DISTANCES, road.curvature)
+        offset, heading = -road.state[OFFSET], road.state[HEADING] + pivot * line[0]
+        drift = speed * math.sin(road.state[SLANT] - heading)
+        drift += (motion.side_speed + pivot * motion.yaw_rate) * speed / max(motion.speed, 1.0)
+        # The controller holds the gyro to the plan, so the plan includes the gyro's error.
+        gyro_error = road.state[DRIFT] / speed
+        line_accel = speed**2 * (line + gyro_error)
+        if move:
+            aside = move.at(now + times)
+            offset, drift = offset - aside[0, 0], drift - aside[1, 0]
+            line_accel += aside[2]
+
+        # For the length of the lag the steering is already on its way: the last plan holds.
+        committed = np.interp(motion.odometer + ahead[:split], self.odometer, self.curvature)
+        excess = (speed**2 * committed - line_accel[:split]) * _MEAN * lag
+        offset += lag * (drift + excess @ (1 - _COMMITTED))
+        drift += excess.sum()
+        full_lock = math.tan(info.max_steering_angle / info.steer_ratio) / info.wheelbase
+        max_accel = min(limits.lateral_accel, speed**2 * full_lock)
+        start = (offset, drift, speed**2 * committed[-1])
+        solution = self._mpc.solve(start, line_accel[split:], max_accel, limits.lateral_jerk)
+        if solution is None:
+            return False
+
+        accels, offsets = solution
+        # Past the horizon the plan is the road itself, for the controller to stop on if it must.
+        beyond = int(DISTANCES.searchsorted(ahead[-1] + 1.0))
+        self.odometer = motion.odometer + np.concatenate(
+            [ahead[: split - 1], ahead[split:], DISTANCES[beyond::2]]
+        )
+        self.curvature = np.concatenate(
+            [committed[:-1], accels / speed**2, road.curvature[beyond::2] + gyro_error]
+        )
+        self.offsets = np.interp(DISTANCES, ahead[split:], offsets, right=0.0)
+        if move:
+            self.offsets += move.at(now + DISTANCES / speed)[0]
+        return True

@@ -1,0 +1,1 @@
+"""Online learners for the car: steering, lag, pedals, and the node that keeps their values."""

@@ -1,0 +1,162 @@
+"""The learner node."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from beampilot_core import frames, msgs, topics
+from beampilot_core.constants import GRAVITY
+from beampilot_core.daemon import Daemon, Health, every, on, serves
+from beampilot_core.settings import setting
+from beampilot_core.stamps import header
+from beampilot_planning.learning.lag import PERIOD, LagLearner
+from beampilot_planning.learning.pedals import PedalLearner
+from beampilot_planning.learning.steering import MIN_SPEED, SteeringLearner
+from beampilot_planning.learning.store import SAVED, DamagedError, Store
+from beampilot_planning.torque import K7, TorqueLearner
+
+MAX_AGE = 0.1  # s
+TYPICAL_RESISTANCE = 0.3  # m/s^2
+SAVE_PERIOD = 60.0  # s
+
+
+@dataclass(frozen=True)
+class LearnerSettings:
+    folder: str = setting(
+        "~/.local/state/beampilot/learned",
+        fixed=True,
+        doc="Where learned values are kept. Empty keeps none, as in every scenario.",
+    )
+
+
+class Learners:
+    """All that is being learned about one car."""
+
+    def __init__(self, info: msgs.VehicleInfo, start: msgs.LearnedValues) -> None:
+        self.info = info
+        self._steering, self._pedals = SteeringLearner(info, start), PedalLearner(info, start)
+        self._lag = LagLearner(start.steer_lag)
+        self._torque = TorqueLearner(info.torque_gain, info.torque_friction)
+        self._torque.gain, self._torque.friction = start.torque_gain, start.torque_friction
+        self._steered = -math.inf
+
+    def update(
+        self,
+        now: float,
+        motion: msgs.Motion,
+        car: msgs.CarState,
+        command: msgs.ControlCommand | None,
+    ) -> None:
+        self._steering.update(PERIOD, motion, car)  # the driver's steering teaches as well as ours
+        if command is None or command.mode == command.OFF:
+            self._pedals.pause()
+            self._lag.pause()
+            return
+        self._pedals.update(PERIOD, command, motion)
+        if motion.speed < 2 * MIN_SPEED:
+            self._lag.pause()
+            return
+        lateral, bank = motion.speed * motion.yaw_rate, GRAVITY * math.sin(motion.bank)
+        if self.info.steering == self.info.STEER_TORQUE:
+            dt, self._steered = now - self._steered, now
+            self._torque.update(dt, car.steering_torque, lateral, bank, motion.speed, self._lag.lag)
+            effort = command.steering_torque * self._torque.gain * K7.gain_at(motion.speed)
+            self._lag.update(effort + bank, lateral)
+        else:
+            # By the nominal car, so that what is being learned does not pass for steering.
+            info, squared = self.info, motion.speed**2
+            angle_per_accel = info.steer_ratio * (info.wheelbase / squared + info.understeer)
+            self._lag.update(command.steering_angle / angle_per_accel, lateral)
+
+    def values(self, now: float) -> msgs.LearnedValues:
+        steering, pedals = self._steering, self._pedals
+        return msgs.LearnedValues(
+            header(now, frames.BASE),
+            *(steering.ratio, steering.understeer, steering.offset, self._lag.lag),
+            *(self._torque.gain, self._torque.friction),
+            *(pedals.throttle_gain, pedals.brake_gain, pedals.resistance),
+        )
+
+
+def nominal(info: msgs.VehicleInfo) -> msgs.LearnedValues:
+    values = {name: getattr(info, name, 0.0) for name in SAVED}
+    return msgs.LearnedValues(msgs.Header(), **values, resistance=TYPICAL_RESISTANCE)
+
+
+class Learner(Daemon):
+    """Learns the steering, its lag and the pedals while driving, each within bounds.
+
+    The values are saved every minute and at the end, for each vehicle and rack.
+    """
+
+    name = "learner"
+    reads = (topics.CAR_STATE, topics.MOTION, topics.CONTROL)
+    writes = (topics.LEARNED,)
+    settings: LearnerSettings
+
+    def __init__(self, settings: LearnerSettings) -> None:
+        super().__init__(settings)
+        self._learners: Learners | None = None
+        self._store: Store | None = None
+        self._trouble = ""
+
+    @on(topics.VEHICLE_INFO)
+    def change_car(self, now: float, info: msgs.VehicleInfo) -> None:
+        self.save(now)
+        start, self._store = nominal(info), None
+        if self.settings.folder:
+            self._store = Store(Path(self.settings.folder).expanduser(), info)
+            try:
+                start = self._store.load(start)
+            except DamagedError as error:
+                self._complain(f"{error}, and starting afresh")
+            except OSError as error:
+                self._store = None  # what could not be read must not be overwritten
+                self._complain(f"cannot read the learned values: {error}")
+        self._learners = Learners(info, start)
+
+    @every(PERIOD)
+    def learn(self, now: float) -> None:
+        if self._learners is None:
+            return
+        motion, car = (
+            self.fresh(topics.MOTION, now, MAX_AGE),
+            self.fresh(topics.CAR_STATE, now, MAX_AGE),
+        )
+        if motion and car:
+            self._learners.update(now, motion, car, self.fresh(topics.CONTROL, now, MAX_AGE))
+        self.publish(topics.LEARNED, self._learners.values(now))
+
+    @every(SAVE_PERIOD)
+    def save(self, now: float) -> None:
+        if self._store and self._learners:
+            try:
+                self._store.save(self._learners.values(now))
+            except OSError as error:
+                self._complain(f"cannot save the learned values: {error}")
+
+    @serves(topics.RESET_LEARNED)
+    def reset(self, now: float, request: msgs.TriggerRequest) -> msgs.TriggerResponse:
+        command = self.fresh(topics.CONTROL, now, MAX_AGE)
+        if self._learners is None:
+            return msgs.TriggerResponse(False, "there is no car yet")
+        if command and command.mode != command.OFF:
+            return msgs.TriggerResponse(False, "the steering would jump; cancel first")
+        info = self._learners.info
+        self._learners = Learners(info, nominal(info))
+        self.save(now)
+        return msgs.TriggerResponse(True, f"forgot what was learned of {info.name}")
+
+    def stop(self) -> None:
+        self.save(0.0)
+
+    def health(self, now: float) -> Health:
+        learned = self._learners.values(now) if self._learners else msgs.LearnedValues()
+        values: dict[str, object] = {name: f"{getattr(learned, name):.4g}" for name in SAVED}
+        if self._trouble:
+            return Health(msgs.DiagnosticStatus.WARN, self._trouble, values)
+        return Health(values=values)
+
+    def _complain(self, trouble: str) -> None:
+        self._trouble = trouble
+        self.log.warning(trouble)

@@ -1,0 +1,151 @@
+"""Plan the speed: cruise, bends, following, stop and go."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_core.numeric import clamp
+from beampilot_planning.collision import MARGIN, CollisionGuard
+from beampilot_planning.longitudinal_mpc import TIMES, Demands, LongitudinalMpc
+from beampilot_planning.profiles import PlannerSettings
+from beampilot_planning.road_tracker import DISTANCES
+
+CORNERING_SHARE = 0.75  # of the lateral limit; the rest is kept for corrections
+EASY_SHARE = 0.4  # of the braking limit, for slowing that was seen coming
+GRIP_SHARE = 1.2  # the budget for both ways at once, over the larger of the two limits
+GAP_CLOSING_TIME = 4.0  # s; a gap that is too long by this many metres is worth 1 m/s
+LEAD_ACCEL_TIME = 2.0  # s for which a lead's acceleration is expected to last
+CRAWL = 0.4  # m/s; slower than this, the car stops instead
+RESTART_GAP = 1.5  # m that a lead must draw away before we follow
+FAR = 1e4  # m
+
+_FUTURE = TIMES[1:]
+_STEPS = np.diff(TIMES)
+
+
+class LongitudinalPlanner:
+    """`speed` and `accel` at `times` after the last update are the plan."""
+
+    def __init__(self, settings: PlannerSettings) -> None:
+        self._mpc = LongitudinalMpc(settings.filled.follow_time)
+        self.guard = CollisionGuard()
+        self.times, self.speed, self.accel = np.zeros((3, 1))
+        self.hold = False
+
+    def follow_driver(self, motion: msgs.Motion) -> None:
+        self.times, self.accel = np.zeros(1), np.array([motion.accel])
+        self.hold = False
+
+    def update(
+        self,
+        elapsed: float,
+        motion: msgs.Motion,
+        set_speed: float,
+        bends: Floats,
+        leads: Sequence[msgs.Lead],
+        lag: float,
+        settings: PlannerSettings,
+    ) -> bool:
+        """Replan, and return whether the solver succeeded. `bends` are curvatures at `DISTANCES`."""
+        limits, settings = settings.limits, settings.filled
+        if settings.follow_time != self._mpc.follow_time:
+            self._mpc = LongitudinalMpc(settings.follow_time)
+        self.guard.update(motion, leads, lag, limits)
+        # The pedals are committed for the length of their lag, so planning starts after it.
+        present, accel = np.interp((elapsed, elapsed + lag), self.times, self.accel).tolist()
+        accel = 0.0 if self.hold else clamp(accel, -limits.decel, limits.accel)
+        speed = max(motion.speed + (present + accel) / 2 * lag, 0.0)
+        travelled = (motion.speed + speed) / 2 * lag
+        demands = _demands(speed, travelled, lag, set_speed, bends, leads, settings)
+        solution = self._mpc.solve(speed, accel, demands)
+        if solution is None and not self.guard.decel:
+            self.times = self.times - elapsed
+            return False
+
+        self.times = np.concatenate([[0.0], lag + TIMES])
+        if solution is None or self.guard.decel:
+            self.accel = np.full(len(self.times), -self.guard.decel)
+            self.speed = np.maximum(motion.speed + self.accel * self.times, 0.0)
+        else:
+            self.speed = np.concatenate([[motion.speed], solution[0]])
+            self.accel = np.concatenate([[present], solution[1]])
+        self.hold = self._should_hold(motion.speed, set_speed, leads, settings.min_gap)
+        if self.hold:
+            self.speed, self.accel = np.zeros_like(self.times), np.minimum(self.accel, 0.0)
+        return solution is not None
+
+    def _should_hold(
+        self, speed: float, set_speed: float, leads: Sequence[msgs.Lead], min_gap: float
+    ) -> bool:
+        if speed > CRAWL and not self.hold:
+            return False
+        # Once at rest it takes more to move off than it took to stop, so the car does not inch.
+        near = min_gap + RESTART_GAP * (2 if self.hold else 1)
+        return set_speed < CRAWL or any(lead.speed < CRAWL and lead.gap < near for lead in leads)
+
+
+def _demands(
+    speed: float,
+    travelled: float,
+    lag: float,
+    set_speed: float,
+    bends: Floats,
+    leads: Sequence[msgs.Lead],
+    settings: PlannerSettings,
+) -> Demands:
+    """Roll a simple driver forward, to find the speed to aim for and where each node will be."""
+    easy = EASY_SHARE * settings.max_decel
+    # The speed at each place from which every later bend can be reached by slowing easily.
+    in_bend = CORNERING_SHARE * settings.max_lateral_accel / np.maximum(abs(bends), 1e-5)
+    approach = np.minimum.accumulate((in_bend + 2 * easy * DISTANCES)[::-1])[::-1]
+    bend_speeds = np.sqrt(approach - 2 * easy * DISTANCES).tolist()
+    lead_position, lead_speed = _nearest_lead(leads, lag + _FUTURE)
+    lead_position -= travelled
+
+    aims, places, position, aim = [], [], 0.0, speed
+    for dt, ahead, its_speed in zip(
+        _STEPS.tolist(), lead_position.tolist(), lead_speed.tolist(), strict=True
+    ):
+        reached = position + aim * dt
+        place = min(int((travelled + reached) / DISTANCES[1]), len(bend_speeds) - 1)
+        spare = max(ahead - reached - settings.min_gap - settings.follow_time * its_speed, 0.0)
+        following = its_speed + min(spare / GAP_CLOSING_TIME, math.sqrt(2 * easy * spare))
+        wanted = min(set_speed, bend_speeds[place], following)
+        wanted = clamp(wanted, aim - easy * dt, aim + settings.max_accel * dt)
+        position, aim = position + (aim + wanted) / 2 * dt, wanted
+        aims.append(aim)
+        places.append(place)
+
+    # Cornering has first call on the grip, but never leaves the brakes with nothing.
+    aimed, there = np.array(aims), abs(bends[places])
+    cornering = np.minimum(aimed**2 * there, settings.max_lateral_accel)
+    grip = GRIP_SHARE * max(settings.max_lateral_accel, settings.max_decel)
+    left = np.sqrt(grip**2 - cornering**2)
+    # Speeding up only spends the grip that the lateral limit leaves over.
+    unused = np.sqrt(1 - (cornering / settings.max_lateral_accel) ** 2)
+    return Demands(
+        speed=aimed,
+        speed_cap=np.sqrt(in_bend[places]) * 1.03,
+        gap_end=lead_position - settings.min_gap,
+        room_end=lead_position - min(settings.min_gap, MARGIN + 0.5),
+        lowest_accel=-np.minimum(settings.max_decel, left),
+        highest_accel=settings.max_accel * unused,
+    )
+
+
+def _nearest_lead(leads: Sequence[msgs.Lead], times: Floats) -> tuple[Floats, Floats]:
+    """Return the distance to the rear of the nearest lead at each time, and its speed."""
+    nearest, its_speed = np.full(len(times), FAR), np.zeros(len(times))
+    steps = np.concatenate([times[:1], _STEPS[1:]])
+    for lead in leads:
+        # Hard braking usually goes on to a stop, so it is expected to last longer.
+        lasting = LEAD_ACCEL_TIME * max(1.0, -lead.accel)
+        speeds = np.maximum(lead.speed + lead.accel * lasting * -np.expm1(-times / lasting), 0.0)
+        before = np.concatenate([[max(lead.speed, 0.0)], speeds[:-1]])
+        positions = lead.gap + ((speeds + before) / 2 * steps).cumsum()
+        its_speed = np.where(positions < nearest, speeds, its_speed)
+        nearest = np.minimum(positions, nearest)
+    return nearest, its_speed

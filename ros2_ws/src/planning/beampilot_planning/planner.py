@@ -1,0 +1,171 @@
+"""The planner node."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from beampilot_core import msgs, topics
+from beampilot_core.daemon import Daemon, Health, every, on
+from beampilot_core.kinematics import seen_later
+from beampilot_core.stamps import seconds
+from beampilot_planning import lane_change
+from beampilot_planning.lane_choice import LaneChoice, Sighting
+from beampilot_planning.lateral import LateralPlanner
+from beampilot_planning.longitudinal import LongitudinalPlanner
+from beampilot_planning.profiles import PlannerSettings
+from beampilot_planning.road_tracker import DISTANCES, OFFSET, SIGHTED, RoadTracker
+
+MAX_MOTION_AGE, MAX_FRAME_AGE, MAX_LEADS_AGE, MAX_BLIND_SPOT_AGE = 0.15, 0.4, 0.5, 0.5  # s
+MISSED_FRAME = 0.075  # s without a picture, after which the planner goes on by memory
+MAX_STEP = 1.0  # s; after a longer break the remembered road is worthless
+MIN_TRUST = 0.2  # a picture that is trusted less is not used
+MAX_SURPRISE = 1.2  # m; a near line that jumps further is not the same road
+
+
+class Planner(Daemon):
+    """Tracks the lane, and plans curvature and speed with two MPCs on each new picture.
+
+    Without pictures it goes on along the road that it remembers, so that the car can stop in lane.
+    """
+
+    name = "planner"
+    reads = (
+        *(topics.VEHICLE_INFO, topics.CAMERA_MOUNT, topics.CAR_STATE, topics.MOTION),
+        *(topics.LEARNED, topics.LEADS, topics.BLIND_SPOTS, topics.STATUS),
+    )
+    writes = (topics.PLAN,)
+    settings: PlannerSettings
+
+    def __init__(self, settings: PlannerSettings) -> None:
+        super().__init__(settings)
+        self._choice, self._road = LaneChoice(), RoadTracker()
+        self._lane_change = lane_change.LaneChange()
+        self._lateral, self._longitudinal = LateralPlanner(), LongitudinalPlanner(settings)
+        self._motion: msgs.Motion | None = None
+        self._frame_stamp = msgs.Time()
+        self._framed = -math.inf
+
+    @on(topics.MODEL)
+    def on_picture(self, now: float, model: msgs.ModelOutput) -> None:
+        if self.age(topics.MODEL, now) <= MAX_FRAME_AGE:
+            self._framed = now
+            self._step(now, model)
+
+    @every(0.05)
+    def by_memory(self, now: float) -> None:
+        if self._road.seen and not 0 <= now - self._framed <= MISSED_FRAME:
+            self._step(now, None)
+
+    def _step(self, now: float, model: msgs.ModelOutput | None) -> None:
+        info, learned = self.latest(topics.VEHICLE_INFO), self.latest(topics.LEARNED)
+        motion = self.fresh(topics.MOTION, now, MAX_MOTION_AGE)
+        if info is None or learned is None or motion is None:
+            return
+        status = self.latest(topics.STATUS) or msgs.DriveStatus()
+        time, last, self._motion = seconds(motion.header.stamp), self._motion or motion, motion
+        elapsed = time - seconds(last.header.stamp)
+        if 0 <= elapsed <= MAX_STEP and 0 <= motion.odometer - last.odometer < DISTANCES[-1]:
+            self._road.advance(last, motion, elapsed)
+        else:
+            self._road.forget()
+            self._lateral.follow_driver(motion)
+        self._road.trace()
+        if model:
+            self._look(model, motion, steering=status.state != status.OFF)
+
+        if status.state == status.OFF:
+            self._lane_change.reset()
+            self._lateral.follow_driver(motion)
+        if status.state == status.ENGAGED:
+            self._change_lane(now, time, motion)
+        else:
+            self._longitudinal.follow_driver(motion)
+        road, move, limits = self._road, self._lane_change.move, self.settings.limits
+        solved = self._lateral.update(time, road, move, motion, info, learned.steer_lag, limits)
+        leads = self._leads(now, time, motion)
+        solved &= self._longitudinal.update(
+            elapsed, motion, status.set_speed, road.curvature, leads, info.pedal_lag, self.settings
+        )
+        self.publish(topics.PLAN, self._plan(motion, solved))
+
+    def _look(self, model: msgs.ModelOutput, motion: msgs.Motion, steering: bool) -> None:
+        mount, road = self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount(), self._road
+        # The points are taken from where the car was at capture, so aim them ahead by its travel.
+        age = seconds(motion.header.stamp) - seconds(model.header.stamp)
+        distances = DISTANCES[SIGHTED] + motion.speed * age
+        seen = self._choice.sight(model, distances, mount.forward, self.settings.use_lane_lines)
+        self._frame_stamp = model.header.stamp
+        if self._choice.trust < MIN_TRUST:
+            return
+        # The camera may be far from base_link, and sees nothing of the road just ahead of itself.
+        blind = distances < mount.forward + 4 * mount.height
+        seen = Sighting(*seen_later(seen.x, seen.y, age, motion), seen.std + 0.3 * blind)
+
+        # The model reports whichever lane the camera is in, and that need not be ours.
+        width, surprise = self._choice.width, float(road.left_of(seen)[1])
+        beside = round(surprise / width) * width if road.seen else 0.0
+        strayed = not self._lane_change.move and abs(road.state[OFFSET]) > 0.75 * width
+        if not steering and abs(surprise - beside) > MAX_SURPRISE:
+            road.forget()
+            beside = 0.0
+        elif beside and (strayed or not steering):
+            road.shift(beside)
+            beside = 0.0
+        road.observe(seen, beside)
+
+    def _change_lane(self, now: float, time: float, motion: msgs.Motion) -> None:
+        car, model = self.latest(topics.CAR_STATE), self.latest(topics.MODEL)
+        if car is None or model is None:
+            return
+        side, choice = car.blinker.side, self._choice
+        spots = self.fresh(topics.BLIND_SPOTS, now, MAX_BLIND_SPOT_AGE) or msgs.BlindSpots()
+        clear = not (spots.left if side == msgs.Blinker.LEFT else spots.right)
+        possible = (
+            bool(side) and motion.speed >= lane_change.MIN_SPEED and choice.has_room(model, side)
+        )
+        max_accel = self.settings.limits.lateral_accel
+        if shift := self._lane_change.update(time, side, clear, possible, choice.width, max_accel):
+            self._road.shift(shift)
+
+    def _leads(self, now: float, time: float, motion: msgs.Motion) -> list[msgs.Lead]:
+        """Return the leads as they are at `time`."""
+        if (report := self.fresh(topics.LEADS, now, MAX_LEADS_AGE)) is None:
+            return []
+        age = time - seconds(report.header.stamp)
+        return [
+            dataclasses.replace(lead, gap=lead.gap + (lead.speed - motion.speed) * age)
+            for lead in report.leads
+        ]
+
+    def _plan(self, motion: msgs.Motion, solved: bool) -> msgs.Plan:
+        road, lateral, longitudinal = self._road, self._lateral, self._longitudinal
+        x, y = road.x - lateral.offsets * road.sin, road.y + lateral.offsets * road.cos
+        points = np.array([x, y, np.zeros_like(x), road.std], np.float32)[:, ::2].copy()
+        return msgs.Plan(
+            header=motion.header,
+            frame_stamp=self._frame_stamp,
+            solved=solved,
+            path=msgs.Curve(points[0], points[1], points[2], points[3], self._choice.trust),
+            lane_weight=self._choice.lane_weight,
+            odometer=lateral.odometer,
+            curvature=lateral.curvature,
+            times=longitudinal.times,
+            speed=longitudinal.speed,
+            accel=longitudinal.accel,
+            hold=longitudinal.hold,
+            collision_warning=longitudinal.guard.warning,
+            emergency_braking=longitudinal.guard.decel > 0,
+            lane_change=self._lane_change.state,
+            limits=self.settings.limits,
+        )
+
+    def health(self, now: float) -> Health:
+        choice = self._choice
+        values: dict[str, object] = {
+            "lane weight": f"{choice.lane_weight:.2f}",
+            "lane width": f"{choice.width:.2f} m",
+        }
+        if now - self._framed > MAX_FRAME_AGE or choice.trust < MIN_TRUST:
+            return Health(msgs.DiagnosticStatus.WARN, "no road in sight", values)
+        return Health(values=values)

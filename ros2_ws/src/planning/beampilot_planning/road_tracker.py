@@ -1,0 +1,121 @@
+"""Remember the road ahead: a Kalman filter over the shape of the line that we follow.
+
+The line is its offset and heading at the car, and its curvature at knots that stay where they are
+on the road. So each piece of road is averaged over every picture that showed it, the metres under
+the bonnet are still known, and the car can stop in its lane after the camera has failed.
+
+Two more states absorb what would otherwise become a steady offset from the lane's centre: the
+*slant* between where the camera looks and where the car goes, and the gyro's *drift*.
+"""
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_planning.lane_choice import Sighting
+
+KNOT_SPACING, KNOTS = 10.0, 18
+STEP = 2.5
+DISTANCES = np.arange(0.0, (KNOTS - 2) * KNOT_SPACING + STEP / 2, STEP)  # m along the line
+# Those of them that are compared with each picture: closer together where it is more exact.
+SIGHTED = np.array([3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 46, 52, 58, 64])
+
+OFFSET, HEADING, SLANT, DRIFT = range(4)
+CURVATURES = slice(4, None)
+FIRST_SPREAD = (2.0, 0.2, 0.01, 0.0007)  # m, rad, rad, rad/s
+WANDER = (0.015, 0.0015, 0.0012, 0.0001)  # the same, in a second
+BEND_CHANGE = 0.0012  # 1/m from knot to knot on a straight; more where the road already bends
+BEND_WANDER = 0.0002  # 1/m in a second, so that a mistake about a far bend is forgotten
+# A model errs alike from point to point and from frame to frame, so each counts for less.
+CORRELATION = 3.0
+MIN_STD = 0.03  # m
+
+# Multiplying by this integrates along the line, by the trapezoid rule.
+_INTEGRAL = STEP * (np.tri(len(DISTANCES)) - np.eye(len(DISTANCES)) / 2)
+_INTEGRAL[:, 0] -= STEP / 2
+_KNOT_INDICES = np.arange(KNOTS)
+_KNOTS_APART = abs(_KNOT_INDICES[:, None] - _KNOT_INDICES)
+_WANDER = np.diag(np.square([*WANDER, *[0.0] * KNOTS]))
+_WANDER[CURVATURES, CURVATURES] = BEND_WANDER**2 * 0.7**_KNOTS_APART
+
+
+class RoadTracker:
+    """`x`, `y`, `heading`, `curvature` and `std` describe the line in base_link, at `DISTANCES`."""
+
+    def __init__(self) -> None:
+        self.std = np.full(len(DISTANCES), 1e3)
+        self.forget()
+
+    def forget(self) -> None:
+        self.state = np.zeros(4 + KNOTS)
+        self._covariance = np.diag(np.square([*FIRST_SPREAD, *[0.0] * KNOTS]))
+        walk = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES) * BEND_CHANGE**2
+        self._covariance[CURVATURES, CURVATURES] = 0.01**2 + walk
+        self._past_knot = 0.0  # m that the car is beyond the first knot
+        self.seen = False
+        self.trace()
+
+    def advance(self, last: msgs.Motion, motion: msgs.Motion, dt: float) -> None:
+        """Move the car along the line. Call `trace` or `observe` afterwards."""
+        run, turn = motion.odometer - last.odometer, motion.yaw - last.yaw
+        slid = (motion.side_speed + last.side_speed) / 2 * dt
+        share = min((self._past_knot + run / 2) / KNOT_SPACING, 1.0)
+        step = np.eye(len(self.state))
+        step[HEADING, DRIFT:6] = dt * bool(run), run * (1 - share), run * share
+        step[OFFSET, HEADING:6] = run, -run, *(step[HEADING, DRIFT:6] * run / 2)
+        self.state = step @ self.state
+        self.state[HEADING] -= turn
+        self.state[OFFSET] -= slid + turn * run / 2
+        self._covariance = step @ self._covariance @ step.T + _WANDER * dt
+
+        self._past_knot += run
+        while self._past_knot >= KNOT_SPACING:
+            self._past_knot -= KNOT_SPACING
+            # The first knot drops off behind, and a new last one starts as a copy of its neighbour.
+            order = [*range(4), *range(5, 4 + KNOTS), 3 + KNOTS]
+            self.state, self._covariance = self.state[order], self._covariance[np.ix_(order, order)]
+            self._covariance[-1, -1] += (BEND_CHANGE + 0.3 * abs(self.state[-1])) ** 2
+
+    def shift(self, distance: float) -> None:
+        """Follow the parallel line `distance` metres to the left instead."""
+        self.state[OFFSET] += distance
+        self.state[CURVATURES] /= np.maximum(1 - distance * self.state[CURVATURES], 0.5)
+        self.trace()
+
+    def trace(self) -> None:
+        """Work out the line's points from the state."""
+        knots = (DISTANCES + self._past_knot) / KNOT_SPACING
+        self._blend = np.maximum(1 - abs(knots[:, None] - _KNOT_INDICES), 0.0)
+        self.curvature = self._blend @ self.state[CURVATURES]
+        self.heading = self.state[HEADING] + _INTEGRAL @ self.curvature
+        self.cos, self.sin = np.cos(self.heading), np.sin(self.heading)
+        self.x, self.y = _INTEGRAL @ self.cos, self.state[OFFSET] + _INTEGRAL @ self.sin
+
+    def left_of(self, sighting: Sighting) -> Floats:
+        """Return how far each sighted point lies to the left of the line."""
+        dx, dy = sighting.x - self.x[SIGHTED], sighting.y - self.y[SIGHTED]
+        return dy * self.cos[SIGHTED] - dx * self.sin[SIGHTED]
+
+    def observe(self, sighting: Sighting, beside: float = 0.0) -> None:
+        """Take in a picture of the line that runs `beside` metres to the left of ours."""
+        # The first picture may be far from a straight road, which one linear step cannot reach.
+        for _ in range(1 if self.seen else 4):
+            self._correct(self.left_of(sighting) - beside, np.maximum(sighting.std, MIN_STD))
+            self.trace()
+        self.seen = True
+        self.std = np.interp(DISTANCES, DISTANCES[SIGHTED], sighting.std)
+
+    def _correct(self, surprise: Floats, std: Floats) -> None:
+        turning = np.zeros((len(DISTANCES), len(self.state)))  # heading, by each state
+        turning[:, HEADING] = 1.0
+        turning[:, CURVATURES] = _INTEGRAL @ self._blend
+        cos, sin = self.cos[SIGHTED, None], self.sin[SIGHTED, None]
+        slope = (_INTEGRAL[SIGHTED] * (cos * self.cos + sin * self.sin)) @ turning
+        slope[:, OFFSET] = cos[:, 0]
+
+        shared = self._covariance @ slope.T
+        spread = slope @ shared + np.diag((CORRELATION * std) ** 2)
+        gain = np.linalg.solve(spread, shared.T).T
+        self.state += gain @ surprise
+        covariance = self._covariance - gain @ shared.T
+        self._covariance = (covariance + covariance.T) / 2

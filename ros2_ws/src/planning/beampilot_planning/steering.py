@@ -1,0 +1,90 @@
+"""Turn planned curvature into a steering angle or torque, closing the loop on yaw rate."""
+
+import math
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.constants import GRAVITY
+from beampilot_core.daemon import TICK
+from beampilot_core.kinematics import MIN_PLANNING_SPEED, curvature_of, steering_angle
+from beampilot_core.numeric import clamp, ramp, toward
+from beampilot_planning.torque import Rack, TorqueController
+
+PROPORTIONAL = 0.15
+# The integral gain times the lag. 0.3 is well damped even if the lag is twice what was learned.
+INTEGRAL_BY_LAG = 0.3
+MAX_CORRECTION = 2.0  # m/s^2 of lateral acceleration that the integral may stand for
+
+
+class AngleSteering:
+    """Feeds forward the curvature that is due one lag from now, and corrects what is left."""
+
+    def __init__(self, info: msgs.VehicleInfo) -> None:
+        self._info = info
+        self._ahead = self._integral = 0.0
+
+    def rest(self, motion: msgs.Motion, car: msgs.CarState) -> None:
+        self._ahead, self._integral = curvature_of(motion), 0.0
+
+    def steer(
+        self,
+        command: msgs.ControlCommand,
+        plan: msgs.Plan,
+        motion: msgs.Motion,
+        car: msgs.CarState,
+        learned: msgs.LearnedValues,
+    ) -> None:
+        """Fill in the command's steering."""
+        speed, limits = max(motion.speed, MIN_PLANNING_SPEED), plan.limits
+        places = (motion.odometer, motion.odometer + speed * learned.steer_lag)
+        wanted, ahead = np.interp(places, plan.odometer, plan.curvature).tolist()
+        # The planner keeps to these limits already; this is in case it does not.
+        most, rate = limits.lateral_accel / speed**2, limits.lateral_jerk / speed**2
+        self._ahead = toward(self._ahead, clamp(ahead, -most, most), 1.5 * rate * TICK)
+        command.curvature = clamp(wanted, -most, most)
+
+        # Near rest, the yaw rate says nothing about curvature.
+        error = (command.curvature - curvature_of(motion)) * ramp(motion.speed, 2.0, 5.0)
+        correction = PROPORTIONAL * error + self._integral
+        angle = steering_angle(self._ahead + correction, motion, self._info.wheelbase, learned)
+        lock, room = self._info.max_steering_angle, MAX_CORRECTION / speed**2
+        if abs(angle) < lock or error * angle < 0:
+            step = INTEGRAL_BY_LAG / learned.steer_lag * error * TICK
+            self._integral = clamp(self._integral + step, -room, room)
+        command.steering_angle = clamp(angle, -lock, lock)
+        command.saturated = abs(angle) >= lock or abs(ahead) >= 0.999 * most
+
+
+class TorqueSteering:
+    """Gives the torque controller the plan as lateral acceleration against time."""
+
+    def __init__(self, info: msgs.VehicleInfo) -> None:
+        self._controller = TorqueController(TICK)
+
+    def rest(self, motion: msgs.Motion, car: msgs.CarState) -> None:
+        self._controller.reset(motion.speed * motion.yaw_rate, car.steering_torque)
+
+    def steer(
+        self,
+        command: msgs.ControlCommand,
+        plan: msgs.Plan,
+        motion: msgs.Motion,
+        car: msgs.CarState,
+        learned: msgs.LearnedValues,
+    ) -> None:
+        """Fill in the command's steering."""
+        speed = max(motion.speed, MIN_PLANNING_SPEED)
+        places = motion.odometer + speed * self._controller.preview_times
+        most = plan.limits.lateral_accel / speed**2
+        wanted = np.interp(places, plan.odometer, plan.curvature).clip(-most, most)
+        command.curvature = float(wanted[0])
+        command.steering_torque = self._controller.update(
+            wanted * motion.speed**2,
+            motion.speed * motion.yaw_rate,
+            motion.speed,
+            GRAVITY * math.sin(motion.bank),
+            car.steering_torque,
+            Rack(learned.torque_gain, learned.torque_friction, learned.steer_lag),
+        )
+        command.saturated = max(abs(command.steering_torque), abs(command.curvature) / most) > 0.999
