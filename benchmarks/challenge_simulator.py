@@ -14,6 +14,7 @@ import onnxruntime
 
 from beampilot_core.arrays import Floats
 
+NETWORK = "models/tinyphysics.onnx"
 PERIOD = 0.1  # s from one row to the next
 CONTEXT = 20  # rows that the network looks back over
 FIRST_SCORED, END_SCORED = 100, 500  # the controller steers from the first of these rows
@@ -79,13 +80,14 @@ def read_segment(path: Path) -> Segment:
     table = np.genfromtxt(path, delimiter=",", names=True)
     states = np.column_stack([9.81 * np.sin(table["roll"]), table["vEgo"], table["aEgo"]])
     target = table["targetLateralAcceleration"]
-    return Segment(f"data/{path.name}", target, states, -table["steerCommand"])
+    steer = np.clip(-table["steerCommand"], -MAX_STEER, MAX_STEER)
+    return Segment(f"data/{path.name}", target, states, steer)
 
 
 def load_network(folder: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(folder / "models" / "tinyphysics.onnx", options)
+    return onnxruntime.InferenceSession(folder / NETWORK, options)
 
 
 def drive(
@@ -105,9 +107,8 @@ def drive(
         last = lataccel[:, row - 1]
         steer = [_ask(*each, row) for each in zip(controllers, segments, last, strict=True)]
         if row >= FIRST_SCORED:
-            inputs[:, row, 0] = steer
+            inputs[:, row, 0] = np.clip(steer, -MAX_STEER, MAX_STEER)
             window = inputs[:, row + 1 - CONTEXT : row + 1]
-            window[..., 0] = window[..., 0].clip(-MAX_STEER, MAX_STEER)
             drawn = _sample(network, window, lataccel[:, row - CONTEXT : row], draws[:, row])
             lataccel[:, row] = drawn.clip(last - MAX_CHANGE, last + MAX_CHANGE)
     return lataccel

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beampilot_core.arrays import Floats
+from beampilot_core.numeric import clamp, lagged
 from beampilot_planning.torque.design import PREVIEW_TIMES, design
 from beampilot_planning.torque.steering import K7, Steering
 
@@ -20,7 +21,8 @@ LAG_STEP = 0.025  # s
 SHORTEST_LAG, LONGEST_LAG = 0.15, 1.1  # s
 # Friction is offset in full once the rack is this much torque from where it should be. A sharper
 # switch would chatter on gyro noise.
-FRICTION_WIDTH = 0.05
+FRICTION_WIDTH = 0.1
+TREND_WIDTH = 0.005  # the same for the request's share in that, which holds no gyro noise
 
 
 class Rack(NamedTuple):
@@ -65,45 +67,44 @@ class TorqueController:
         `wanted` is the lateral acceleration at `preview_times`, `measured` is speed times yaw
         rate, `bank_accel` is g sin(bank), and `applied` is the torque that the car reports.
         """
-        lag = _clip(rack.lag, SHORTEST_LAG, LONGEST_LAG)
+        steering, forecast = self._steering, self._forecast
+        lag = clamp(rack.lag, SHORTEST_LAG, LONGEST_LAG)
         gains = self._gains[round((lag - SHORTEST_LAG) / LAG_STEP)]
-        gain = rack.gain * self._steering.gain_at(speed)
-        forecast = self._forecast
+        gain = rack.gain * steering.gain_at(speed)
 
         forecast += gains.after_surprise * (measured - forecast[0])
+        # As a disturbance fades, so should the drive that holds it off.
+        held = self._drive + (measured - self._drive) * steering.fade_rate * self._period
         move = float(gains.request.dot(wanted) - gains.forecast.dot(forecast))
-        useful = self._push((self._drive + move - bank_accel) / gain, applied, rack.friction)
-        drive = gain * useful + bank_accel
+        useful = steering.torque_for((held + move - bank_accel) / gain)
+        trend = float(gains.trend.dot(wanted)) / gain
+        useful = self._push(useful, trend, applied, rack.friction)
 
-        forecast += gains.after_move * (drive - self._drive)
+        self._drive = gain * steering.effect_of(useful) + bank_accel
+        forecast += gains.after_move * (self._drive - held)
         forecast[:-1] = forecast[1:]
-        self._drive = drive
         return self._torque
 
-    def _push(self, useful: float, applied: float, friction: float) -> float:
+    def _push(self, useful: float, trend: float, applied: float, friction: float) -> float:
         """Set the torque that leaves `useful` after friction; return what the limits leave."""
-        # The rack's position is counted as the torque that would hold it there.
-        slip = (useful - self._position) / FRICTION_WIDTH
-        self._torque = self._limit(useful + friction * _clip(slip, -1.0, 1.0), applied)
-        slip = (self._torque - self._position) / (FRICTION_WIDTH + friction)
-        useful = self._torque - friction * _clip(slip, -1.0, 1.0)
-        self._position += (useful - self._position) * self._period / self._steering.rack_time
+        # Friction changes sides where the torque is the one that would hold the rack in place.
+        # When the request is on the move we know the side in advance, and shift that point.
+        middle = self._position - FRICTION_WIDTH * clamp(trend / TREND_WIDTH, -1.0, 1.0)
+        side = clamp((useful - middle) / FRICTION_WIDTH, -1.0, 1.0)
+        self._torque = self._limit(useful + friction * side, applied)
+        side = clamp((self._torque - middle) / (FRICTION_WIDTH + friction), -1.0, 1.0)
+        useful = self._torque - friction * side
+        self._position = lagged(self._position, useful, self._period, self._steering.rack_time)
         return useful
 
     def _limit(self, torque: float, applied: float) -> float:
         # The report trails our commands. Any further gap is the car holding the torque back.
         last = self._reach(self._torque, applied, self._steering.report_delay)
-        return _clip(self._reach(torque, last, self._period), -1.0, 1.0)
+        return clamp(self._reach(torque, last, self._period), -1.0, 1.0)
 
     def _reach(self, torque: float, start: float, time: float) -> float:
         """Return the nearest to `torque` that the rack's rate limits allow `time` after `start`."""
-        if time == 0.0:
-            return start
         rise, fall = self._steering.rise_rate * time, self._steering.fall_rate * time
         if start > 0.0:
-            return _clip(torque, max(start - fall, -rise), start + rise)
-        return _clip(torque, start - rise, min(start + fall, rise))
-
-
-def _clip(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
+            return clamp(torque, max(start - fall, -rise), start + rise)
+        return clamp(torque, start - rise, min(start + fall, rise))

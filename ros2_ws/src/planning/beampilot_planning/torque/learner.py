@@ -10,6 +10,7 @@ of gyro noise, and would bias a fit that took it as the cause.
 """
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -18,8 +19,9 @@ from beampilot_planning.torque.steering import K7, Steering
 GAIN_RANGE = (0.6, 1.6)  # times the nominal value
 FRICTION_RANGE = (0.25, 2.0)
 MIN_SPEED = 10.0  # m/s; below it the gain depends too steeply on speed
-SMOOTHING_TIME = 0.4  # s, of each of the two filters that every signal passes
-SETTLING_TIME = 2.5  # s that those need after a gap
+SMOOTHING_TIME = 0.3  # s, of each of the two filters that every signal passes
+SETTLING_TIME = 2.0  # s that those need after a gap
+TURNING_TIME = 0.5  # s that they need after friction changes sides
 MAX_GAP = 0.2  # s between samples
 # A rack that moves slower may be stuck, and then friction can be anything. Gyro noise on a straight
 # road stays well under this.
@@ -40,8 +42,9 @@ class TorqueLearner:
         self._steering = steering
         self._offset = self._lag_error = 0.0
         self._covariance = np.diag(FIRST_SPREAD**2)
-        self._once = self._twice = np.zeros(3)
-        self._settled_for = 0.0
+        self._once = self._twice = np.zeros(2)
+        self._felt = self._side = self._settled_for = self._moved_for = 0.0
+        self._waiting: deque[tuple[float, float, float, float]] = deque()
 
     def update(
         self,
@@ -58,22 +61,36 @@ class TorqueLearner:
             return
         # As the torque that would hold it, were the gain nominal.
         position = (lateral_accel - bank_accel) / self._nominal_gain / self._steering.gain_at(speed)
+        torque = self._steering.effect_of(applied)
         if self._settled_for == 0.0:
-            self._once = self._twice = np.array([applied, position, 0.0])
+            self._felt = torque
+            self._once = self._twice = np.array([torque, position])
         self._settled_for += dt
 
-        rate = (self._once[1] - self._twice[1]) / SMOOTHING_TIME
+        # The part of the lag that is not the rack's own only makes the motion late.
+        rack_time = min(self._steering.rack_time, lag)
+        self._felt += (torque - self._felt) * dt / (lag - rack_time + dt)
         share = dt / (SMOOTHING_TIME + dt)
-        self._once = self._once + share * ([applied, position, 0.0] - self._once)
+        self._once = self._once + share * ([self._felt, position] - self._once)
         self._twice = self._twice + share * (self._once - self._twice)
-        if self._settled_for > SETTLING_TIME and abs(rate) > MIN_RATE:
-            self._fit(dt, self._twice[0], self._twice[1] + lag * rate, rate)
+        rate = (self._once[1] - self._twice[1]) / SMOOTHING_TIME
+
+        # Around a turn of the wheel the filters mix both sides of friction, so a sample counts
+        # only if the rack kept moving one way for a while before it and after it.
+        if rate * self._side < MIN_RATE or self._settled_for < SETTLING_TIME:
+            self._side, self._moved_for = math.copysign(1.0, rate), 0.0
+            self._waiting.clear()
+        self._moved_for += dt
+        if self._moved_for > TURNING_TIME:
+            self._waiting.append((dt, self._twice[0], self._twice[1] + rack_time * rate, rate))
+        if self._moved_for > 2.0 * TURNING_TIME:
+            self._fit(*self._waiting.popleft())
 
     def _fit(self, dt: float, torque: float, position: float, rate: float) -> None:
         state = np.array(
             [self._nominal_gain / self.gain, self.friction, self._offset, self._lag_error]
         )
-        slope = np.array([position, math.copysign(1.0, rate), 1.0, rate])
+        slope = np.array([position, self._side, 1.0, rate])
         self._covariance += np.diag(DRIFT**2 * dt)
         shared = self._covariance @ slope
         weight = shared / (slope @ shared + TORQUE_NOISE**2 / dt)

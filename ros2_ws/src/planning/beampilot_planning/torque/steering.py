@@ -14,13 +14,14 @@ class Steering:
 
     speeds: tuple[float, ...]  # m/s
     gains: tuple[float, ...]  # the steady response at those speeds, over that at 15 m/s
+    progression: float = 0.0  # full torque does this much more than in proportion
     step_period: float  # s between the entries of `step_response`
     step_response: tuple[float, ...]  # lateral acceleration after a step in torque, 0 to 1
     rack_time: float  # s, the time constant with which the rack moves toward the torque
     sensor_delay: float  # s, the age of a measurement
-    rise_rate: float = math.inf  # 1/s at which torque may grow
-    fall_rate: float = math.inf  # 1/s at which it may shrink
-    report_delay: float = 0.0  # s at most until the car reports a command as applied
+    rise_rate: float  # 1/s at which torque may grow
+    fall_rate: float  # 1/s at which it may shrink
+    report_delay: float  # s at most until the car reports a command as applied
 
     # The cost is the squared error plus the squares of these times multiplied by
     jerk_time: float  # s, the lateral jerk
@@ -29,9 +30,18 @@ class Steering:
     # An unexpected measurement is blamed in part on each of
     output_trust: float  # 1/s, a lasting shift of the lateral acceleration
     input_trust: float  # 1/s, a lasting shift of the torque, whose effect is still to come
+    fade_rate: float = 0.0  # 1/s at which such shifts are known to die away
 
     def gain_at(self, speed: float) -> float:
         return float(np.interp(speed, self.speeds, self.gains))
+
+    def effect_of(self, torque: float) -> float:
+        """Return the steady lateral acceleration that `torque` gives, over the gain."""
+        return torque * (1.0 + self.progression * abs(torque))
+
+    def torque_for(self, effect: float) -> float:
+        """Invert `effect_of`."""
+        return 2.0 * effect / (1.0 + math.sqrt(1.0 + 4.0 * self.progression * abs(effect)))
 
     def response(self, times: Floats, lag: float) -> Floats:
         """Return the step response at `times`, for a car whose mean delay is `lag` seconds.
@@ -41,7 +51,8 @@ class Steering:
         table = np.array(self.step_response)
         own_lag = self.step_period * (np.sum(1.0 - table) - 0.5)
         own_times = times - (lag - own_lag) if lag > own_lag else times * own_lag / lag
-        return np.interp(own_times, self.step_period * np.arange(len(table)), table)
+        response: Floats = np.interp(own_times, self.step_period * np.arange(len(table)), table)
+        return response
 
 
 def _lags_in_series(time_constants: tuple[float, ...], times: Floats) -> tuple[float, ...]:
@@ -66,7 +77,7 @@ K7 = Steering(
     fall_rate=700 / 384,
     report_delay=0.05,
     jerk_time=0.0,
-    effort_time=0.15,
-    output_trust=4.0,
-    input_trust=4.0,
+    effort_time=0.1,
+    output_trust=5.0,
+    input_trust=5.0,
 )
