@@ -5,6 +5,8 @@ Text and panels are rendered once and kept as sprites, so a frame costs little b
 
 import functools
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import cv2
@@ -40,6 +42,12 @@ class Canvas:
         pixels = corners[np.isfinite(corners).all(axis=1)] * self.scale
         if len(pixels) < 3:
             return
+        # Of a run of corners off one side, only the ends matter, and the rest widen the area.
+        off = pixels[:, 0].clip(-1, self.picture.shape[1]) // self.picture.shape[1]
+        keep = off == 0
+        keep[[0, -1]] = True
+        keep[1:-1] |= (off[1:-1] != off[:-2]) | (off[1:-1] != off[2:])
+        pixels = pixels[keep]
         fixed = (pixels.clip(-_FAR_OUTSIDE, _FAR_OUTSIDE) * 2**_SHIFT).astype(np.int32)
         x, y, width, height = (side >> _SHIFT for side in cv2.boundingRect(fixed))
         left, top = max(x - 1, 0), max(y - 1, 0)
@@ -49,13 +57,19 @@ class Canvas:
         painted = area.copy()
         fixed -= (left << _SHIFT, top << _SHIFT)
         cv2.fillPoly(painted, [fixed], colour, cv2.LINE_AA, _SHIFT)
-        if fade:
-            rows, columns = area.shape[:2]
-            by_row = opacity * np.linspace(0.0, 3.0, rows).clip(max=1.0) ** 0.6
-            weights = cv2.repeat(by_row.astype(np.float32)[:, None], 1, columns)
-            cv2.blendLinear(painted, area, weights, 1 - weights, area)
-        else:
-            cv2.addWeighted(painted, opacity, area, 1 - opacity, 0.0, area)
+        if fade and (rows := len(area) // 3):
+            by_row = np.linspace(0.0, 1.0, rows, dtype=np.float32)[:, None] ** 0.6
+            weights = cv2.repeat(by_row, 1, area.shape[1])
+            cv2.blendLinear(painted[:rows], area[:rows], weights, 1 - weights, painted[:rows])
+        cv2.addWeighted(painted, opacity, area, 1 - opacity, 0.0, area)
+
+    @contextmanager
+    def sparing(self, left: float, top: float, right: float, bottom: float) -> Iterator[None]:
+        """Keep a box clear of whatever is drawn inside the `with` block."""
+        x0, y0, x1, y1 = (max(round(side * self.scale), 0) for side in (left, top, right, bottom))
+        kept = self.picture[y0:y1, x0:x1].copy()
+        yield
+        self.picture[y0:y1, x0:x1] = kept
 
     def panel(
         self,

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -20,7 +20,7 @@ from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, Topic
 from beampilot_hud import palette
 from beampilot_hud.canvas import Canvas
-from beampilot_hud.instruments import Readings, Units, draw_instruments, speed_text
+from beampilot_hud.instruments import Readings, draw_instruments, speed_text
 from beampilot_hud.palette import Colour
 from beampilot_hud.road import LeadMark, Scene, backdrop, draw_road
 
@@ -39,7 +39,7 @@ NO_STATUS = Alert("supervisor_stale", Alert.CRITICAL, "the supervisor is silent"
 
 @dataclass(frozen=True)
 class HudSettings:
-    units: Units = setting("km/h", doc="For speeds.")
+    units: Literal["km/h", "mph"] = setting("km/h", doc="For speeds.")
     width: int = setting(640, unit="px", low=320, high=3840, fixed=True, doc="Of the HUD.")
     height: int = setting(360, unit="px", low=180, high=2160, fixed=True, doc="Of the HUD.")
 

@@ -1,7 +1,6 @@
 """What lies over the picture: speeds, who drives, blind spots and the alert."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from beampilot_hud import palette
 from beampilot_hud.canvas import Canvas
 from beampilot_hud.palette import Colour
 
-Units = Literal["km/h", "mph"]
 MARGIN = 12.0
 _PER_METRE_A_SECOND = {"km/h": 3.6, "mph": 3600 / 1609.344}
 _ALERT_COLOURS = {msgs.Alert.INFO: palette.BLUE, msgs.Alert.WARNING: palette.AMBER}
@@ -20,7 +18,7 @@ _ALERT_COLOURS = {msgs.Alert.INFO: palette.BLUE, msgs.Alert.WARNING: palette.AMB
 class Readings:
     """What the instruments show. None is a value that is not known."""
 
-    units: Units = "km/h"
+    units: str = "km/h"
     speed: float | None = None  # m/s
     set_speed: float | None = None  # m/s
     state: str = ""
@@ -31,7 +29,7 @@ class Readings:
     alert: msgs.Alert | None = None
 
 
-def speed_text(speed: float | None, units: Units) -> str:
+def speed_text(speed: float | None, units: str) -> str:
     return "--" if speed is None else f"{abs(speed) * _PER_METRE_A_SECOND[units]:.0f}"
 
 
@@ -63,11 +61,11 @@ def draw_badge(canvas: Canvas, title: str, colour: Colour, notes: tuple[str, ...
 
 
 def _draw_speeds(canvas: Canvas, readings: Readings) -> None:
-    canvas.panel((MARGIN, MARGIN, 138, 60), radius=14)
+    canvas.panel((MARGIN, MARGIN, 146, 60), radius=14)
     canvas.panel((MARGIN + 82, MARGIN + 12, 1, 36), palette.MUTED, 0.35, radius=0.5)
     columns = (
         (42, readings.speed, 34, palette.WHITE, readings.units),
-        (110, readings.set_speed, 22, readings.state_colour, "set"),
+        (114, readings.set_speed, 22, readings.state_colour, "set"),
     )
     for x, speed, size, colour, caption in columns:
         canvas.text(speed_text(speed, readings.units), MARGIN + x, MARGIN + 24, size, colour, 0.5)

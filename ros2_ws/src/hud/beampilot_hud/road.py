@@ -13,9 +13,9 @@ from beampilot_hud import palette
 from beampilot_hud.canvas import Canvas
 from beampilot_hud.palette import Colour
 
-NEAREST, FARTHEST = 1.0, 90.0  # m ahead of the lens
-LINE_WIDTH, EDGE_WIDTH, PATH_WIDTH = 0.12, 0.1, 1.7  # m
-CAR_WIDTH, CAR_HEIGHT = 1.9, 1.6  # m; no sensor reports the lead's size
+NEAREST, FARTHEST = 1.0, 80.0  # m ahead of the lens
+LINE_WIDTH, EDGE_WIDTH, PATH_WIDTH = 0.1, 0.08, 1.7  # m
+CAR_WIDTH, CAR_HEIGHT = 1.8, 1.5  # m; no sensor reports the lead's size
 SURE_EDGE, UNSURE_EDGE = 0.3, 1.5  # m, the uncertainty of a road edge 15 m ahead
 _STEPS = np.linspace(0.0, 1.0, 36)
 
@@ -50,16 +50,14 @@ class Scene:
 
 
 def draw_road(canvas: Canvas, scene: Scene) -> None:
-    if scene.path:
-        _draw_path(canvas, scene, scene.path)
-    if scene.model:
-        for edge in scene.model.road_edges:
-            sureness = ramp(float(np.interp(15.0, edge.x, edge.std)), UNSURE_EDGE, SURE_EDGE)
-            _draw_line(canvas, scene, edge, EDGE_WIDTH, palette.CORAL, 0.7 * sureness)
-        for line in scene.model.lane_lines:
-            _draw_line(canvas, scene, line, LINE_WIDTH, palette.LANE, 0.85 * line.probability)
-    if scene.lead:
-        _draw_lead(canvas, scene, scene.lead)
+    rear = _rear(canvas, scene, scene.lead) if scene.lead else None
+    with canvas.sparing(*rear or (0, 0, 0, 0)):  # the lead hides the road beyond it
+        if scene.path:
+            _draw_path(canvas, scene, scene.path)
+        if scene.model:
+            _draw_lines(canvas, scene, scene.model)
+    if scene.lead and rear:
+        _draw_lead(canvas, scene.lead, *rear)
 
 
 @functools.lru_cache(maxsize=1)
@@ -79,6 +77,14 @@ def _draw_path(canvas: Canvas, scene: Scene, path: msgs.Curve) -> None:
     canvas.polygon(_placed(outline, canvas, scene), scene.path_colour, opacity, fade=True)
 
 
+def _draw_lines(canvas: Canvas, scene: Scene, model: msgs.ModelOutput) -> None:
+    for edge in model.road_edges:
+        sureness = ramp(float(np.interp(15.0, edge.x, edge.std)), UNSURE_EDGE, SURE_EDGE)
+        _draw_line(canvas, scene, edge, EDGE_WIDTH, palette.CORAL, 0.7 * sureness)
+    for line in model.lane_lines:
+        _draw_line(canvas, scene, line, LINE_WIDTH, palette.LANE, 0.8 * line.probability)
+
+
 def _draw_line(
     canvas: Canvas, scene: Scene, line: msgs.Curve, width: float, colour: Colour, opacity: float
 ) -> None:
@@ -87,16 +93,20 @@ def _draw_line(
         canvas.polygon(_placed(outline, canvas, scene), colour, opacity)
 
 
-def _draw_lead(canvas: Canvas, scene: Scene, lead: LeadMark) -> None:
-    """Put a bracket under the lead, and a label above it."""
+def _rear(canvas: Canvas, scene: Scene, lead: LeadMark) -> tuple[float, float, float, float] | None:
+    """Return the left, top, right and bottom of the lead's rear, if it is in front of the lens."""
     (ground,) = scene.road_level(np.array([lead.x]))
-    half = CAR_WIDTH / 2
-    points = np.array([(0, half, 0), (0, -half, 0), (0, 0, CAR_HEIGHT)]) + (lead.x, lead.y, ground)
-    placed = _placed(points, canvas, scene)
-    if not np.isfinite(placed).all():
-        return
-    (left, foot), (right, _), (middle, roof) = placed.tolist()
-    left, right, foot = left - 3, right + 3, foot + 3
+    corners = np.array([(0, CAR_WIDTH / 2, CAR_HEIGHT), (0, -CAR_WIDTH / 2, 0)])
+    placed = _placed(corners + np.array([lead.x, lead.y, ground]), canvas, scene)
+    left, top, right, bottom = placed.ravel().tolist()
+    return (left, top, right, bottom) if np.isfinite(placed).all() else None
+
+
+def _draw_lead(
+    canvas: Canvas, lead: LeadMark, left: float, roof: float, right: float, foot: float
+) -> None:
+    """Put a bracket under the lead, and a label above it."""
+    left, right, foot, middle = left - 3, right + 3, foot + 3, (left + right) / 2
     top = foot - clamp(0.25 * (right - left), 5.0, 16.0)
     outer = [(left, top), (left, foot), (right, foot), (right, top)]
     inner = [(right - 1.5, top), (right - 1.5, foot - 1.5), (left + 1.5, foot - 1.5)]

@@ -32,11 +32,12 @@ class VideoWriter:
         # An absolute path is never taken for a URL. With faststart, it plays while it downloads.
         self._file = av.open(str(path.absolute()), "w", "mp4", {"movflags": "+faststart"})
         self._stream = self._file.add_stream("libx264", rate, dict(_ENCODING))
+        codec = self._stream.codec_context
         # Browsers play only 4:2:0, which needs even sides.
-        self._stream.width, self._stream.height = width + width % 2, height + height % 2
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.codec_context.time_base = _TIME_BASE
-        self._stream.codec_context.thread_type = "FRAME"
+        codec.width, codec.height = width + width % 2, height + height % 2
+        codec.pix_fmt = "yuv420p"
+        codec.time_base = _TIME_BASE
+        codec.thread_type = "FRAME"
         self._period = round(1 / rate / _TIME_BASE)
         self._origin: int | None = None
         self._last = -1

@@ -1,0 +1,1 @@
+"""Run the driving model on recorded pictures."""
