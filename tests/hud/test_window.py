@@ -48,6 +48,7 @@ def test_a_display_that_nobody_sees_does_not_count(pygame, monkeypatch, driver):
 
 
 def test_without_pygame_there_is_a_warning_and_no_error(monkeypatch, caplog):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setitem(sys.modules, "pygame", None)
     assert not can_open_window()
     with Lockstep([Window()]) as host:

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 from typing import Any
 
 import cv2
@@ -28,6 +29,8 @@ def _connect() -> Any:
     """Return pygame with its display started, or None if that cannot be."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # SIGINT and SIGTERM are the host's
+    if sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
+        os.environ.setdefault("SDL_VIDEODRIVER", "x11")  # trying Wayland would print an error
     try:
         pygame = importlib.import_module("pygame")
         pygame.display.init()
