@@ -1,9 +1,6 @@
 cmake_minimum_required(VERSION 3.16)
 project(beampilot_msgs)
 
-# Generate with the Python that ROS was built for, even while a virtual environment is active.
-set(Python3_FIND_VIRTUALENV STANDARD)
-
 find_package(ament_cmake REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(rosidl_default_generators REQUIRED)

@@ -4,3 +4,5 @@ uint32 id                    # stays the same while the radar holds the object
 float64 x                    # m
 float64 y                    # m
 float64 relative_speed       # m/s along x: its velocity over the ground less ours
+float64 side_speed           # m/s along y, over the ground
+bool has_side_speed          # not every radar measures it

@@ -789,11 +789,20 @@ class RadarTrack(Message):
     """The nearest end of one object, as a forward radar reports it."""
 
     __msgtype__ = "beampilot_msgs/msg/RadarTrack"
-    __msgdef__ = ("uint32 id", "float64 x", "float64 y", "float64 relative_speed")
+    __msgdef__ = (
+        "uint32 id",
+        "float64 x",
+        "float64 y",
+        "float64 relative_speed",
+        "float64 side_speed",
+        "bool has_side_speed",
+    )
     id: int = 0
     x: float = 0.0
     y: float = 0.0
     relative_speed: float = 0.0
+    side_speed: float = 0.0
+    has_side_speed: bool = False
 
 
 @dataclass(slots=True, eq=False)

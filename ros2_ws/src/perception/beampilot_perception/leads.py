@@ -11,14 +11,17 @@ from beampilot_core.stamps import header, seconds
 from beampilot_perception.tracks import Place, Track, place_on
 
 MAX_AGE = 0.3  # s, of any input, and of a track that has not been seen
-OTHER_HALF_WIDTH = 1.0  # m, with a little to spare
+OTHER_LENGTH, OTHER_HALF_WIDTH = 4.5, 1.0  # m, with a little to spare
+OUR_LANE = 2.5  # m; a car whose middle is nearer than this has a wheel over the line
 NEXT_LANE = 3.0  # m; the middle of the next lane is never nearer than this
 ONCOMING = -2.0  # m/s
 MIN_PROBABILITY = 0.5
-CUT_IN_TIME, CUT_IN_RANGE, CUT_IN_RATE = 1.0, 60.0, 0.35  # s ahead, m, m/s sideways
+CUT_IN_TIME, CUT_IN_RANGE = 1.2, 60.0  # s ahead, m
+RATE_NOISE, CORNER_SLIDE, PATH_TREMOR = 0.1, 0.7, 0.005  # m/s, m/s, rad/s
 # Scans that it takes to believe in a lead. A thing at rest may be a sign or a drain, and what only
 # the camera sees while the radar is working may be a shadow.
 CONFIRM, CONFIRM_DOUBTFUL = 3, 8
+DUE_GAP, DUE_DECEL = 25.0, 2.0  # m, m/s^2
 RADAR_JERK, CAMERA_JERK = 3.0, 1.2
 RADAR_STD, RADAR_SPEED_STD = 0.5, 0.12  # m, m/s
 CAMERA_CORRELATION = 2.0  # a model errs alike from frame to frame
@@ -49,17 +52,23 @@ class Leads(Daemon):
         places, motion, odometer = placed
         self._radar = {key: t for key, t in self._radar.items() if abs(time - t.time) <= MAX_AGE}
         for reading, place in zip(scan.tracks, places, strict=True):
-            # The radar gives speed along our x, and the object is taken to follow the road.
-            speed = (reading.relative_speed + motion.speed) / max(math.cos(place.heading), 0.5)
+            cos, sin = math.cos(place.heading), math.sin(place.heading)
+            forward, across = reading.relative_speed + motion.speed, None
+            speed = forward / max(cos, 0.5)  # if it follows the road
+            if reading.has_side_speed:
+                speed = forward * cos + reading.side_speed * sin
+                across = reading.side_speed * cos - forward * sin
             track = self._radar.get(reading.id)
             if track is None or abs(track.along(time, odometer) - place.along) > 10.0:
                 track = self._radar[reading.id] = Track(time, odometer, place, speed, RADAR_JERK)
-            track.update(time, odometer, place, RADAR_STD, speed, RADAR_SPEED_STD)
+            track.update(time, odometer, place, RADAR_STD, (speed, RADAR_SPEED_STD), across)
         match = self._match()
         for reading in scan.tracks:
             track = self._radar[reading.id]
             doubtful = track is not match and abs(track.speed) < 1.0
-            in_path = self._in_path(track, track is match)
+            # Gantries drop out of the beam as they near, so judge late, while braking is still easy.
+            due = track.is_lead or track.place.along < DUE_GAP + motion.speed**2 / (2 * DUE_DECEL)
+            in_path = self._in_path(track, track is match) and (due or not doubtful)
             track.weigh(in_path, CONFIRM_DOUBTFUL if doubtful else CONFIRM)
         self._report(time, odometer)
 
@@ -80,7 +89,7 @@ class Leads(Daemon):
             if track is None or not _same_distance(track.along(time, odometer), place.along):
                 track = self._camera = Track(time, odometer, place, motion.speed, CAMERA_JERK)
             std = CAMERA_CORRELATION * lead.x_std + 0.05
-            track.update(time, odometer, place, std, lead.speed, lead.speed_std + 0.05)
+            track.update(time, odometer, place, std, (lead.speed, lead.speed_std + 0.05))
             track.weigh(self._in_path(track, True), CONFIRM_DOUBTFUL if has_radar else CONFIRM)
         if not has_radar:
             self._radar = {}
@@ -113,14 +122,20 @@ class Leads(Daemon):
         info, place = self.latest(topics.VEHICLE_INFO), track.place
         if info is None or track.speed < ONCOMING or place.along < info.length / 2:
             return False
-        gate, offset = info.width / 2 + OTHER_HALF_WIDTH, abs(track.offset)
+        # A parked car matters if we would touch it; a moving one as soon as it enters our lane.
+        # But a simple radar reports a passed car's near corner, which looks just like that.
+        moving, offset = track.speed > 1.0, abs(track.offset)
+        gate = max(info.width / 2 + OTHER_HALF_WIDTH, OUR_LANE * (moving and track.centred))
         if camera_says_so:  # it judges by the lines beside the vehicle, so only a clear miss counts
             gate += min(place.path_std, 3.0)
         elif not track.is_lead:  # far away, the path is too unsure to tell one lane from the next
             gate = min(gate, NEXT_LANE - 2.5 * place.path_std)
+        # The further away, the more a tremor of our own path looks like its sideways motion.
         approach = -track.offset_rate * math.copysign(1.0, track.offset)
-        if approach > CUT_IN_RATE and track.speed > 1.0 and place.along < CUT_IN_RANGE:
-            offset -= approach * CUT_IN_TIME
+        approach -= (RATE_NOISE if track.centred else CORNER_SLIDE) + PATH_TREMOR * place.along
+        if moving and approach > 0 and place.along < CUT_IN_RANGE:
+            # We see its tail, and its nose is further over.
+            offset -= approach * (CUT_IN_TIME + OTHER_LENGTH / math.hypot(track.speed, approach))
         return offset < gate
 
     def _match(self) -> Track | None:

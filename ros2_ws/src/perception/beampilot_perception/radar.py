@@ -13,6 +13,7 @@ FAR_HALF_ANGLE = math.radians(20)
 HALF_ELEVATION = math.radians(8)
 MIN_VISIBLE = 0.15  # the share of an object's width that must show past nearer ones
 RANGE_NOISE, BEARING_NOISE, SPEED_NOISE = 0.12, math.radians(0.15), 0.08  # m, rad, m/s
+SIDE_SPEED_NOISE = 0.25  # m/s; Doppler does not measure it, so it is rougher
 
 Span = tuple[float, float]  # bearings, right to left
 
@@ -58,7 +59,8 @@ class Radar(Daemon):
                 bearing = self._noise(bearing, BEARING_NOISE * scale)
                 speed = self._noise(box.speed * cos - nearby.ego.speed, SPEED_NOISE * scale)
                 x, y = bumper + distance * math.cos(bearing), distance * math.sin(bearing)
-                tracks.append(msgs.RadarTrack(box.id, x, y, speed))
+                side_speed = self._noise(box.speed * sin, SIDE_SPEED_NOISE * scale)
+                tracks.append(msgs.RadarTrack(box.id, x, y, speed, side_speed, True))
             shadows.append(span)
         self.publish(topics.RADAR, msgs.RadarTracks(nearby.header, tracks))
 

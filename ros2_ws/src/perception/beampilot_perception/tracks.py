@@ -50,6 +50,7 @@ class Track:
         self._state = np.array([odometer + place.along, speed, 0.0])
         self._covariance = np.diag([100.0, 100.0, 1.0])
         self.offset, self.offset_rate = place.offset, 0.0
+        self.centred = False  # whether the sensor follows the whole object, or a point on it
         self.evidence = 0  # sightings in our path, less those outside it
         self.is_lead = False
 
@@ -65,8 +66,15 @@ class Track:
         return float(self._state[0] - odometer + self._state[1] * (time - self.time))
 
     def update(
-        self, time: float, odometer: float, place: Place, std: float, speed: float, speed_std: float
+        self,
+        time: float,
+        odometer: float,
+        place: Place,
+        std: float,
+        speed: tuple[float, float],
+        offset_rate: float | None = None,
     ) -> None:
+        """Take a sighting: its place and how sure that is, and its speed with how sure that is."""
         dt = max(time - self.time, 0.0)
         step = np.array([[1, dt, dt * dt / 2], [0, 1, dt], [0, 0, math.exp(-dt / ACCEL_TIME)]])
         self._state = step @ self._state
@@ -74,14 +82,15 @@ class Track:
         self._covariance[2, 2] += self._jerk**2 * dt
         state, covariance = self._state, self._covariance
         correct(state, covariance, _POSITION, odometer + place.along - state[0], std**2)
-        correct(state, covariance, _SPEED, speed - state[1], speed_std**2)
+        correct(state, covariance, _SPEED, speed[0] - state[1], speed[1] ** 2)
         if dt > 0:
             offset = lagged(self.offset, place.offset, dt, SIDEWAYS_TIME / 2)
-            self.offset_rate = lagged(
-                self.offset_rate, (offset - self.offset) / dt, dt, SIDEWAYS_TIME
+            rate = (offset - self.offset) / dt if offset_rate is None else offset_rate
+            self.offset, self.offset_rate = (
+                offset,
+                lagged(self.offset_rate, rate, dt, SIDEWAYS_TIME),
             )
-            self.offset = offset
-        self.time, self.place = time, place
+        self.time, self.place, self.centred = time, place, offset_rate is not None
 
     def weigh(self, in_path: bool, needed: int) -> None:
         """Become a lead after `needed` sightings in our path, and stop after a few outside it."""

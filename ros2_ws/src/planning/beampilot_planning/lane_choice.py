@@ -63,8 +63,9 @@ class LaneChoice:
         # Where one line is better than the other, the lane's usual width stands in for the other.
         share = clamp((on_left + 1e-3) / (on_left + on_right + 2e-3), 0.0, 1.0)
         centre = share * (left.y - self.width / 2) + (1 - share) * (right.y + self.width / 2)
+        x = share * left.x + (1 - share) * right.x
         std = share * left.std + (1 - share) * right.std
-        lane = _resample(left.x + camera_forward, centre, std, distances)
+        lane = _resample(x + camera_forward, centre, std, distances)
         weight = np.interp(distances, (LINES_FULL, LINES_GONE), (self.lane_weight, 0.0))
         # The lines also give way wherever they are far less sure than the path.
         weight *= np.minimum((2 * path.std + 0.2) / lane.std, 1.0) ** 2

@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_core.stamps import seconds
 from beampilot_core.kinematics import MIN_PLANNING_SPEED, curvature_of
 from beampilot_planning.lane_change import Move
 from beampilot_planning.lateral_mpc import TIMES, LateralMpc
-from beampilot_planning.road_tracker import DISTANCES, DRIFT, HEADING, OFFSET, SLANT, RoadTracker
+from beampilot_planning.road_tracker import DISTANCES, DRIFT, HEADING, OFFSET, RoadTracker
 
 _COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
 _MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
@@ -17,7 +19,8 @@ _MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
 class LateralPlanner:
     """`curvature` at `odometer` is the plan; `offsets` from the line at `DISTANCES` follow from it."""
 
-    def __init__(self) -> None:
+    def __init__(self, info: msgs.VehicleInfo) -> None:
+        self._info = info
         self._mpc = LateralMpc()
         self.odometer, self.curvature = np.zeros(1), np.zeros(1)
         self.offsets = np.zeros(len(DISTANCES))
@@ -31,15 +34,18 @@ class LateralPlanner:
 
     def update(
         self,
-        now: float,
         road: RoadTracker,
         move: Move | None,
         motion: msgs.Motion,
-        info: msgs.VehicleInfo,
+        speeds: tuple[Floats, Floats],
         lag: float,
         limits: msgs.Limits,
     ) -> bool:
-        """Replan, and return whether the solver succeeded. If not, the last plan stands."""
+        """Replan, and return whether the solver succeeded. If not, the last plan stands.
+
+        `speeds` are distances ahead, and the speeds that are planned there.
+        """
+        now, info = seconds(motion.header.stamp), self._info
         speed = max(motion.speed, MIN_PLANNING_SPEED)
         times = np.concatenate([lag * _COMMITTED, lag + TIMES])
         ahead, split = speed * times, len(_COMMITTED)
@@ -48,7 +54,7 @@ class LateralPlanner:
         pivot = info.rear_slip * motion.speed**2 - info.rear_axle
         line = np.interp(ahead + pivot, DISTANCES, road.curvature)
         offset, heading = -road.state[OFFSET], road.state[HEADING] + pivot * line[0]
-        drift = speed * math.sin(road.state[SLANT] - heading)
+        drift = speed * math.sin(road.slant(motion) - heading)
         drift += (motion.side_speed + pivot * motion.yaw_rate) * speed / max(motion.speed, 1.0)
         # The controller holds the gyro to the plan, so the plan includes the gyro's error.
         gyro_error = road.state[DRIFT] / speed
@@ -63,10 +69,13 @@ class LateralPlanner:
         excess = (speed**2 * committed - line_accel[:split]) * _MEAN * lag
         offset += lag * (drift + excess @ (1 - _COMMITTED))
         drift += excess.sum()
+        # The MPC holds the speed constant, so where the car will be slower its limits are wider.
+        slower = speed / np.maximum(np.interp(ahead[split + 1 :], *speeds), MIN_PLANNING_SPEED)
         full_lock = math.tan(info.max_steering_angle / info.steer_ratio) / info.wheelbase
-        max_accel = min(limits.lateral_accel, speed**2 * full_lock)
+        max_accel = np.minimum(limits.lateral_accel * slower**2, speed**2 * full_lock)
         start = (offset, drift, speed**2 * committed[-1])
-        solution = self._mpc.solve(start, line_accel[split:], max_accel, limits.lateral_jerk)
+        max_jerk = limits.lateral_jerk * slower**3
+        solution = self._mpc.solve(start, line_accel[split:], max_accel, max_jerk)
         if solution is None:
             return False
 

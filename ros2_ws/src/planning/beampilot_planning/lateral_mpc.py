@@ -13,6 +13,9 @@ TIMES = np.linspace(0.0, 3.2, 17)  # s
 # Per second of horizon. They put the loop at about 1.2 rad/s, which a steering lag that is
 # 0.35 s longer than believed still leaves well damped.
 OFFSET_WEIGHT, DRIFT_WEIGHT, JERK_WEIGHT = 1.0, 0.6, 0.35
+# The share of the line's own jerk that is free. All of it would pass the camera's noise on to the
+# wheel; none of it would cut the entry of every bend.
+LINE_JERK_SHARE = 0.6
 END_WEIGHT = 4.0  # the last node stands for all that follows it
 
 
@@ -30,6 +33,7 @@ class LateralMpc:
             + self._by_drift @ self._drift
             + self._by_jerk @ self._jerk
         )
+        self._by_line = LINE_JERK_SHARE * self._by_jerk @ self._jerk
         self._by_first = hessian[:, 0]
         self._qp = Qp(hessian[:, 1:], self._jerk[:, 1:])
 
@@ -37,8 +41,8 @@ class LateralMpc:
         self,
         start: tuple[float, float, float],
         line_accel: Floats,
-        max_accel: float,
-        max_jerk: float,
+        max_accel: Floats,
+        max_jerk: Floats,
     ) -> tuple[Floats, Floats] | None:
         """Return the lateral acceleration and the offset from the line at `TIMES`.
 
@@ -49,9 +53,9 @@ class LateralMpc:
         free_offset = offset + drift * TIMES[1:] - self._offset @ line_accel
         free_drift = drift - self._drift @ line_accel
         gradient = self._by_offset @ free_offset + self._by_drift @ free_drift
-        gradient += self._by_first * accel
+        gradient += self._by_first * accel - self._by_line @ line_accel
         # A car that starts beyond the limit is brought back within it at the allowed jerk.
-        reach = np.maximum(max_accel, abs(accel) - 0.9 * max_jerk * TIMES[1:])
+        reach = np.maximum(max_accel, abs(accel) - 0.9 * TIMES[1] * max_jerk.cumsum())
         first_jerk = self._jerk[:, 0] * accel
         upper = np.concatenate([reach, max_jerk - first_jerk])
         lower = np.concatenate([-reach, -max_jerk - first_jerk])

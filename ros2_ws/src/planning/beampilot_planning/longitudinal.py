@@ -32,12 +32,17 @@ class LongitudinalPlanner:
     def __init__(self, settings: PlannerSettings) -> None:
         self._mpc = LongitudinalMpc(settings.filled.follow_time)
         self.guard = CollisionGuard()
-        self.times, self.speed, self.accel = np.zeros((3, 1))
+        self.times, self.speed, self.accel = np.zeros((3, 2))
         self.hold = False
 
     def follow_driver(self, motion: msgs.Motion) -> None:
-        self.times, self.accel = np.zeros(1), np.array([motion.accel])
+        self.accel = np.full(len(self.times), motion.accel)
         self.hold = False
+
+    def speeds_ahead(self) -> tuple[Floats, Floats]:
+        """Return distances ahead, and the speed that is planned at each."""
+        runs = (self.speed[1:] + self.speed[:-1]) / 2 * (self.times[1:] - self.times[:-1])
+        return runs.cumsum(), self.speed[1:]
 
     def update(
         self,

@@ -31,7 +31,7 @@ class Planner(Daemon):
 
     name = "planner"
     reads = (
-        *(topics.VEHICLE_INFO, topics.CAMERA_MOUNT, topics.CAR_STATE, topics.MOTION),
+        *(topics.CAMERA_MOUNT, topics.CAR_STATE, topics.MOTION),
         *(topics.LEARNED, topics.LEADS, topics.BLIND_SPOTS, topics.STATUS),
     )
     writes = (topics.PLAN,)
@@ -40,11 +40,15 @@ class Planner(Daemon):
     def __init__(self, settings: PlannerSettings) -> None:
         super().__init__(settings)
         self._choice, self._road = LaneChoice(), RoadTracker()
-        self._lane_change = lane_change.LaneChange()
-        self._lateral, self._longitudinal = LateralPlanner(), LongitudinalPlanner(settings)
         self._motion: msgs.Motion | None = None
         self._frame_stamp = msgs.Time()
         self._framed = -math.inf
+
+    @on(topics.VEHICLE_INFO)
+    def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
+        self._choice, self._road = LaneChoice(), RoadTracker()
+        self._lane_change = lane_change.LaneChange()
+        self._lateral, self._longitudinal = LateralPlanner(info), LongitudinalPlanner(self.settings)
 
     @on(topics.MODEL)
     def on_picture(self, now: float, model: msgs.ModelOutput) -> None:
@@ -82,11 +86,12 @@ class Planner(Daemon):
         else:
             self._longitudinal.follow_driver(motion)
         road, move, limits = self._road, self._lane_change.move, self.settings.limits
-        solved = self._lateral.update(time, road, move, motion, info, learned.steer_lag, limits)
         leads = self._leads(now, time, motion)
-        solved &= self._longitudinal.update(
+        solved = self._longitudinal.update(
             elapsed, motion, status.set_speed, road.curvature, leads, info.pedal_lag, self.settings
         )
+        speeds = self._longitudinal.speeds_ahead()
+        solved &= self._lateral.update(road, move, motion, speeds, learned.steer_lag, limits)
         self.publish(topics.PLAN, self._plan(motion, solved))
 
     def _look(self, model: msgs.ModelOutput, motion: msgs.Motion, steering: bool) -> None:

@@ -4,15 +4,17 @@ The line is its offset and heading at the car, and its curvature at knots that s
 on the road. So each piece of road is averaged over every picture that showed it, the metres under
 the bonnet are still known, and the car can stop in its lane after the camera has failed.
 
-Two more states absorb what would otherwise become a steady offset from the lane's centre: the
-*slant* between where the camera looks and where the car goes, and the gyro's *drift*.
+Three more states absorb what would otherwise become a steady offset from the lane's centre: the
+*slant* between where the camera looks and where the car goes, the further *slip* that cornering
+adds to it, and the gyro's *drift*.
 """
 
 import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_planning.lane_choice import Sighting
+from beampilot_core.numeric import clamp
+from beampilot_planning.lane_choice import UNSEEN, Sighting
 
 KNOT_SPACING, KNOTS = 10.0, 18
 STEP = 2.5
@@ -20,21 +22,26 @@ DISTANCES = np.arange(0.0, (KNOTS - 2) * KNOT_SPACING + STEP / 2, STEP)  # m alo
 # Those of them that are compared with each picture: closer together where it is more exact.
 SIGHTED = np.array([3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 46, 52, 58, 64])
 
-OFFSET, HEADING, SLANT, DRIFT = range(4)
-CURVATURES = slice(4, None)
-FIRST_SPREAD = (2.0, 0.2, 0.01, 0.0007)  # m, rad, rad, rad/s
-WANDER = (0.015, 0.0015, 0.0012, 0.0001)  # the same, in a second
+OFFSET, HEADING, SLANT, SLIP, DRIFT, FIRST_KNOT = range(6)
+CURVATURES = slice(FIRST_KNOT, None)
+FIRST_SPREAD = (2.0, 0.2, 0.01, 0.003, 0.0007)  # m, rad, rad, rad per m/s^2, rad/s
+WANDER = (0.015, 0.0015, 0.0008, 0.0001, 0.0001)  # the same, in a second
 BEND_CHANGE = 0.0012  # 1/m from knot to knot on a straight; more where the road already bends
 BEND_WANDER = 0.0002  # 1/m in a second, so that a mistake about a far bend is forgotten
 # A model errs alike from point to point and from frame to frame, so each counts for less.
 CORRELATION = 3.0
 MIN_STD = 0.03  # m
+MAX_TURN = 1.2  # rad; no camera sees further round a bend
+# Most roads bend gently and a few do not. A picture that disagrees by more than this (its mean
+# squared surprise, in variances) is taken to show one of the few, and loosens the shape.
+SURPRISING = 0.15
 
 # Multiplying by this integrates along the line, by the trapezoid rule.
 _INTEGRAL = STEP * (np.tri(len(DISTANCES)) - np.eye(len(DISTANCES)) / 2)
 _INTEGRAL[:, 0] -= STEP / 2
 _KNOT_INDICES = np.arange(KNOTS)
 _KNOTS_APART = abs(_KNOT_INDICES[:, None] - _KNOT_INDICES)
+_WALK = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES) * BEND_CHANGE**2
 _WANDER = np.diag(np.square([*WANDER, *[0.0] * KNOTS]))
 _WANDER[CURVATURES, CURVATURES] = BEND_WANDER**2 * 0.7**_KNOTS_APART
 
@@ -47,10 +54,9 @@ class RoadTracker:
         self.forget()
 
     def forget(self) -> None:
-        self.state = np.zeros(4 + KNOTS)
+        self.state = np.zeros(FIRST_KNOT + KNOTS)
         self._covariance = np.diag(np.square([*FIRST_SPREAD, *[0.0] * KNOTS]))
-        walk = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES) * BEND_CHANGE**2
-        self._covariance[CURVATURES, CURVATURES] = 0.01**2 + walk
+        self._covariance[CURVATURES, CURVATURES] = 0.01**2 + _WALK
         self._past_knot = 0.0  # m that the car is beyond the first knot
         self.seen = False
         self.trace()
@@ -61,8 +67,10 @@ class RoadTracker:
         slid = (motion.side_speed + last.side_speed) / 2 * dt
         share = min((self._past_knot + run / 2) / KNOT_SPACING, 1.0)
         step = np.eye(len(self.state))
-        step[HEADING, DRIFT:6] = dt * bool(run), run * (1 - share), run * share
-        step[OFFSET, HEADING:6] = run, -run, *(step[HEADING, DRIFT:6] * run / 2)
+        turning = slice(DRIFT, FIRST_KNOT + 2)
+        step[HEADING, turning] = dt * bool(run), run * (1 - share), run * share
+        step[OFFSET, turning] = step[HEADING, turning] * run / 2
+        step[OFFSET, HEADING:DRIFT] = run, -run, -run * motion.speed * motion.yaw_rate
         self.state = step @ self.state
         self.state[HEADING] -= turn
         self.state[OFFSET] -= slid + turn * run / 2
@@ -72,7 +80,7 @@ class RoadTracker:
         while self._past_knot >= KNOT_SPACING:
             self._past_knot -= KNOT_SPACING
             # The first knot drops off behind, and a new last one starts as a copy of its neighbour.
-            order = [*range(4), *range(5, 4 + KNOTS), 3 + KNOTS]
+            order = [*range(FIRST_KNOT), *range(FIRST_KNOT + 1, len(self.state)), -1]
             self.state, self._covariance = self.state[order], self._covariance[np.ix_(order, order)]
             self._covariance[-1, -1] += (BEND_CHANGE + 0.3 * abs(self.state[-1])) ** 2
 
@@ -100,7 +108,9 @@ class RoadTracker:
         """Take in a picture of the line that runs `beside` metres to the left of ours."""
         # The first picture may be far from a straight road, which one linear step cannot reach.
         for _ in range(1 if self.seen else 4):
-            self._correct(self.left_of(sighting) - beside, np.maximum(sighting.std, MIN_STD))
+            hidden = np.maximum.accumulate(abs(self.heading[SIGHTED])) > MAX_TURN
+            std = np.maximum(sighting.std, np.where(hidden, UNSEEN, MIN_STD))
+            self._correct(self.left_of(sighting) - beside, std)
             self.trace()
         self.seen = True
         self.std = np.interp(DISTANCES, DISTANCES[SIGHTED], sighting.std)
@@ -115,7 +125,13 @@ class RoadTracker:
 
         shared = self._covariance @ slope.T
         spread = slope @ shared + np.diag((CORRELATION * std) ** 2)
-        gain = np.linalg.solve(spread, shared.T).T
+        solved = np.linalg.solve(spread, np.column_stack([shared.T, surprise]))
+        gain, mismatch = solved[:, :-1].T, solved[:, -1] @ surprise / len(surprise)
         self.state += gain @ surprise
         covariance = self._covariance - gain @ shared.T
         self._covariance = (covariance + covariance.T) / 2
+        self._covariance[CURVATURES, CURVATURES] += _WALK * clamp(mismatch - SURPRISING, 0.0, 5.0)
+
+    def slant(self, motion: msgs.Motion) -> float:
+        """Return how far left the car goes of where the pose filter believes (rad)."""
+        return float(self.state[SLANT] + self.state[SLIP] * motion.speed * motion.yaw_rate)

@@ -23,9 +23,22 @@ class AngleSteering:
     def __init__(self, info: msgs.VehicleInfo) -> None:
         self._info = info
         self._ahead = self._integral = 0.0
+        self._learned: msgs.LearnedValues | None = None  # None while not steering
 
     def rest(self, motion: msgs.Motion, car: msgs.CarState) -> None:
-        self._ahead, self._integral = curvature_of(motion), 0.0
+        self._ahead, self._integral, self._learned = curvature_of(motion), 0.0, None
+
+    def _absorb(self, learned: msgs.LearnedValues, motion: msgs.Motion, car: msgs.CarState) -> None:
+        """Move the integral so that neither engaging nor learning makes the wheel jump."""
+        held, wheelbase = self._ahead + self._integral, self._info.wheelbase
+        before = car.steering_angle
+        if self._learned:
+            before = steering_angle(held, motion, wheelbase, self._learned)
+        jump = steering_angle(held, motion, wheelbase, learned) - before
+        self._integral -= jump / (
+            learned.steer_ratio * (wheelbase + max(learned.understeer, 0.0) * motion.speed**2)
+        )
+        self._learned = learned
 
     def steer(
         self,
@@ -36,6 +49,8 @@ class AngleSteering:
         learned: msgs.LearnedValues,
     ) -> None:
         """Fill in the command's steering."""
+        if learned is not self._learned:
+            self._absorb(learned, motion, car)
         speed, limits = max(motion.speed, MIN_PLANNING_SPEED), plan.limits
         places = (motion.odometer, motion.odometer + speed * learned.steer_lag)
         wanted, ahead = np.interp(places, plan.odometer, plan.curvature).tolist()

@@ -31,7 +31,8 @@ FRAME_TICKS = 5  # cameras and radar run at 20 Hz
 CAR_DELAY, NEARBY_DELAY, CAMERA_DELAY = 0.02, 0.03, 0.04  # s from the truth to its message
 CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 # A stack that keeps up has answered by these ages.
-MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.045, 0.135
+MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.025, 0.095
+WARM_UP = 0.15  # s that the stack needs to fill, before it can answer at all
 
 Batch = list[tuple[Topic[Any], msgs.Message]]
 
@@ -49,6 +50,7 @@ class Simulator(TimeKeeper):
     """
 
     name = "simulator"
+    reads = (topics.PLAN,)  # only to tell whether the stack keeps up
     writes = (
         *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY),
         *(topics.GROUND_TRUTH, topics.SIM_WORLD, topics.STALL, topics.TF),
@@ -155,11 +157,11 @@ class Simulator(TimeKeeper):
         return set(self.settings.wait_for.split())
 
     def waiting(self, now: float) -> bool:
-        command = self._command
+        plan = self.latest(topics.PLAN) or msgs.Plan()
         return (
-            now - seconds(command.header.stamp) > MAX_COMMAND_AGE
-            or now - seconds(command.frame_stamp) > MAX_FRAME_AGE
-        )
+            now - seconds(self._command.header.stamp) > MAX_COMMAND_AGE
+            or now - seconds(plan.frame_stamp) > MAX_FRAME_AGE
+        ) and now > WARM_UP
 
     def health(self, now: float) -> Health:
         if self.car.failsafe:

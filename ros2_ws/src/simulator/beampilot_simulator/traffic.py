@@ -12,6 +12,7 @@ from beampilot_simulator.road import Road
 from beampilot_simulator.scenario import Action, Scenario
 
 CAR, VAN, TRUCK = (4.5, 1.8, 1.45), (5.4, 2.0, 2.2), (11.0, 2.5, 3.5)  # length, width, height
+REAR_AXLE = 1.35  # m behind the middle of a car
 SIGHT = 300.0  # m along the road; no sensor reaches further
 SPACING = 2.5  # s between traffic cars where they appear
 THINK_TICKS = 10
@@ -24,7 +25,7 @@ class RoadCar:
         self.body = body
         self.road = road
         self.direction = 1 if lane < road.layout.lanes else -1
-        self.side_speed = 0.0
+        self.slant = 0.0  # rad left of the road, while changing lane
 
     def move(self, speed: float) -> None:
         body = self.body
@@ -38,7 +39,7 @@ class RoadCar:
         body, sign = self.body, self.direction
         point = self.road.at(body.station, body.offset)
         body.x, body.y, body.z = point.x, point.y, point.z
-        body.yaw = point.heading + math.atan2(self.side_speed, sign * max(body.speed, 1.0))
+        body.yaw = point.heading + (0.0 if sign > 0 else math.pi) + sign * self.slant
         body.pitch, body.roll = -sign * point.grade, -sign * point.bank
         return body
 
@@ -65,7 +66,12 @@ class ScriptedCar(RoadCar):
             action, start, goal = self._lane_change
             share = (1 - math.cos(math.pi * min((now - action.at) / action.over, 1.0))) / 2
             offset = start + (goal - start) * share
-            self.side_speed, body.offset = (offset - body.offset) / TICK, offset
+            # The rear axle trails the middle of the car, as wheels that cannot slide make it.
+            trailing = body.speed * TICK * math.tan(self.slant)
+            self.slant = clamp(
+                self.slant + (offset - body.offset - trailing) / REAR_AXLE, -0.7, 0.7
+            )
+            body.offset = offset
 
 
 class FreeCar(RoadCar):

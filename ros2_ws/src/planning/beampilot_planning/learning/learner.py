@@ -11,11 +11,12 @@ from beampilot_core.settings import setting
 from beampilot_core.stamps import header
 from beampilot_planning.learning.lag import PERIOD, LagLearner
 from beampilot_planning.learning.pedals import PedalLearner
-from beampilot_planning.learning.steering import MIN_SPEED, SteeringLearner
+from beampilot_planning.learning.steering import SteeringLearner
 from beampilot_planning.learning.store import SAVED, DamagedError, Store
 from beampilot_planning.torque import K7, TorqueLearner
 
 MAX_AGE = 0.1  # s
+MIN_SPEED, MAX_ACCEL = 4.0, 1.2  # m/s, m/s^2, for learning about the steering
 TYPICAL_RESISTANCE = 0.3  # m/s^2
 SAVE_PERIOD = 60.0  # s
 
@@ -47,13 +48,18 @@ class Learners:
         car: msgs.CarState,
         command: msgs.ControlCommand | None,
     ) -> None:
-        self._steering.update(PERIOD, motion, car)  # the driver's steering teaches as well as ours
-        if command is None or command.mode == command.OFF:
+        # Braking or speeding up moves weight between the axles, and the car then steers differently.
+        steady = motion.speed > MIN_SPEED and abs(motion.accel) < MAX_ACCEL
+        driving = command is not None and command.mode != command.OFF
+        if steady:  # the driver's steering teaches as well as ours
+            self._steering.update(PERIOD, motion, car)
+        else:
+            self._steering.pause()
+        if command and driving:
+            self._pedals.update(PERIOD, command, motion)
+        else:
             self._pedals.pause()
-            self._lag.pause()
-            return
-        self._pedals.update(PERIOD, command, motion)
-        if motion.speed < 2 * MIN_SPEED:
+        if not (command and driving and steady):
             self._lag.pause()
             return
         lateral, bank = motion.speed * motion.yaw_rate, GRAVITY * math.sin(motion.bank)

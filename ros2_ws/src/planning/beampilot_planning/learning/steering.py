@@ -14,7 +14,6 @@ from beampilot_core.constants import GRAVITY
 from beampilot_core.kalman import correct
 from beampilot_core.kinematics import curvature_of
 
-MIN_SPEED = 3.0  # m/s
 SMOOTHING = 0.3  # s
 YAW_LAG, YAW_LAG_DOUBT = 0.12, 0.15  # s by which the yaw rate trails the wheels
 ANGLE_NOISE = 0.01  # rad at the steering wheel
@@ -35,10 +34,10 @@ class SteeringLearner:
         self._settled_for = 0.0
         self._bound()
 
+    def pause(self) -> None:
+        self._settled_for = 0.0
+
     def update(self, dt: float, motion: msgs.Motion, car: msgs.CarState) -> None:
-        if motion.speed < MIN_SPEED:
-            self._settled_for = 0.0
-            return
         tyre_accel = motion.speed * motion.yaw_rate - GRAVITY * math.sin(motion.bank)
         geometric = math.atan(self._wheelbase * curvature_of(motion))
         rate = (car.steering_angle - self._smooth[0]) / (SMOOTHING + dt)
@@ -56,7 +55,7 @@ class SteeringLearner:
         surprise = angle - YAW_LAG * rate - ratio * wheel_angle - offset
         bending = abs(yaw_rate) > MIN_BEND
         slope = np.array([wheel_angle * bending, ratio * tyre_accel * bending, 1.0])
-        variance = ANGLE_NOISE**2 + (3 * YAW_LAG_DOUBT * rate) ** 2 + (0.05 * angle) ** 2
+        variance = ANGLE_NOISE**2 + (6 * YAW_LAG_DOUBT * rate) ** 2 + (0.2 * angle) ** 2
         self._covariance += self._wander * dt * (1.0 if bending else np.eye(3)[2])
         correct(self._state, self._covariance, slope, surprise, variance)
         self._bound()

@@ -1,0 +1,49 @@
+# `make run` and `make test` need only Python. The ros targets need a sourced ROS 2 Jazzy.
+
+PYTHON ?= python3
+# A sourced ROS would leak its packages, built for another Python, into the virtual environment.
+VENV = env -u PYTHONPATH .venv/bin/
+# ROS starts everything with the Python that its own command uses.
+ROS_PYTHON = $(shell sed -n '1s/^#!//p' "$$(command -v ros2)")
+
+.PHONY: run test lint generate lock ros test-ros
+
+run: .venv/installed
+	$(VENV)beampilot drive $(ARGS)
+
+test: .venv/installed
+	$(VENV)pytest $(ARGS)
+
+lint: .venv/installed
+	$(VENV)ruff check .
+	$(VENV)ruff format --check .
+	$(VENV)mypy
+
+generate: .venv/installed
+	$(VENV)python tools/generate_msgs.py
+	$(VENV)python tools/generate_docs.py
+
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(VENV)python -m pip install --quiet --constraint requirements.lock --editable '.[all,dev]'
+	touch $@
+
+# Needs uv. ROS's cv_bridge and rqt are built against NumPy 1, so ROS has a lock of its own.
+LOCK = uv pip compile pyproject.toml --quiet --universal --no-header --no-annotate \
+	--python-version 3.10 --only-binary av,numpy,onnxruntime
+lock:
+	$(LOCK) --all-extras --output-file requirements.lock
+	echo 'numpy<2' | $(LOCK) --extra window --constraint - --output-file ros2_ws/requirements.lock
+
+ros: ros2_ws/.python/installed
+	cd ros2_ws && colcon build --cmake-args --no-warn-unused-cli -DPython3_EXECUTABLE=$(ROS_PYTHON)
+
+# A folder on PYTHONPATH rather than a virtual environment, which ROS's shebangs would bypass.
+ros2_ws/.python/installed: ros2_ws/requirements.lock
+	@command -v ros2 > /dev/null || { echo 'First: source /opt/ros/jazzy/setup.bash' >&2; exit 2; }
+	rm -rf ros2_ws/.python
+	$(ROS_PYTHON) -m pip install --quiet --no-deps --target ros2_ws/.python --requirement $<
+	touch $@
+
+test-ros: ros
+	bash -c 'source ros2_ws/setup.bash && tests/ros/isolated $(ROS_PYTHON) -m pytest tests/ros $(ARGS)'
