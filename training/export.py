@@ -1,0 +1,123 @@
+"""Join both stages behind comma's interface: python -m training.export FOLDER [--out FILE]"""
+
+import argparse
+import base64
+import hashlib
+import math
+import pickle
+from itertools import accumulate
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from beampilot_perception.driving_model import SHIPPED_MODEL
+from beampilot_perception.heads import HEAD_SIZES, T_IDXS
+from training.labels import HEIGHT, PLAN_SPEED, TOP
+from training.spotter import Spotter, read
+from training.surveyor import Survey, Surveyor
+
+_UNKNOWN = math.log(1000.0)  # the log std of what one picture cannot tell
+_LOG_STD_PER_SPREAD = math.log(2) / 2  # a Laplace distribution's std is its spread times root 2
+# A row of values along the plan, times this, is their rate of change.
+_RATE = torch.gradient(torch.eye(33), spacing=(torch.from_numpy(T_IDXS),), dim=1)[0]
+
+
+class Network(nn.Module):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.spotter, self.surveyor = Spotter(), Surveyor()
+        self.spotter.load_state_dict(torch.load(folder / "spotter.pt"))
+        self.surveyor.load_state_dict(torch.load(folder / "surveyor.pt"))
+
+    def forward(self, big_img: Tensor) -> Tensor:
+        newest = big_img[:, 6:, TOP // 2 :].float()
+        heads = _heads(self.surveyor(read(self.spotter(newest))))
+        return torch.cat([heads[name].reshape(1, size) for name, size in HEAD_SIZES.items()], 1)
+
+
+def _heads(survey: Survey) -> dict[str, Tensor]:
+    """Return a single picture's survey in comma's layout: all means, then all log stds."""
+    curves, curve_spreads, plan, plan_spreads, lead, lead_spreads, logits = (x[0] for x in survey)
+    # Spreads were learned on roads. Without one, widen them and withdraw everything else.
+    doubt = functional.softplus(-logits[0])
+    widen = _LOG_STD_PER_SPREAD + doubt.clamp(max=5)
+    lines, lead_logit = logits[1:5] - doubt, logits[5:] - doubt
+    curves = torch.stack([curves, curve_spreads + widen])
+
+    yaw, yaw_std = plan[:, 3], plan_spreads[:, 3] + widen
+    zero, unknown = torch.zeros(33), torch.full((33,), _UNKNOWN)
+    velocity = [PLAN_SPEED * yaw.cos(), PLAN_SPEED * yaw.sin(), zero]
+    means = [*plan[:, :3].unbind(1), *velocity, *[zero] * 5, yaw, zero, zero, yaw @ _RATE]
+    # The heading's error builds up over about a second, so its rate is as uncertain as it is.
+    stds = [
+        *(plan_spreads[:, :3] + widen).unbind(1),
+        *[unknown] * 8,
+        yaw_std,
+        unknown,
+        unknown,
+        yaw_std,
+    ]
+
+    now = torch.tensor([1.0, 0, 0, 0, 0, 0]).view(6, 1) * torch.tensor([1.0, 1.0, 0.0, 0.0])
+    lead_stds = now * functional.pad(lead_spreads + widen, (0, 2)) + (1 - now) * _UNKNOWN
+    leads = torch.stack([functional.pad(lead, (0, 2)).expand(6, 4), lead_stds])
+    return {
+        "lane_lines": curves[:, :4],
+        "lane_lines_prob": torch.stack([-lines, lines], 1),
+        "road_edges": curves[:, 4:],
+        "lead": leads[:, None].expand(2, 3, 6, 4),
+        "lead_prob": lead_logit.expand(3),
+        "plan": torch.stack([torch.stack(means, 1), torch.stack(stds, 1)]),
+        "road_transform": torch.tensor([0.0, 0.0, HEIGHT, 0.0, 0.0, 0.0, *[_UNKNOWN] * 6]),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--out", type=Path, default=SHIPPED_MODEL)
+    args = parser.parse_args()
+    shape = (1, 12, 128, 256)
+    program = torch.onnx.export(
+        Network(args.folder).eval(),
+        (torch.zeros(shape, dtype=torch.uint8),),
+        input_names=["big_img"],
+        output_names=["outputs"],
+        opset_version=18,
+    )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    # The interface has the road view too, though this network has no use for it.
+    graph.input.insert(0, onnx.helper.make_tensor_value_info("img", onnx.TensorProto.UINT8, shape))
+    # The exporter notes its source files' paths on everything.
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
+        del part.metadata_props[:]
+    model.ir_version = 9  # the newest that onnxruntime 1.17 reads
+    ends = accumulate(HEAD_SIZES.values())
+    slices = {
+        n: slice(end - size, end) for (n, size), end in zip(HEAD_SIZES.items(), ends, strict=True)
+    }
+    digest = hashlib.sha256(graph.SerializeToString()).hexdigest()
+    properties = {
+        "output_slices": base64.b64encode(pickle.dumps(slices, protocol=4)).decode(),
+        "model_checkpoint": f"beampilot-{digest[:12]}",
+    }
+    onnx.helper.set_model_props(model, properties)
+    onnx.checker.check_model(model)
+    args.out.parent.mkdir(exist_ok=True)
+    onnx.save(model, args.out)
+
+
+if __name__ == "__main__":
+    main()

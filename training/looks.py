@@ -1,0 +1,143 @@
+"""Random appearances, far more varied than the simulator's own, so that real roads fit among them."""
+
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+from numpy.random import Generator
+
+from beampilot_simulator.camera import Air, Light, Look, Paving, Roadside, Stripe, Weather
+from beampilot_simulator.camera.look import Colour, air_for, scaled
+from beampilot_simulator.road import RoadLayout
+
+
+def plain_look(rng: Generator) -> Look:
+    """Return the simulator's own look in any of its lights and weathers."""
+    light = get_args(Light)[rng.choice(3, p=(0.5, 0.2, 0.3))]
+    weather = get_args(Weather)[rng.choice(3, p=(0.6, 0.2, 0.2))]
+    return Look(air=air_for(light, weather))
+
+
+def random_look(rng: Generator, layout: RoadLayout) -> Look:
+    return Look(_paving(rng, layout), _roadside(rng), _air(rng))
+
+
+def is_painted(stripes: tuple[Stripe, ...]) -> bool:
+    """Return whether a lane boundary has paint on it; blemishes all lie further to the side."""
+    return any(abs(stripe.shift) < 0.2 for stripe in stripes)
+
+
+def _near(rng: Generator, colour: Colour, gain: float, cast: float) -> Colour:
+    """Return a colour up to `gain` lighter or darker, with a cast of about `cast`."""
+    blue, green, red = np.exp(rng.uniform(-gain, gain) + rng.normal(0, cast, 3)) * colour
+    return min(blue, 255.0), min(green, 255.0), min(red, 255.0)
+
+
+def _paving(rng: Generator, layout: RoadLayout) -> Paving:
+    concrete = rng.random() < 0.3
+    grey = rng.uniform(130, 195) if concrete else rng.uniform(45, 130)
+    warmth = rng.uniform(0.0, 0.1) if concrete else rng.uniform(-0.06, 0.06)
+    surface = _near(rng, (grey * (1 - warmth), grey, grey * (1 + warmth)), 0.0, 0.012)
+    # Narrow roads often lack edge lines, and some have no paint at all.
+    narrow = layout.all_lanes <= 2
+    bare = narrow and rng.random() < 0.08
+    edged = not bare and rng.random() > (0.12 if narrow else 0.02)
+
+    def line(painted: bool, yellow: float, dashed: float, double: float) -> tuple[Stripe, ...]:
+        paint = _paint(rng, surface, yellow, dashed, double) if painted else ()
+        return _blemishes(rng, surface, layout.lane_width) + paint
+
+    return Paving(
+        colour=surface,
+        kerb_line=line(edged, 0.15, 0.12, 0.02),
+        lane_line=line(not bare, 0.06, 0.88, 0.05),
+        centre_line=line(not bare, 0.55, 0.4, 0.45),
+        far_line=line(edged, 0.55, 0.08, 0.08),
+        shoulders=(_shoulder(rng, edged), _shoulder(rng, edged)),
+        shoulder_colour=_near(rng, surface, 0.45, 0.02)
+        if edged and rng.random() < 0.6
+        else surface,
+        wear=rng.random(),
+        grain=rng.uniform(0.01, 0.11),
+        tracks=rng.uniform(-0.14, 0.22),
+        cracks=int(rng.integers(40) * rng.random()),
+        patches=rng.random() ** 2,
+        patch_contrast=rng.uniform(0.05, 0.5),
+    )
+
+
+def _shoulder(rng: Generator, edged: bool) -> float:
+    return 0.25 + 3.2 * rng.random() ** 1.5 if edged else 0.25
+
+
+def _paint(
+    rng: Generator, surface: Colour, yellow: float, dashed: float, double: float
+) -> tuple[Stripe, ...]:
+    fresh = (rng.uniform(30, 130), 200.0, 240.0) if rng.random() < yellow else (245.0, 248.0, 248.0)
+    left = 1 - 0.68 * rng.random() ** 1.6  # how much has not worn away
+    blue, green, red = left * np.array(fresh) + (1 - left) * np.array(surface)
+    stripe = Stripe((blue, green, red), rng.uniform(0.09, 0.2) if rng.random() < 0.9 else 0.3)
+    solid = stripe
+    if rng.random() < dashed:
+        period = rng.uniform(9, 18) if rng.random() < 0.75 else rng.uniform(3, 9)
+        stripe = replace(stripe, period=period, dash=period * rng.uniform(0.18, 0.5))
+        style = rng.random()
+        if style < 0.1:  # raised dots in place of paint
+            return (replace(stripe, width=0.12, dash=0.16, period=rng.uniform(0.9, 1.8)),)
+        if style < 0.3:  # reflectors between the dashes
+            return stripe, replace(stripe, width=0.11, dash=0.2)
+    if rng.random() < double:
+        width, shift = min(stripe.width, 0.13), rng.uniform(0.1, 0.16) * rng.choice([-1, 1])
+        return replace(stripe, width=width, shift=shift), replace(solid, width=width, shift=-shift)
+    return (stripe,)
+
+
+def _blemishes(rng: Generator, surface: Colour, lane_width: float) -> tuple[Stripe, ...]:
+    """Return what runs along a road without being a line: other paving, joints and tar."""
+    stripes = []
+    if rng.random() < 0.22:
+        width = rng.uniform(0.6, lane_width - 0.9)
+        shift = (width / 2 + rng.uniform(0.25, lane_width - 0.3 - width)) * rng.choice([-1, 1])
+        stripes.append(Stripe(_near(rng, surface, 0.35, 0.015), width, shift=shift))
+    for _ in range(rng.choice(3, p=(0.55, 0.3, 0.15))):
+        shift = rng.uniform(0.22, 0.5 if rng.random() < 0.5 else 1.8) * rng.choice([-1, 1])
+        tar = Stripe(scaled(surface, rng.uniform(0.4, 0.85)), rng.uniform(0.01, 0.09), shift=shift)
+        stripes.append(
+            tar if rng.random() < 0.7 else replace(tar, dash=6.0, period=rng.uniform(7, 30))
+        )
+    return tuple(stripes)
+
+
+def _roadside(rng: Generator) -> Roadside:
+    grass, straw, earth, stone = (60, 125, 100), (100, 150, 175), (80, 100, 125), (140, 140, 140)
+    grounds = [grass, grass, straw, straw, earth, stone]
+    wall = rng.random() < 0.45
+    return Roadside(
+        verge=_near(rng, grounds[rng.integers(6)], 0.45, 0.05),
+        verge_width=rng.uniform(0.1, 3.0),
+        land=_near(rng, grounds[rng.integers(6)], 0.5, 0.1),
+        foliage=_near(rng, (55, 100, 80), 0.6, 0.15),
+        trees=min(rng.uniform(0, 1.3), 1.0),
+        setback=rng.uniform(1.2, 8.0),
+        barriers=rng.uniform(-0.2, 1.3),
+        barrier_colour=_near(rng, (140, 145, 150), 0.55, 0.05),
+        barrier_span=(0.0, rng.choice([0.15, 0.8, 1.0, 1.5])) if wall else (0.42, 0.75),
+        hills=rng.uniform(0, 0.2),
+    )
+
+
+def _air(rng: Generator) -> Air:
+    air = plain_look(rng).air if rng.random() < 0.5 else Air()
+    return replace(
+        air,
+        zenith=_near(rng, air.zenith, 0.25, 0.08),
+        horizon=_near(rng, air.horizon, 0.2, 0.04),
+        cover=air.cover * rng.uniform(0, 2),
+        tint=_near(rng, air.tint, 0.0, 0.03),
+        ambient=air.ambient * rng.uniform(0.7, 1.15),
+        sun_azimuth=rng.uniform(-np.pi, np.pi),
+        sun_elevation=rng.uniform(0.25, 1.3),
+        shadow=min(air.shadow * rng.uniform(0.3, 1.9), 0.72),
+        visibility=air.visibility * rng.uniform(0.6, 1.8),
+        headlights=air.headlights * rng.uniform(0.45, 1.1),
+    )

@@ -1,0 +1,149 @@
+"""Random roads, with a camera and traffic on them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from beampilot_core.arrays import Floats
+from beampilot_core.camera import rotation
+from beampilot_simulator.body import Body
+from beampilot_simulator.camera import Look
+from beampilot_simulator.road import Road, RoadLayout, Segment
+
+Size = tuple[float, float, float]  # length, width, height
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One moment. `axes` are those of the frame that the stack believes to be level."""
+
+    road: Road
+    look: Look
+    lane: int
+    station: float
+    height: float
+    position: Floats
+    axes: Floats
+    vehicles: list[Body]
+
+
+def random_road(rng: Generator) -> Road:
+    """Return a motorway, a country road or a mountain road."""
+    kind = rng.choice(3, p=(0.45, 0.25, 0.3))
+    tightest, widest = ((300.0, 3000.0), (120.0, 500.0), (27.0, 150.0))[kind]
+    hilly = rng.random() < 0.4
+    segments: list[Segment] = []
+    for _ in range(7):
+        radius = _log_uniform(rng, tightest, widest) * rng.choice([-1, 1])
+        straight = rng.random() < (0.55 if segments and segments[-1].radius else 0.2)
+        length = rng.uniform(60, 160) if kind == 2 else rng.uniform(100, 300)
+        segments.append(
+            Segment(
+                length if straight else min(length, 3.3 * abs(radius)),
+                None if straight else radius,
+                transition=rng.uniform(10, 75) if kind == 2 else rng.uniform(30, 150),
+                bank_deg=math.copysign(rng.uniform(0, 3), radius) * (hilly and not straight),
+                grade_deg=rng.normal(0, 1.4) * hilly,
+            )
+        )
+    lanes = int(rng.integers(*((2, 5), (1, 3), (1, 2))[kind]))
+    two_way = rng.random() < (0.15, 0.7, 0.85)[kind]
+    layout = RoadLayout(
+        tuple(segments),
+        lanes=lanes,
+        oncoming_lanes=int(rng.integers(1, min(lanes, 2) + 1)) * two_way,
+        lane_width=rng.uniform(3.2, 3.85) if rng.random() < 0.8 else rng.uniform(2.7, 4.3),
+        keep="left" if rng.random() < 0.3 else "right",
+    )
+    return Road(layout)
+
+
+def random_scene(rng: Generator, road: Road, look: Look) -> Scene:
+    """Return a moment anywhere in a lane, seen by a camera that is mounted a little askew."""
+    layout = road.layout
+    lane, station = int(rng.integers(layout.lanes)), rng.uniform(0, road.length - 60)
+    changing = rng.random() < 0.3
+    aside = rng.uniform(-0.5, 0.5) if changing else np.clip(rng.normal(0, 0.08), -0.45, 0.45)
+    heading = rng.normal(0, math.radians(2.5 if changing else 0.7))
+    height = rng.uniform(*((1.1, 1.35), (1.0, 1.8), (1.8, 2.5))[rng.choice(3, p=(0.5, 0.3, 0.2))])
+    errors = rng.uniform(-2.8, 2.8, 2) if rng.random() < 0.5 else rng.normal(0, 0.4, 2)
+    roll = rng.normal(0, 1.0 if rng.random() < 0.3 else 0.15)
+    mounting = rotation(*np.radians([roll, *errors]))
+    offset = lane * layout.lane_step + aside * layout.lane_width
+    vehicles = _traffic(rng, road, lane, station, offset)
+    return scene_at(
+        road, look, station, offset, height, rotation(0, 0, heading) @ mounting, vehicles
+    )
+
+
+def scene_at(
+    road: Road,
+    look: Look,
+    station: float,
+    offset: float,
+    height: float,
+    turn: Floats,
+    vehicles: list[Body],
+) -> Scene:
+    """Return the scene of a camera `height` above a place, turned from the road's own axes."""
+    point = road.at(station, offset)
+    surface = rotation(-point.bank, -point.grade, point.heading)
+    position = np.array(point[:3]) + height * surface[:, 2]
+    lane = road.layout.lane_at(offset)
+    return Scene(road, look, lane, station, height, position, surface @ turn, vehicles)
+
+
+def vehicle_at(
+    road: Road, identity: int, station: float, offset: float, size: Size, turn: float = 0.0
+) -> Body:
+    """Return a vehicle whose middle is at a place, turned by `turn` from the road's heading."""
+    point = road.at(station, offset)
+    body = Body(identity, point.x, point.y, point.z, point.heading + turn, *size, station, offset)
+    body.pitch, body.roll = -point.grade * math.cos(turn), -point.bank * math.cos(turn)
+    return body
+
+
+def _traffic(rng: Generator, road: Road, lane: int, station: float, ours: float) -> list[Body]:
+    layout = road.layout
+    wanted = []  # the lane, the gap to the near end, and the offset from the lane's centre
+    if rng.random() < 0.5:
+        gap = _log_uniform(rng, 2.0, 30.0) if rng.random() < 0.4 else rng.uniform(15, 105)
+        wanted.append((lane, gap, rng.normal(0, 0.25)))
+    if rng.random() < 0.15:  # one that is between lanes
+        side = rng.choice([-1, 1]) * layout.lane_width
+        wanted.append((lane, rng.uniform(6, 70), side * rng.uniform(0.2, 0.9)))
+    others = [other for other in range(-1, layout.all_lanes) if other != lane]
+    for _ in range(rng.choice([0, 1, 2, 3, 6])):
+        other = rng.choice(others) if rng.random() < 0.7 else lane + rng.choice([-1, 1])
+        if other < layout.all_lanes and (other >= 0 or rng.random() < 0.4):  # -1 is parked
+            wanted.append((other, 125 * rng.random() ** 1.4 - 4, rng.normal(0, 0.2)))
+
+    vehicles: list[Body] = []
+    for index, gap, aside in wanted:
+        size = _size(rng)
+        offset = index * layout.lane_step + aside
+        turn = rng.normal(0, 0.01 + 0.02 * abs(aside)) + math.pi * (index >= layout.lanes)
+        body = vehicle_at(
+            road, int(rng.integers(1000)), station + gap + size[0] / 2, offset, size, turn
+        )
+        body.braking = rng.random() < 0.25
+        hits_us = gap < 1.8 and abs(offset - ours) < size[1] / 2 + 0.9
+        if not hits_us and not any(body.touches(other) for other in vehicles):
+            vehicles.append(body)
+    return vehicles
+
+
+def _size(rng: Generator) -> Size:
+    least, most = (
+        ((3.9, 1.7, 1.3), (5.0, 1.95, 1.75)),
+        ((4.8, 1.9, 1.9), (6.5, 2.1, 2.7)),
+        ((8.0, 2.4, 2.9), (14.0, 2.55, 4.0)),
+    )[rng.choice(3, p=(0.72, 0.14, 0.14))]
+    length, width, height = rng.uniform(least, most)
+    return length, width, height
+
+
+def _log_uniform(rng: Generator, low: float, high: float) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
