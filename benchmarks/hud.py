@@ -5,6 +5,7 @@ python benchmarks/hud.py [--size 640x480] [--sheet states.png]
 
 import argparse
 import dataclasses
+import functools
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,10 +18,11 @@ from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot_core import msgs, topics
 from beampilot_core.arrays import Pixels
+from beampilot_core.daemon import TICK
 from beampilot_core.msgs import Alert, DriveStatus
 from beampilot_core.pictures import from_image
 from beampilot_core.topics import Topic
-from beampilot_hud.hud import Hud, HudSettings
+from beampilot_hud.hud import PERIOD, Hud, HudSettings
 
 Inputs = dict[Topic[Any], Any]
 SECONDS = 8.0
@@ -28,16 +30,18 @@ SECONDS = 8.0
 
 def record(scenario: str) -> list[tuple[float, Inputs]]:
     """Return the time and the HUD's inputs at each of a drive's first frames."""
-    graph = sim_graph(scenario)
-    graph.add(Hud)
-    drive = Drive(graph)
-    hud, frames = drive.daemons[-1], []
+    # No HUD runs here, so that the one being timed starts with no text rendered.
+    drive, frames = Drive(sim_graph(scenario)), []
+    latest: Inputs = dict.fromkeys(Hud.reads)
+    for topic in latest:
+        drive.watch(topic, functools.partial(latest.__setitem__, topic))
 
-    def keep(_: msgs.Image) -> None:
-        frames.append((drive.now, {topic: hud.latest(topic) for topic in Hud.reads}))
+    def keep() -> bool:
+        if drive.ticks % round(PERIOD / TICK) == 0:
+            frames.append((drive.now, dict(latest)))
+        return drive.now >= SECONDS
 
-    drive.watch(topics.HUD, keep)
-    drive.run(lambda: drive.now >= SECONDS)
+    drive.run(keep)
     return frames
 
 

@@ -39,12 +39,10 @@ def sheared(source: Source, lens: Lens, mount: Mount, shift: float) -> Source:
     rays = np.dstack([ideal.reshape(pixels.shape), np.ones(pixels.shape[:2])])
     rays = rays @ mount.optical_from_level
     rays[..., 1] += shift * np.maximum(-rays[..., 2], 0.0) / mount.height
-    table = np.nan_to_num(project(rays, lens, mount)).astype(np.float32)
+    u, v = cv2.split(np.nan_to_num(project(rays, lens, mount)).astype(np.float32))
 
     def shear(frame: Frame) -> Frame:
-        picture = cv2.remap(
-            frame.picture, table, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
+        picture = cv2.remap(frame.picture, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return Frame(frame.time, np.asarray(picture, np.uint8))
 
     return dataclasses.replace(source, frames=map(shear, source.frames))

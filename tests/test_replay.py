@@ -17,9 +17,11 @@ from onnx import TensorProto, helper, numpy_helper
 from beampilot.cli import main
 from beampilot.replay.records import lane_curvature, line_pixels
 from beampilot_core import msgs
-from beampilot_core.camera import Lens, Mount
+from beampilot_core.camera import Lens, Mount, rotation
 from beampilot_hud.video import VideoWriter
 from beampilot_perception.heads import HEAD_SIZES
+from beampilot_simulator.camera import Renderer
+from beampilot_simulator.road import Road, RoadLayout, Segment
 
 X = 192 * (np.arange(33) / 32) ** 2
 GREY = np.full((180, 320, 3), 70, np.uint8)
@@ -93,6 +95,20 @@ def test_a_video_gives_a_line_and_a_frame_for_each_of_its_own(replay, tmp_path):
     assert [frame["time"] for frame in records(tmp_path / "out")] == times
     with av.open("out/annotated.mp4") as file:
         assert [frame.time for frame in file.decode(video=0)] == pytest.approx(times)
+
+
+def test_the_shipped_model_finds_a_rendered_lane_through_a_crooked_camera(tmp_path):
+    road = Road(RoadLayout((Segment(1000),)))  # its lanes are 3.6 m wide
+    renderer = Renderer(road, Lens.from_fov(640, 360, math.radians(70)))
+    axes = rotation(0.0, math.radians(4), math.radians(-3))
+    picture = renderer.render(np.array([50, 0.4, 1.5]), axes, 50.0, (), 0.0)
+    cv2.imwrite(source := str(tmp_path / "road.png"), picture)
+    camera = ["--fov", "70", "--pitch", "4", "--yaw", "-3", "--height", "1.5"]
+    assert main(["replay", source, *camera, "--out", str(tmp_path)]) == 0
+    (frame,) = records(tmp_path)
+    for side, y in (("left", 1.4), ("right", -2.2)):
+        assert frame[side]["probability"] > 0.5
+        assert np.interp(15, *np.array(frame[side]["points"]).T) == pytest.approx(y, abs=0.15)
 
 
 def test_neither_earlier_results_nor_the_source_are_lost(replay, tmp_path, capsys):
