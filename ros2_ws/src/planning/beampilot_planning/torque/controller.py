@@ -12,17 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from beampilot_core.arrays import Floats
-from beampilot_core.numeric import clamp, lagged
+from beampilot_core.numeric import clamp
 from beampilot_planning.torque.design import PREVIEW_TIMES, design
 from beampilot_planning.torque.steering import K7, Steering
 
 # Gains are ready for lags this far apart, so that no tick waits for a design.
 LAG_STEP = 0.025  # s
-SHORTEST_LAG, LONGEST_LAG = 0.15, 1.1  # s
-# Friction is offset in full once the rack is this much torque from where it should be. A sharper
-# switch would chatter on gyro noise.
-FRICTION_WIDTH = 0.1
-TREND_WIDTH = 0.005  # the same for the request's share in that, which holds no gyro noise
+SHORTEST_LAG, LONGEST_LAG = 0.1, 1.1  # s
+# The keen law counts on undoing a move faster than the rack allows, and after a large upset would
+# swing from one rate limit to the other. So it only trims the calm law, by this share of a limit.
+KEEN_SHARE = 0.2
+# Feedback makes up for friction that is left over, but offsetting too much makes the car weave.
+FRICTION_SHARE = 0.65
+FRICTION_TIME = 7.5  # s; the offset is complete once the request would cross it within this time
 
 
 class Rack(NamedTuple):
@@ -43,7 +45,7 @@ class TorqueController:
         self._steering = steering
         lags = np.arange(SHORTEST_LAG, LONGEST_LAG + LAG_STEP / 2, LAG_STEP)
         self._gains = [design(steering, period, float(lag)) for lag in lags]
-        self._forecast = np.zeros(len(self._gains[0].forecast))
+        self._forecast = np.zeros_like(self._gains[0].after_move)
         self.reset(0.0, 0.0)
 
     def reset(self, measured: float, applied: float) -> None:
@@ -51,7 +53,7 @@ class TorqueController:
         self._forecast.fill(measured)
         # Whoever holds the wheel is about to let go, and all of the bend will be ours to hold.
         self._drive = measured
-        self._torque = self._position = applied
+        self._torque = applied
 
     def update(
         self,
@@ -73,29 +75,22 @@ class TorqueController:
         gain = rack.gain * steering.gain_at(speed)
 
         forecast += gains.after_surprise * (measured - forecast[0])
+        keen, calm = (gains.request.dot(wanted) - gains.forecast.dot(forecast)).tolist()
+        trim = KEEN_SHARE * steering.rise_rate * self._period * gain
+        move = clamp(keen, calm - trim, calm + trim)
         # As a disturbance fades, so should the drive that holds it off.
         held = self._drive + (measured - self._drive) * steering.fade_rate * self._period
-        move = float(gains.request.dot(wanted) - gains.forecast.dot(forecast))
-        useful = steering.torque_for((held + move - bank_accel) / gain)
-        trend = float(gains.trend.dot(wanted)) / gain
-        useful = self._push(useful, trend, applied, rack.friction)
 
-        self._drive = gain * steering.effect_of(useful) + bank_accel
+        # The side that friction is on comes from the request, which holds no gyro noise.
+        most = FRICTION_SHARE * rack.friction
+        friction = clamp(FRICTION_TIME * float(gains.trend.dot(wanted)) / gain, -most, most)
+        torque = steering.torque_for((held + move - bank_accel) / gain) + friction
+        self._torque = self._limit(torque, applied)
+
+        self._drive = gain * steering.effect_of(self._torque - friction) + bank_accel
         forecast += gains.after_move * (self._drive - held)
         forecast[:-1] = forecast[1:]
         return self._torque
-
-    def _push(self, useful: float, trend: float, applied: float, friction: float) -> float:
-        """Set the torque that leaves `useful` after friction; return what the limits leave."""
-        # Friction changes sides where the torque is the one that would hold the rack in place.
-        # When the request is on the move we know the side in advance, and shift that point.
-        middle = self._position - FRICTION_WIDTH * clamp(trend / TREND_WIDTH, -1.0, 1.0)
-        side = clamp((useful - middle) / FRICTION_WIDTH, -1.0, 1.0)
-        self._torque = self._limit(useful + friction * side, applied)
-        side = clamp((self._torque - middle) / (FRICTION_WIDTH + friction), -1.0, 1.0)
-        useful = self._torque - friction * side
-        self._position = lagged(self._position, useful, self._period, self._steering.rack_time)
-        return useful
 
     def _limit(self, torque: float, applied: float) -> float:
         # The report trails our commands. Any further gap is the car holding the torque back.

@@ -2,7 +2,7 @@
 
 While the rack moves, the torque that it takes is
 
-    (lateral acceleration - bank + lag * jerk) / gain + friction * sign(jerk) + offset
+    (lateral acceleration - bank + rack time * jerk) / gain + friction * sign(jerk) + offset
 
 and a Kalman filter fits that line. Torque is explained by motion and not the other way round: in
 closed loop the motion is set by the road, while the torque also answers every gust and every grain
@@ -14,6 +14,7 @@ from collections import deque
 
 import numpy as np
 
+from beampilot_core.numeric import clamp
 from beampilot_planning.torque.steering import K7, Steering
 
 GAIN_RANGE = (0.6, 1.6)  # times the nominal value
@@ -97,9 +98,8 @@ class TorqueLearner:
         self._covariance -= np.outer(weight, shared)
         state += weight * (torque - slope @ state)
 
+        inverse_gain, friction, self._offset, self._lag_error = state.tolist()
         low, high = GAIN_RANGE
-        self.gain = self._nominal_gain / float(np.clip(state[0], 1.0 / high, 1.0 / low))
-        self.friction = float(
-            np.clip(state[1], *np.multiply(FRICTION_RANGE, self._nominal_friction))
-        )
-        self._offset, self._lag_error = state[2:]
+        self.gain = self._nominal_gain / clamp(inverse_gain, 1.0 / high, 1.0 / low)
+        low, high = FRICTION_RANGE
+        self.friction = clamp(friction, low * self._nominal_friction, high * self._nominal_friction)

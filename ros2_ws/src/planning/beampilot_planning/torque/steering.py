@@ -77,7 +77,7 @@ K7 = Steering(
     fall_rate=700 / 384,
     report_delay=0.05,
     jerk_time=0.0,
-    effort_time=0.1,
-    output_trust=5.0,
-    input_trust=5.0,
+    effort_time=0.04,
+    output_trust=20.0,
+    input_trust=7.0,
 )
