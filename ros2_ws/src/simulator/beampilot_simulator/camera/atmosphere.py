@@ -62,7 +62,7 @@ class Atmosphere:
 
     def shade(self, colours: Floats, light: Floats | float, clear: Floats | float) -> Floats:
         """Return surface colours (..., 3) as they arrive through `clear` air in `light`."""
-        return colours * (self.tint * (light * clear)) + (1 - clear) * self.haze
+        return np.asarray(colours * (self.tint * (light * clear)) + (1 - clear) * self.haze)
 
     def draw_sky(self, picture: Pixels, view: View) -> None:
         """Fill the picture down to the level horizon."""
@@ -136,7 +136,7 @@ class Atmosphere:
 
 @cache
 def _halo(colour: Colour) -> Pixels:
-    radius = np.hypot(*np.mgrid[-1:1:48j, -1:1:48j])[..., None]
+    radius = np.hypot(*np.mgrid[-1:1:96j, -1:1:96j])[..., None]
     glow = np.exp(-4.5 * radius) * (1 - radius).clip(0) * 1.6 * colour
     return np.asarray(glow.clip(0, 255), np.uint8)
 
@@ -148,8 +148,9 @@ def add_glow(picture: Pixels, centre: Floats, radii: Floats, colour: Colour, gai
     right, bottom = np.minimum(centre + radii + 1, limit).astype(int).tolist()
     if right <= left or bottom <= top:
         return
-    (x, y), (wide, tall) = centre - radii - (left, top), radii / 23.5
+    (x, y), (wide, tall) = centre - radii - (left, top), radii / 47.5
     place = np.array([[wide, 0.0, x], [0.0, tall, y]])
-    halo = cv2.warpAffine(_halo(colour), place, (right - left, bottom - top))
+    size = (right - left, bottom - top)
+    halo = cv2.warpAffine(_halo(colour), place, size, flags=cv2.INTER_NEAREST)
     area = picture[top:bottom, left:right]
     cv2.addWeighted(area, 1.0, halo, gain, 0.0, area)

@@ -50,7 +50,7 @@ class Pavement:
         right, left = paved_edges(layout, look.paving)
         soak = 1 - 0.25 * look.air.rain
         self._asphalt = scaled(look.paving.colour, soak)
-        self._surfaces = [
+        self._surfaces: list[tuple[float, float, Colour]] = [
             ((right + left) / 2, left - right + 2 * look.roadside.verge_width, look.roadside.verge),
             ((right + left) / 2, left - right, scaled(look.paving.shoulder_colour, soak)),
             (lines.mean(), abs(lines[-1] - lines[0]) + 0.5, self._asphalt),

@@ -35,7 +35,9 @@ class Texture:
         in_lane = np.abs((offsets / layout.lane_width + 0.5) % 1 - 0.5) * layout.lane_width
         tracks = np.exp(-(((in_lane - _TRACK_GAUGE / 2) / 0.33) ** 2)) * paved
         contrast = np.where(paved, paving.grain, _LAND_GRAIN).astype(np.float32)
-        grain = np.roll(noise(_ROWS, _COLUMNS, 1, 64, 0.85), rng.integers(_ROWS, size=2), (0, 1))
+        grain = np.roll(
+            noise(_ROWS, _COLUMNS, 1, 64, 0.85), rng.integers(_ROWS, size=2).tolist(), (0, 1)
+        )
         grain *= contrast * NEUTRAL
         grain += (NEUTRAL * (1 - paving.tracks * tracks)).astype(np.float32)
         pattern = cv2.convertScaleAbs(grain)
@@ -43,7 +45,7 @@ class Texture:
         for _ in range(paving.cracks):
             start = ((rng.uniform(right, left) - self._first_offset) / _ACROSS, rng.integers(_ROWS))
             drift = (0.0, 9.0) if rng.random() < 0.6 else (5.0, 0.0)
-            path = start + np.cumsum(rng.normal(drift, 1.6, (rng.integers(5, 22), 2)), axis=0)
+            path = np.cumsum(rng.normal(drift, 1.6, (rng.integers(5, 22), 2)), axis=0) + start
             shade = NEUTRAL * (1 - paving.grain * rng.uniform(3, 7))
             cv2.polylines(pattern, [path.astype(np.int32)], False, (shade,), 1, cv2.LINE_AA)
 

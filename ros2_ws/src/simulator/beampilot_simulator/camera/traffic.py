@@ -11,7 +11,7 @@ from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import rotation
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
-from beampilot_simulator.camera.coachwork import Material, Shape, kind_of, shape
+from beampilot_simulator.camera.coachwork import CORNERS, Material, Shape, kind_of, shape
 from beampilot_simulator.camera.ground import Shadows
 from beampilot_simulator.camera.view import NEAR, REACH, SHIFT, Figure, View, fixed, resampled
 
@@ -142,20 +142,20 @@ def _in_sight(view: View, bodies: Sequence[Body]) -> list[Body]:
     return seen
 
 
-def _facing(model: Shape, body: Body, turn: Floats, view: View) -> tuple[Floats, Floats, Floats]:
-    """Return the faces that the camera sees, in the map, with their normals and materials."""
+def _facing(model: Shape, body: Body, turn: Floats, view: View) -> Shape:
+    """Return the faces that the camera sees, placed in the map."""
     size = np.array([body.length, body.width, body.height])
     foot = np.array([body.x, body.y, body.z])
     eye = turn @ (view.position - foot) / size
-    seen = ((eye - model.faces[:, 0]) * model.normals).sum(axis=1) > 0
-    faces = model.faces[seen] @ (size[:, None] * turn) + foot
+    seen = np.flatnonzero(((eye - model.faces[:, 0]) * model.normals).sum(axis=1) > 0)
+    corners = model.faces[seen].reshape(-1, 3) @ (size[:, None] * turn) + foot
     normals = model.normals[seen] / size @ turn
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     # A vehicle alongside reaches behind the lens. Shorten it to the part that is in front.
     alignment = turn[0] @ view.orientation[:, 0]
-    if abs(alignment) > 0.5:
-        faces += (NEAR - view.depth(faces)).clip(0)[..., None] * (turn[0] / alignment)
-    return faces, normals, model.materials[seen]
+    if abs(alignment) > 0.5 and view.depth(foot) < body.length:
+        corners += (NEAR - view.depth(corners)).clip(0)[:, None] * (turn[0] / alignment)
+    return Shape(corners.reshape(-1, CORNERS, 3), normals, model.materials[seen])
 
 
 def _fill(picture: Pixels, outlines: Floats, colours: Floats) -> None:

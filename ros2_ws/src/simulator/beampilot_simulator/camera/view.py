@@ -18,6 +18,7 @@ UP = np.array([0.0, 0.0, 1.0])
 # Metres ahead of the camera at which the road is cut: close enough together that a 30 m bend
 # is round to a fraction of a pixel.
 _CUTS = np.geomspace(14.0, REACH + 16.0, 72) - 16.0
+_MAX_TURN = 3.6  # rad; a road that turns further comes back over itself
 _CREST_WIDTH = 25.0  # m either side of the road over which the land follows it
 
 
@@ -52,17 +53,21 @@ class View:
         turned = reaches[2, :, 0] > 0
         crests = np.flatnonzero(turned[1:] & ~turned[:-1])
         self._crest_axes, self._crest_reaches = axes[:, crests], reaches[:, crests]
-        self.visible = self.sunk(self.centres) < 0.05
+        headings = np.unwrap(np.arctan2(self.along[:, 1], self.along[:, 0]))
+        looped = np.maximum.accumulate(np.abs(headings - headings[0])) > _MAX_TURN
+        self.visible = (self.sunk(self.centres) < 0.05) & ~looped
 
     def depth(self, points: Floats) -> Floats:
         """Return how far map points (..., 3) lie along the optical axis."""
-        return (points - self.position) @ self.orientation[:, 0]
+        forward = self.orientation[:, 0]
+        depths: Floats = points @ forward - self.position @ forward
+        return depths
 
     def sees(self, points: Floats, margin: float) -> NDArray[np.bool_]:
         """Return which map points (..., 3) are ahead and within `margin` metres of the view."""
         seen = (points - self.position) @ self.orientation
         ahead, aside = seen[..., 0], np.abs(seen[..., 1])
-        return (ahead > 1.0) & (aside < ahead * (self.lens.cx / self.lens.fx) + margin)
+        return np.asarray((ahead > 1.0) & (aside < ahead * (self.lens.cx / self.lens.fx) + margin))
 
     def project(self, points: Floats) -> Floats:
         """Return the pixels (..., 2) of map points; those behind land outside the picture."""
@@ -109,4 +114,4 @@ def fixed(pixels: Floats) -> NDArray[np.int32]:
 
 def resampled(pixels: Floats, scale: float | Floats, corner: tuple[int, int]) -> Floats:
     """Return where pixels fall in a crop that starts at `corner` and is enlarged by `scale`."""
-    return (pixels - corner + 0.5) * scale - 0.5
+    return np.asarray((pixels - corner + 0.5) * scale - 0.5)
