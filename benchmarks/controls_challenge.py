@@ -27,7 +27,7 @@ FULL_STEER = 2.0
 CAR = Steering(
     speeds=(8.0, 15.0, 19.0, 28.0, 33.0),
     gains=(0.96, 1.0, 1.02, 1.14, 1.25),
-    progression=0.52,
+    progression=0.75,
     step_period=PERIOD,
     step_response=(0.0, 0.4, 0.72, 0.9, 1.0),
     rack_time=0.15,
@@ -36,12 +36,12 @@ CAR = Steering(
     fall_rate=2.0 / PERIOD,
     report_delay=0.0,
     jerk_time=math.sqrt(1 / 50),  # the challenge weighs error 50 times as much as jerk
-    effort_time=0.125,
+    effort_time=0.135,
     output_trust=8.0,
     input_trust=0.0,
     fade_rate=0.07,
 )
-GAIN = 2.66  # m/s^2
+GAIN = 2.52  # m/s^2
 LAG_SPEEDS, LAGS = (19.0, 30.0), (0.18, 0.15)  # m/s, s
 
 

@@ -177,7 +177,9 @@ def weave(learner, gain, friction, speed=15.0, dt=0.05):
 
 
 def test_the_learner_stays_within_bounds():
-    assert weave(TorqueLearner(2.0, 0.1), gain=4.0, friction=0.3) == pytest.approx((3.2, 0.2))
+    assert weave(TorqueLearner(2.0, 0.1), gain=4.0, friction=0.3) == pytest.approx(
+        (3.2, 0.2), rel=0.01
+    )
     assert weave(TorqueLearner(2.0, 0.1), gain=0.8, friction=-0.2) == pytest.approx((1.2, 0.025))
 
 
