@@ -171,16 +171,16 @@ def test_the_learner_keeps_restored_values_on_a_straight_road():
 
 def weave(learner, gain, friction, speed=15.0, dt=0.05):
     for time in np.arange(0.0, 60.0, 0.05):
-        torque = 0.3 * math.sin(0.5 * time) + math.copysign(friction, math.cos(0.5 * time))
+        torque = 0.3 * math.sin(0.5 * time) + friction * np.sign(math.cos(0.5 * time))
         learner.update(dt, torque, gain * 0.3 * math.sin(0.5 * (time - LAG)), 0.0, speed, LAG)
     return learner.gain, learner.friction
 
 
 def test_the_learner_stays_within_bounds():
-    assert weave(TorqueLearner(2.0, 0.1), gain=4.0, friction=0.3) == pytest.approx(
-        (3.2, 0.2), rel=0.01
-    )
-    assert weave(TorqueLearner(2.0, 0.1), gain=0.8, friction=-0.2) == pytest.approx((1.2, 0.025))
+    assert weave(TorqueLearner(2.0, 0.1), gain=4.0, friction=0.1)[0] == pytest.approx(3.2)
+    assert weave(TorqueLearner(2.0, 0.1), gain=1.0, friction=0.1)[0] == pytest.approx(1.2)
+    assert weave(TorqueLearner(2.0, 0.1), gain=2.0, friction=0.4)[1] == pytest.approx(0.2)
+    assert weave(TorqueLearner(2.0, 0.1), gain=2.0, friction=-0.1)[1] == pytest.approx(0.025)
 
 
 @pytest.mark.parametrize("condition", [{"speed": 6.0}, {"dt": 1.0}, {"dt": math.inf}, {"dt": 0.0}])
