@@ -44,9 +44,15 @@ def reference(folder: Path) -> dict[str, Floats]:
     x, y, _ = level @ (positions - positions[0]).T
     east_speed, north_speed, _ = level @ velocities.T
     return {
-        **{"time": times, "x": x, "y": y, "course": np.unwrap(np.arctan2(north_speed, east_speed))},
-        **{"speed": np.linalg.norm(velocities, axis=1), "grade": -pitch, "bank": -roll},
-        **{"yaw": np.unwrap(yaw), "yaw_rate": np.gradient(np.unwrap(yaw), times)},
+        "time": times,
+        "x": x,
+        "y": y,
+        "course": np.unwrap(np.arctan2(north_speed, east_speed)),
+        "speed": np.linalg.norm(velocities, axis=1),
+        "grade": -pitch,
+        "bank": -roll,
+        "yaw": np.unwrap(yaw),
+        "yaw_rate": np.gradient(np.unwrap(yaw), times),
     }
 
 
@@ -135,9 +141,7 @@ def report_leads(folder: Path, motions: list[msgs.Motion], truth: dict[str, Floa
     phantoms = sum(any(lead.speed < 2 for lead in leads) for leads in scans)
     aside = sum(any(abs(lead.y) > 2.2 and lead.gap < 30 for lead in leads) for leads in scans)
     print(f"{len(scans)} scans: a lead in {len(nearest)}, {jumps} changes of lead,", end="")
-    print(
-        f" {phantoms} with a phantom at rest, {aside} with a lead within 30 m and over 2.2 m aside"
-    )
+    print(f" {phantoms} with a phantom at rest, {aside} with a near lead in the next lane")
     for lead in nearest[:: round(5 / SCAN_PERIOD)]:
         print(
             f"  gap {lead.gap:5.1f} m, {lead.y:+.1f} m left, {lead.speed:4.1f} m/s, {lead.accel:+.1f} m/s^2"

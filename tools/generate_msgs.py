@@ -6,6 +6,7 @@ Run by `make generate`. A test fails if the committed file is out of date.
 import itertools
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ def read_interfaces() -> tuple[dict[str, Any], dict[str, str]]:
     definitions, docs = {}, {}
     for name, text in texts.items():
         comment = itertools.takewhile(lambda line: line.startswith("#"), text.splitlines())
-        doc = "\n    ".join(line.lstrip("# ") for line in comment)
+        doc = "\n    ".join(textwrap.wrap(" ".join(line.lstrip("# ") for line in comment), 90))
         suffixes = ("_Request", "_Response") if "/srv/" in name else ("",)
         for suffix, part in zip(suffixes, text.split("\n---\n"), strict=True):
             (parsed,) = get_types_from_msg(part, name.replace("/srv/", "/msg/")).values()

@@ -48,7 +48,7 @@ def describe_launch(
 
 
 def _own_arguments(context: LaunchContext) -> list[str]:
-    """Return the names typed after `ros2 launch beampilot FILE`; none if another file includes us."""
+    """Return the names after `ros2 launch beampilot FILE`; none if another file includes us."""
     if "beampilot" not in sys.argv[1:]:
         return []
     return [word.partition(":=")[0] for word in context.argv if ":=" in word]
@@ -60,8 +60,8 @@ def nodes(graph: Graph, namespace: str, use_sim_time: bool) -> list[Node]:
         raise InputError(f"namespace {namespace!r} may hold only letters, digits, _ and /")
     return [
         Node(
-            package=daemon.__module__.partition(".")[0],
-            executable=executable(daemon),
+            package=daemon.package(),
+            executable=daemon.executable(),
             name=daemon.name,
             namespace=namespace.rstrip("/"),
             # Typed, or launch would read a folder named `2027` or `no` as YAML.
@@ -75,11 +75,6 @@ def nodes(graph: Graph, namespace: str, use_sim_time: bool) -> list[Node]:
         )
         for daemon, values in graph.values.items()
     ]
-
-
-def executable(daemon: type[Daemon]) -> str:
-    """Return the name that `ros2 run` knows a daemon by: its class name in snake case."""
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", daemon.__name__).lower()
 
 
 def _on_exit(daemon: type[Daemon]) -> Callable[..., Shutdown | None]:

@@ -4,6 +4,7 @@ Points are in the *level frame*: origin at the lens, and the car's own axes (x f
 z up). The road is at z = -height.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -54,6 +55,13 @@ class Lens:
         cx, cy = (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5
         return Lens(width, height, self.fx * sx, self.fy * sy, cx, cy, self.distortion)
 
+    @functools.cached_property
+    def max_radius_squared(self) -> float:
+        """Past its turning point, the distortion polynomial folds rays back into the picture."""
+        k1, k2, _, _, k3 = self.distortion
+        roots = np.roots([7 * k3, 5 * k2, 3 * k1, 1])
+        return float(min((r.real for r in roots if r.real > 0 and not r.imag), default=math.inf))
+
     @property
     def matrix(self) -> Floats:
         return np.array([[self.fx, 0.0, self.cx], [0.0, self.fy, self.cy], [0.0, 0.0, 1.0]])
@@ -70,7 +78,8 @@ class Mount:
 
     @property
     def optical_from_level(self) -> Floats:
-        return OPTICAL_FROM_BODY @ rotation(self.roll, self.pitch, self.yaw).T
+        matrix: Floats = OPTICAL_FROM_BODY @ rotation(self.roll, self.pitch, self.yaw).T
+        return matrix
 
 
 def project(points: Floats, lens: Lens, mount: Mount) -> Floats:
@@ -81,9 +90,7 @@ def project(points: Floats, lens: Lens, mount: Mount) -> Floats:
     if any(lens.distortion):
         k1, k2, p1, p2, k3 = lens.distortion
         r2 = x * x + y * y
-        # Past its turning point the polynomial folds distant rays back into the picture.
-        turns = [r.real for r in np.roots([7 * k3, 5 * k2, 3 * k1, 1]) if r.real > 0 and not r.imag]
-        r2 = np.where(r2 < min(turns, default=math.inf), r2, np.nan)
+        r2 = np.where(r2 < lens.max_radius_squared, r2, np.nan)
         radial = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
         x, y = (
             x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x),

@@ -1,24 +1,25 @@
 """Messages to and from CDR, the bytes that both DDS and bags carry."""
 
-import functools
 from typing import Any, cast
 
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import get_types_from_msg
+from rosbags.typesys.store import Typestore
 
 from beampilot_core import msgs
 from beampilot_core.topics import M
 
-_store = get_typestore(Stores.EMPTY)
+_store = Typestore()
 
 
-@functools.cache
 def register(kind: type[msgs.Message]) -> str:
     """Teach rosbags our dataclass and those inside it, and return its name there."""
+    name = kind.__msgtype__.replace("/srv/", "/msg/")  # rosbags knows only messages
+    if name in _store.types:
+        return name
     for line in kind.__msgdef__:
         item = line.split(" ")[0].partition("[")[0]
         if "/" in item:
             register(getattr(msgs, item.partition("/")[2]))
-    name = kind.__msgtype__.replace("/srv/", "/msg/")  # rosbags knows only messages
     _store.fielddefs.update(get_types_from_msg("\n".join(kind.__msgdef__), name))
     _store.types[name] = cast(Any, kind)
     _store.get_msgdef(name)  # compiles the codec now, rather than in a control tick

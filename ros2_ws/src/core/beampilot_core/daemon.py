@@ -16,6 +16,7 @@ import functools
 import inspect
 import logging
 import math
+import re
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -156,6 +157,15 @@ class Daemon:
         return self.latest(topic) if self.age(topic, now) <= max_age else None
 
     # What a host calls.
+
+    @classmethod
+    def package(cls) -> str:
+        return cls.__module__.partition(".")[0]
+
+    @classmethod
+    def executable(cls) -> str:
+        """Return the name that `ros2 run` knows it by: the class name in snake case."""
+        return re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
 
     @classmethod
     def main(cls) -> int:

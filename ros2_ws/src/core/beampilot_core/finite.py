@@ -1,23 +1,21 @@
 """Tell whether a message is free of NaN and infinity."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any
 
 from beampilot_core import msgs
 
+_summers: dict[type, Callable[[Any], float]] = {}
+
 
 def is_finite(message: msgs.Message) -> bool:
-    # A sum is finite only if all its terms are, and is far quicker than testing each.
-    return math.isfinite(_summer(type(message))(message))
-
-
-@functools.cache
-def _summer(kind: type[msgs.Message]) -> Callable[[Any], float]:
-    """Compile the sum of a message type's floats. Every message of every drive passes here."""
-    summer: Callable[[Any], float] = eval(f"lambda m: {_terms(kind, 'm')}")
-    return summer
+    # A sum is finite only if all its terms are, and is far quicker than testing each. It is
+    # compiled once for each type, because every message of every drive passes here.
+    kind = type(message)
+    if kind not in _summers:
+        _summers[kind] = eval(f"lambda m: {_terms(kind, 'm')}")
+    return math.isfinite(_summers[kind](message))
 
 
 def _terms(kind: type[msgs.Message], path: str) -> str:

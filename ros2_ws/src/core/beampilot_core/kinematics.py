@@ -8,6 +8,14 @@ from beampilot_core.constants import GRAVITY
 
 # m/s. Plans are laid out as if the car went at least this fast, so that they keep their length.
 MIN_PLANNING_SPEED = 4.0
+# Braking puts weight on the front tyres, so the car understeers less. For a centre of gravity 0.5 m
+# up, midway along a 2.8 m wheelbase, on tyres of stiffness 15 per radian: 2 h / (g^2 * 15 * 1.4).
+UNDERSTEER_PER_ACCEL = 0.0005  # rad per m/s^2, for each m/s^2 forward
+
+
+def understeer_now(understeer: float, motion: msgs.Motion) -> float:
+    # Hard braking is left to feedback: too little steering is safer than a sign that flips.
+    return understeer + UNDERSTEER_PER_ACCEL * max(motion.accel, -3.5)
 
 
 def steering_angle(
@@ -15,7 +23,9 @@ def steering_angle(
 ) -> float:
     """Return the steering wheel angle that holds `curvature` in the steady state."""
     tyre_accel = motion.speed**2 * curvature - GRAVITY * math.sin(motion.bank)
-    wheel_angle = math.atan(wheelbase * curvature) + learned.understeer * tyre_accel
+    wheel_angle = (
+        math.atan(wheelbase * curvature) + understeer_now(learned.understeer, motion) * tyre_accel
+    )
     return learned.steer_ratio * wheel_angle + learned.angle_offset
 
 

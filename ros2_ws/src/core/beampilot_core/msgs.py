@@ -383,7 +383,8 @@ class Blinker(Message):
 
 @dataclass(slots=True, eq=False)
 class CameraMount(Message):
-    """Where the camera is believed to sit. Angles follow REP 103: pitch looks down, yaw looks left."""
+    """Where the camera is believed to sit. Angles follow REP 103: pitch looks down, yaw looks
+    left."""
 
     __msgtype__ = "beampilot_msgs/msg/CameraMount"
     __msgdef__ = (
@@ -589,7 +590,8 @@ class LearnedValues(Message):
 
 @dataclass(slots=True, eq=False)
 class Limits(Message):
-    """The planner's limits. They travel with the plan, so that each is one setting for every node."""
+    """The planner's limits. They travel with the plan, so that each is one setting for every
+    node."""
 
     __msgtype__ = "beampilot_msgs/msg/Limits"
     __msgdef__ = (
@@ -631,7 +633,8 @@ class ModelLead(Message):
 
 @dataclass(slots=True, eq=False)
 class ModelOutput(Message):
-    """What the driving model reads from one picture, in camera_level and stamped with capture time."""
+    """What the driving model reads from one picture, in camera_level and stamped with capture
+    time."""
 
     __msgtype__ = "beampilot_msgs/msg/ModelOutput"
     __msgdef__ = (
@@ -817,7 +820,8 @@ class RadarTracks(Message):
 
 @dataclass(slots=True, eq=False)
 class SimWorld(Message):
-    """The simulator's truth in the map frame, for its own camera. No node of the stack may read this."""
+    """The simulator's truth in the map frame, for its own camera. No node of the stack may read
+    this."""
 
     __msgtype__ = "beampilot_msgs/msg/SimWorld"
     __msgdef__ = (

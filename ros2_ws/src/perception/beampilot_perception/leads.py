@@ -14,14 +14,15 @@ MAX_AGE = 0.3  # s, of any input, and of a track that has not been seen
 OTHER_LENGTH, OTHER_HALF_WIDTH = 4.5, 1.0  # m, with a little to spare
 OUR_LANE = 2.5  # m; a car whose middle is nearer than this has a wheel over the line
 NEXT_LANE = 3.0  # m; the middle of the next lane is never nearer than this
-ONCOMING = -2.0  # m/s
+ONCOMING, MOVING = -2.0, 1.0  # m/s
 MIN_PROBABILITY = 0.5
 CUT_IN_TIME, CUT_IN_RANGE = 1.2, 60.0  # s ahead, m
 RATE_NOISE, CORNER_SLIDE, PATH_TREMOR = 0.1, 0.7, 0.005  # m/s, m/s, rad/s
 # Scans that it takes to believe in a lead. A thing at rest may be a sign or a drain, and what only
 # the camera sees while the radar is working may be a shadow.
 CONFIRM, CONFIRM_DOUBTFUL = 3, 8
-DUE_GAP, DUE_DECEL = 25.0, 2.0  # m, m/s^2
+DUE_GAP, DUE_TIME, DUE_DECEL = 8.0, 0.9, 3.0  # m, s, m/s^2
+MAX_BENEFIT = 0.5  # m of doubt that the camera's word is worth
 RADAR_JERK, CAMERA_JERK = 3.0, 1.2
 RADAR_STD, RADAR_SPEED_STD = 0.5, 0.12  # m, m/s
 CAMERA_CORRELATION = 2.0  # a model errs alike from frame to frame
@@ -65,10 +66,8 @@ class Leads(Daemon):
         match = self._match()
         for reading in scan.tracks:
             track = self._radar[reading.id]
-            doubtful = track is not match and abs(track.speed) < 1.0
-            # Gantries drop out of the beam as they near, so judge late, while braking is still easy.
-            due = track.is_lead or track.place.along < DUE_GAP + motion.speed**2 / (2 * DUE_DECEL)
-            in_path = self._in_path(track, track is match) and (due or not doubtful)
+            in_path = self._in_path(track, track is match, motion.speed)
+            doubtful = track is not match and abs(track.speed) < MOVING
             track.weigh(in_path, CONFIRM_DOUBTFUL if doubtful else CONFIRM)
         self._report(time, odometer)
 
@@ -90,7 +89,9 @@ class Leads(Daemon):
                 track = self._camera = Track(time, odometer, place, motion.speed, CAMERA_JERK)
             std = CAMERA_CORRELATION * lead.x_std + 0.05
             track.update(time, odometer, place, std, (lead.speed, lead.speed_std + 0.05))
-            track.weigh(self._in_path(track, True), CONFIRM_DOUBTFUL if has_radar else CONFIRM)
+            track.weigh(
+                self._in_path(track, True, motion.speed), CONFIRM_DOUBTFUL if has_radar else CONFIRM
+            )
         if not has_radar:
             self._radar = {}
             self._report(time, odometer)
@@ -118,25 +119,26 @@ class Leads(Daemon):
             odometer,
         )
 
-    def _in_path(self, track: Track, camera_says_so: bool) -> bool:
+    def _in_path(self, track: Track, in_camera: bool, our_speed: float) -> bool:
         info, place = self.latest(topics.VEHICLE_INFO), track.place
         if info is None or track.speed < ONCOMING or place.along < info.length / 2:
             return False
         # A parked car matters if we would touch it; a moving one as soon as it enters our lane.
         # But a simple radar reports a passed car's near corner, which looks just like that.
-        moving, offset = track.speed > 1.0, abs(track.offset)
+        moving, offset = track.speed > MOVING, _expected_offset(track)
         gate = max(info.width / 2 + OTHER_HALF_WIDTH, OUR_LANE * (moving and track.centred))
-        if camera_says_so:  # it judges by the lines beside the vehicle, so only a clear miss counts
-            gate += min(place.path_std, 3.0)
-        elif not track.is_lead:  # far away, the path is too unsure to tell one lane from the next
-            gate = min(gate, NEXT_LANE - 2.5 * place.path_std)
-        # The further away, the more a tremor of our own path looks like its sideways motion.
-        approach = -track.offset_rate * math.copysign(1.0, track.offset)
-        approach -= (RATE_NOISE if track.centred else CORNER_SLIDE) + PATH_TREMOR * place.along
-        if moving and approach > 0 and place.along < CUT_IN_RANGE:
-            # We see its tail, and its nose is further over.
-            offset -= approach * (CUT_IN_TIME + OTHER_LENGTH / math.hypot(track.speed, approach))
-        return offset < gate
+        if in_camera:  # it judges by the lines beside the vehicle, which is a second opinion
+            gate += min(place.path_std, MAX_BENEFIT)
+        if offset >= gate or track.is_lead:
+            return offset < gate
+        # Far away one lane is hard to tell from the next, and a gantry from a car at rest. Both
+        # become clear with time, so a doubtful object is judged as late as comfort allows.
+        closing = max(our_speed - track.speed, 0.0)
+        due = place.along < info.length / 2 + DUE_GAP + closing * (
+            DUE_TIME + closing / (2 * DUE_DECEL)
+        )
+        sure = offset < NEXT_LANE - 3 * place.path_std
+        return due or (sure and (moving or in_camera)) or (moving and in_camera)
 
     def _match(self) -> Track | None:
         """Return the radar track of the vehicle that the camera sees."""
@@ -172,6 +174,18 @@ class Leads(Daemon):
         ]
         leads.sort(key=lambda lead: lead.gap)
         self.publish(topics.LEADS, msgs.Leads(header(time, frames.BASE), leads[:MAX_LEADS]))
+
+
+def _expected_offset(track: Track) -> float:
+    """Return how far the object is from our path, or soon will be if it is cutting in."""
+    # The further away, the more a tremor of our own path looks like its sideways motion.
+    noise = (RATE_NOISE if track.centred else CORNER_SLIDE) + PATH_TREMOR * track.place.along
+    approach = -track.offset_rate * math.copysign(1.0, track.offset) - noise
+    if track.speed <= MOVING or approach <= 0 or track.place.along > CUT_IN_RANGE:
+        return abs(track.offset)
+    # We see its tail, and its nose is further over.
+    nose = OTHER_LENGTH * approach / math.hypot(track.speed, approach)
+    return abs(track.offset) - nose - approach * CUT_IN_TIME
 
 
 def _same_distance(a: float, b: float) -> bool:

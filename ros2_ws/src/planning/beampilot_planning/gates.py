@@ -77,7 +77,11 @@ class Gates:
             yield Fault("second_controller", text, "Stop it, or give each stack its own namespace.")
         car, plan = self._inputs.latest(topics.CAR_STATE), self._inputs.latest(topics.PLAN)
         if car and car.failsafe:
-            yield Fault("failsafe", "the car is getting no commands", "Check the controller node.")
+            yield Fault(
+                "failsafe",
+                "the car is getting no commands",
+                "Drive by hand, and check the controller node.",
+            )
         if plan is None:
             return
         if plan.path.probability < MIN_TRUST:
@@ -94,7 +98,7 @@ class Gates:
             age = self._inputs.age(topic, now)
             if abs(age) <= limit:
                 continue
-            remedy = f"Check the {node} node."
+            remedy = f"Drive by hand, and check the {node} node."
             if now - self._inputs.spoiled.get(topic, -math.inf) < limit:
                 yield Fault(f"{node}_not_finite", f"{topic.name} holds NaN or infinity", remedy)
             elif age == math.inf:

@@ -37,7 +37,7 @@ class LaneChoice:
     ) -> Sighting:
         """Return the line to follow in base_link, `distances` metres along it."""
         left, right = model.lane_lines[model.LEFT], model.lane_lines[model.RIGHT]
-        near = int(left.x.searchsorted(NEAR))
+        near = _near(left)
         width = float(left.y[near] - right.y[near])
         # Lines that are too far apart are not both ours, as where a slip road leaves.
         plausible = ramp(width, 5.5, 4.8) * ramp(width, 2.0, 2.4)
@@ -69,15 +69,24 @@ class LaneChoice:
         weight = np.interp(distances, (LINES_FULL, LINES_GONE), (self.lane_weight, 0.0))
         # The lines also give way wherever they are far less sure than the path.
         weight *= np.minimum((2 * path.std + 0.2) / lane.std, 1.0) ** 2
+        # Move the path over to meet the lane, or the blend from one to the other would be a bend.
+        join = int(distances.searchsorted(LINES_FULL))
+        path = path._replace(
+            y=path.y + weight[join] * (lane.y[join] - path.y[join]) * (distances > LINES_FULL)
+        )
         return Sighting(*(p + weight * (c - p) for p, c in zip(path, lane, strict=True)))
 
     def has_room(self, model: msgs.ModelOutput, side: int) -> bool:
         """Return whether there is another lane on the left (1) or the right (-1)."""
         own, far = (model.LEFT, model.FAR_LEFT) if side > 0 else (model.RIGHT, model.FAR_RIGHT)
         line, edge = model.lane_lines[own], model.road_edges[0 if side > 0 else 1]
-        near = int(line.x.searchsorted(NEAR))
+        near = _near(line)
         room = side * float(edge.y[near] - line.y[near]) - float(edge.std[near])
         return model.lane_lines[far].probability > 0.5 and room > 0.6 * self.width
+
+
+def _near(line: msgs.Curve) -> int:
+    return int((line.x >= NEAR).argmax())
 
 
 def _resample(x: Floats, y: Floats, std: Floats, distances: Floats) -> Sighting:

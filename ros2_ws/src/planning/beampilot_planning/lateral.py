@@ -6,8 +6,8 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.stamps import seconds
 from beampilot_core.kinematics import MIN_PLANNING_SPEED, curvature_of
+from beampilot_core.stamps import seconds
 from beampilot_planning.lane_change import Move
 from beampilot_planning.lateral_mpc import TIMES, LateralMpc
 from beampilot_planning.road_tracker import DISTANCES, DRIFT, HEADING, OFFSET, RoadTracker
@@ -17,7 +17,7 @@ _MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
 
 
 class LateralPlanner:
-    """`curvature` at `odometer` is the plan; `offsets` from the line at `DISTANCES` follow from it."""
+    """The plan is `curvature` at `odometer`. It leads to `offsets` from the tracked line."""
 
     def __init__(self, info: msgs.VehicleInfo) -> None:
         self._info = info

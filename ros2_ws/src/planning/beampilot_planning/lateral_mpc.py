@@ -12,10 +12,10 @@ from beampilot_planning.qp import Qp, integrators
 TIMES = np.linspace(0.0, 3.2, 17)  # s
 # Per second of horizon. They put the loop at about 1.2 rad/s, which a steering lag that is
 # 0.35 s longer than believed still leaves well damped.
-OFFSET_WEIGHT, DRIFT_WEIGHT, JERK_WEIGHT = 1.0, 0.6, 0.35
+OFFSET_WEIGHT, DRIFT_WEIGHT, JERK_WEIGHT = 1.0, 0.3, 0.05
 # The share of the line's own jerk that is free. All of it would pass the camera's noise on to the
 # wheel; none of it would cut the entry of every bend.
-LINE_JERK_SHARE = 0.6
+LINE_JERK_SHARE = 0.85
 END_WEIGHT = 4.0  # the last node stands for all that follows it
 
 

@@ -1,5 +1,6 @@
 """Plan the speed: cruise, bends, following, stop and go."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 
@@ -8,17 +9,17 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp
+from beampilot_planning.bends import CAP_SHARE, EASY_SHARE, Bends, assess, place
 from beampilot_planning.collision import MARGIN, CollisionGuard
-from beampilot_planning.longitudinal_mpc import TIMES, Demands, LongitudinalMpc
+from beampilot_planning.longitudinal_mpc import MAX_JERK, TIMES, Demands, LongitudinalMpc
 from beampilot_planning.profiles import PlannerSettings
-from beampilot_planning.road_tracker import DISTANCES
+from beampilot_planning.road_tracker import RoadTracker
 
-CORNERING_SHARE = 0.75  # of the lateral limit; the rest is kept for corrections
-EASY_SHARE = 0.4  # of the braking limit, for slowing that was seen coming
-GRIP_SHARE = 1.2  # the budget for both ways at once, over the larger of the two limits
+GRIP_SHARE = 1.3  # the budget for both ways at once, over the larger of the two limits
 GAP_CLOSING_TIME = 4.0  # s; a gap that is too long by this many metres is worth 1 m/s
 LEAD_ACCEL_TIME = 2.0  # s for which a lead's acceleration is expected to last
 CRAWL = 0.4  # m/s; slower than this, the car stops instead
+MOVING_OFF = 0.25  # m/s that a lead will have a second from now
 RESTART_GAP = 1.5  # m that a lead must draw away before we follow
 FAR = 1e4  # m
 
@@ -34,6 +35,7 @@ class LongitudinalPlanner:
         self.guard = CollisionGuard()
         self.times, self.speed, self.accel = np.zeros((3, 2))
         self.hold = False
+        self.limits = settings.limits  # as they stand for this plan
 
     def follow_driver(self, motion: msgs.Motion) -> None:
         self.accel = np.full(len(self.times), motion.accel)
@@ -49,21 +51,24 @@ class LongitudinalPlanner:
         elapsed: float,
         motion: msgs.Motion,
         set_speed: float,
-        bends: Floats,
+        road: RoadTracker,
         leads: Sequence[msgs.Lead],
         lag: float,
         settings: PlannerSettings,
     ) -> bool:
-        """Replan, and return whether the solver succeeded. `bends` are curvatures at `DISTANCES`."""
+        """Replan, and return whether the solver succeeded."""
         limits, settings = settings.limits, settings.filled
         if settings.follow_time != self._mpc.follow_time:
             self._mpc = LongitudinalMpc(settings.follow_time)
         self.guard.update(motion, leads, lag, limits)
         # The pedals are committed for the length of their lag, so planning starts after it.
         present, accel = np.interp((elapsed, elapsed + lag), self.times, self.accel).tolist()
-        accel = 0.0 if self.hold else clamp(accel, -limits.decel, limits.accel)
+        accel = 0.0 if self.hold else clamp(accel, -self.limits.decel, limits.accel)
         speed = max(motion.speed + (present + accel) / 2 * lag, 0.0)
         travelled = (motion.speed + speed) / 2 * lag
+        bends = assess(road, speed, travelled, limits)
+        # Hard braking for a bend is let off gradually, and the limit follows it.
+        self.limits = dataclasses.replace(limits, decel=max(bends.decel, -accel))
         demands = _demands(speed, travelled, lag, set_speed, bends, leads, settings)
         solution = self._mpc.solve(speed, accel, demands)
         if solution is None and not self.guard.decel:
@@ -89,7 +94,8 @@ class LongitudinalPlanner:
             return False
         # Once at rest it takes more to move off than it took to stop, so the car does not inch.
         near = min_gap + RESTART_GAP * (2 if self.hold else 1)
-        return set_speed < CRAWL or any(lead.speed < CRAWL and lead.gap < near for lead in leads)
+        waiting = (lead for lead in leads if lead.speed + max(lead.accel, 0.0) < MOVING_OFF)
+        return set_speed < CRAWL or any(lead.gap < near for lead in waiting)
 
 
 def _demands(
@@ -97,16 +103,12 @@ def _demands(
     travelled: float,
     lag: float,
     set_speed: float,
-    bends: Floats,
+    bends: Bends,
     leads: Sequence[msgs.Lead],
     settings: PlannerSettings,
 ) -> Demands:
     """Roll a simple driver forward, to find the speed to aim for and where each node will be."""
     easy = EASY_SHARE * settings.max_decel
-    # The speed at each place from which every later bend can be reached by slowing easily.
-    in_bend = CORNERING_SHARE * settings.max_lateral_accel / np.maximum(abs(bends), 1e-5)
-    approach = np.minimum.accumulate((in_bend + 2 * easy * DISTANCES)[::-1])[::-1]
-    bend_speeds = np.sqrt(approach - 2 * easy * DISTANCES).tolist()
     lead_position, lead_speed = _nearest_lead(leads, lag + _FUTURE)
     lead_position -= travelled
 
@@ -115,28 +117,32 @@ def _demands(
         _STEPS.tolist(), lead_position.tolist(), lead_speed.tolist(), strict=True
     ):
         reached = position + aim * dt
-        place = min(int((travelled + reached) / DISTANCES[1]), len(bend_speeds) - 1)
+        here = place(travelled + reached)
         spare = max(ahead - reached - settings.min_gap - settings.follow_time * its_speed, 0.0)
         following = its_speed + min(spare / GAP_CLOSING_TIME, math.sqrt(2 * easy * spare))
-        wanted = min(set_speed, bend_speeds[place], following)
+        wanted = min(set_speed, bends.easy_speeds[here], following)
         wanted = clamp(wanted, aim - easy * dt, aim + settings.max_accel * dt)
+        wanted = min(wanted, max(bends.safe_speed, aim - bends.decel * dt))
         position, aim = position + (aim + wanted) / 2 * dt, wanted
         aims.append(aim)
-        places.append(place)
+        places.append(here)
 
     # Cornering has first call on the grip, but never leaves the brakes with nothing.
-    aimed, there = np.array(aims), abs(bends[places])
+    aimed, there = np.array(aims), bends.curvature[places]
     cornering = np.minimum(aimed**2 * there, settings.max_lateral_accel)
-    grip = GRIP_SHARE * max(settings.max_lateral_accel, settings.max_decel)
+    grip = GRIP_SHARE * max(settings.max_lateral_accel, bends.decel)
     left = np.sqrt(grip**2 - cornering**2)
     # Speeding up only spends the grip that the lateral limit leaves over.
     unused = np.sqrt(1 - (cornering / settings.max_lateral_accel) ** 2)
+    cap = np.minimum(np.sqrt(CAP_SHARE * settings.max_lateral_accel / there), bends.safe_speed)
+    # The nodes share one slack, so a cap that no braking could meet would loosen all the others.
+    reachable = speed - bends.decel * np.maximum(_FUTURE - bends.decel / (2 * MAX_JERK), 0.0)
     return Demands(
         speed=aimed,
-        speed_cap=np.sqrt(in_bend[places]) * 1.03,
+        speed_cap=np.maximum(cap, reachable),
         gap_end=lead_position - settings.min_gap,
         room_end=lead_position - min(settings.min_gap, MARGIN + 0.5),
-        lowest_accel=-np.minimum(settings.max_decel, left),
+        lowest_accel=-np.minimum(bends.decel, left),
         highest_accel=settings.max_accel * unused,
     )
 

@@ -88,7 +88,7 @@ class Planner(Daemon):
         road, move, limits = self._road, self._lane_change.move, self.settings.limits
         leads = self._leads(now, time, motion)
         solved = self._longitudinal.update(
-            elapsed, motion, status.set_speed, road.curvature, leads, info.pedal_lag, self.settings
+            elapsed, motion, status.set_speed, road, leads, info.pedal_lag, self.settings
         )
         speeds = self._longitudinal.speeds_ahead()
         solved &= self._lateral.update(road, move, motion, speeds, learned.steer_lag, limits)
@@ -162,7 +162,7 @@ class Planner(Daemon):
             collision_warning=longitudinal.guard.warning,
             emergency_braking=longitudinal.guard.decel > 0,
             lane_change=self._lane_change.state,
-            limits=self.settings.limits,
+            limits=longitudinal.limits,
         )
 
     def health(self, now: float) -> Health:

@@ -36,7 +36,7 @@ class PlannerSettings:
     @functools.cached_property
     def filled(self) -> "PlannerSettings":
         """These settings, with the profile's value wherever one is 0."""
-        values: dict[str, Any] = dict(zip(_COLUMNS, PROFILES[self.profile], strict=True))
+        values: dict[str, Any] = dict(zip(PROFILE_SETTINGS, PROFILES[self.profile], strict=True))
         return dataclasses.replace(self, **{k: getattr(self, k) or v for k, v in values.items()})
 
     @functools.cached_property
@@ -48,7 +48,7 @@ class PlannerSettings:
         )
 
 
-_COLUMNS = (
+PROFILE_SETTINGS = (
     "follow_time", "min_gap", "max_accel", "max_decel", "max_lateral_accel", "max_lateral_jerk",
 )  # fmt: skip
 # Up to balanced they keep within ISO 11270 (3 m/s^2, 5 m/s^3) and ISO 15622 (+2, -3.5 m/s^2).

@@ -25,12 +25,14 @@ SIGHTED = np.array([3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 46, 52, 5
 OFFSET, HEADING, SLANT, SLIP, DRIFT, FIRST_KNOT = range(6)
 CURVATURES = slice(FIRST_KNOT, None)
 FIRST_SPREAD = (2.0, 0.2, 0.01, 0.003, 0.0007)  # m, rad, rad, rad per m/s^2, rad/s
-WANDER = (0.015, 0.0015, 0.0008, 0.0001, 0.0001)  # the same, in a second
+WANDER = (0.015, 0.0015, 0.0015, 0.0001, 0.0002)  # the same, in a second
 BEND_CHANGE = 0.0012  # 1/m from knot to knot on a straight; more where the road already bends
-BEND_WANDER = 0.0002  # 1/m in a second, so that a mistake about a far bend is forgotten
+# 1/m in a second, and twice that FAR metres ahead, so that a mistake about a bend is forgotten.
+BEND_WANDER, FAR = 0.0001, 25.0
 # A model errs alike from point to point and from frame to frame, so each counts for less.
 CORRELATION = 3.0
 MIN_STD = 0.03  # m
+MAX_DOUBT, DOUBT_RANGE = 0.02, 90.0  # 1/m; m, past which every road is in doubt
 MAX_TURN = 1.2  # rad; no camera sees further round a bend
 # Most roads bend gently and a few do not. A picture that disagrees by more than this (its mean
 # squared surprise, in variances) is taken to show one of the few, and loosens the shape.
@@ -39,11 +41,13 @@ SURPRISING = 0.15
 # Multiplying by this integrates along the line, by the trapezoid rule.
 _INTEGRAL = STEP * (np.tri(len(DISTANCES)) - np.eye(len(DISTANCES)) / 2)
 _INTEGRAL[:, 0] -= STEP / 2
+_DOUBT_BY_STD = 8 / np.maximum(DISTANCES, FAR) ** 2 * (DISTANCES <= DOUBT_RANGE)
 _KNOT_INDICES = np.arange(KNOTS)
 _KNOTS_APART = abs(_KNOT_INDICES[:, None] - _KNOT_INDICES)
 _WALK = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES) * BEND_CHANGE**2
 _WANDER = np.diag(np.square([*WANDER, *[0.0] * KNOTS]))
-_WANDER[CURVATURES, CURVATURES] = BEND_WANDER**2 * 0.7**_KNOTS_APART
+_BY_KNOT = BEND_WANDER * (1 + (_KNOT_INDICES * KNOT_SPACING / FAR) ** 2)
+_WANDER[CURVATURES, CURVATURES] = np.outer(_BY_KNOT, _BY_KNOT) * 0.7**_KNOTS_APART
 
 
 class RoadTracker:
@@ -102,7 +106,8 @@ class RoadTracker:
     def left_of(self, sighting: Sighting) -> Floats:
         """Return how far each sighted point lies to the left of the line."""
         dx, dy = sighting.x - self.x[SIGHTED], sighting.y - self.y[SIGHTED]
-        return dy * self.cos[SIGHTED] - dx * self.sin[SIGHTED]
+        left: Floats = dy * self.cos[SIGHTED] - dx * self.sin[SIGHTED]
+        return left
 
     def observe(self, sighting: Sighting, beside: float = 0.0) -> None:
         """Take in a picture of the line that runs `beside` metres to the left of ours."""
@@ -131,6 +136,14 @@ class RoadTracker:
         covariance = self._covariance - gain @ shared.T
         self._covariance = (covariance + covariance.T) / 2
         self._covariance[CURVATURES, CURVATURES] += _WALK * clamp(mismatch - SURPRISING, 0.0, 5.0)
+
+    def doubt(self) -> Floats:
+        """Return the curvature that could hide in the uncertainty of the last picture.
+
+        A bend that begins halfway to a point moves it by curvature * distance^2 / 8.
+        """
+        doubt: Floats = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
+        return doubt
 
     def slant(self, motion: msgs.Motion) -> float:
         """Return how far left the car goes of where the pose filter believes (rad)."""

@@ -11,7 +11,7 @@ from beampilot_core.kinematics import MIN_PLANNING_SPEED, curvature_of, steering
 from beampilot_core.numeric import clamp, ramp, toward
 from beampilot_planning.torque import Rack, TorqueController
 
-PROPORTIONAL = 0.15
+PROPORTIONAL = 0.25
 # The integral gain times the lag. 0.3 is well damped even if the lag is twice what was learned.
 INTEGRAL_BY_LAG = 0.3
 MAX_CORRECTION = 2.0  # m/s^2 of lateral acceleration that the integral may stand for

@@ -82,7 +82,7 @@ class Camera(Eye):
 
 
 class IdealModel(Eye):
-    """Stands in for camera and model with exact lanes and leads, where a scenario asks for truth."""
+    """Stands in for camera and model with exact lanes and leads, if a scenario asks for truth."""
 
     name = "model"
     writes = (*Eye.writes, topics.MODEL)

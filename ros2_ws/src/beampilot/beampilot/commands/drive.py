@@ -50,12 +50,13 @@ def run(options: argparse.Namespace) -> int:
     drive = Drive(graph)
     out.mkdir(parents=True, exist_ok=True)
 
+    duration = drive.simulator.scenario.duration
     layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"
-    with tqdm(total=drive.simulator.scenario.duration, bar_format=layout, leave=False) as progress:
+    with tqdm(total=duration, bar_format=layout, leave=False) as progress:
         started = time.monotonic()
 
         def after_tick() -> bool:
-            progress.update(min(drive.now, progress.total) - progress.n)
+            progress.update(min(drive.now, duration) - progress.n)
             if live:
                 time.sleep(max(started + drive.now - time.monotonic(), 0.0))
             return any(daemon.finished for daemon in drive.daemons)

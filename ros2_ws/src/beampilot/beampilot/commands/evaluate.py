@@ -132,7 +132,8 @@ def _table(runs: list[dict[str, Any]]) -> Iterator[str]:
     yield f"{'scenario':{width}}  {'passed':>9}" + "".join(f"{c[0]:>12}" for c in COLUMNS)
     for name, label in labels.items():
         own = [run for run in runs if run["scenario"] == name]
-        row = f"{label:{width}}  {sum(run['passed'] for run in own):>{8 - len(str(len(own)))}}/{len(own)}"
+        passed = f"{sum(run['passed'] for run in own)}/{len(own)}"
+        row = f"{label:{width}}  {passed:>9}"
         for _, key, combine in COLUMNS:
             values = [run[key] for run in own if run[key] is not None]
             row += f"{combine(values):12.3g}" if values else f"{'-':>12}"

@@ -78,7 +78,7 @@ class DaemonNode(Node):  # type: ignore[misc]
         )
 
     def add_timer(self, period: float, handler: Callable[[float], None]) -> None:
-        self.create_timer(period, lambda: self.stalled or handler(self.now()))
+        self.create_timer(period, lambda: None if self.stalled else handler(self.now()))
 
     def _receive(self, topic: Topic[M], message: M) -> None:
         if not self.stalled:

@@ -30,7 +30,7 @@ def declare(node: Node, schema: type) -> Any:
         for name, parameter in node.get_parameters_by_prefix("").items()
         if name not in _OWNED_BY_ROS
     }
-    settings = build(schema, given, node.get_name())
+    settings: Any = build(schema, given, node.get_name())
     for name, about in describe(schema).items():
         if name in given:
             node.undeclare_parameter(name)

@@ -7,6 +7,7 @@ from pathlib import Path
 from beampilot_core import frames, msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import Daemon, Health, every, on, serves
+from beampilot_core.numeric import clamp
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header
 from beampilot_planning.learning.lag import PERIOD, LagLearner
@@ -14,10 +15,12 @@ from beampilot_planning.learning.pedals import PedalLearner
 from beampilot_planning.learning.steering import SteeringLearner
 from beampilot_planning.learning.store import SAVED, DamagedError, Store
 from beampilot_planning.torque import K7, TorqueLearner
+from beampilot_planning.torque.learner import FRICTION_RANGE, GAIN_RANGE
 
 MAX_AGE = 0.1  # s
-MIN_SPEED, MAX_ACCEL = 4.0, 1.2  # m/s, m/s^2, for learning about the steering
+MIN_SPEED, MAX_ACCEL = 4.0, 1.6  # m/s, m/s^2, for learning about the steering
 TYPICAL_RESISTANCE = 0.3  # m/s^2
+TYPICAL_BODY_LAG, MIN_LAG = 0.12, 0.1  # s
 SAVE_PERIOD = 60.0  # s
 
 
@@ -36,9 +39,15 @@ class Learners:
     def __init__(self, info: msgs.VehicleInfo, start: msgs.LearnedValues) -> None:
         self.info = info
         self._steering, self._pedals = SteeringLearner(info, start), PedalLearner(info, start)
-        self._lag = LagLearner(start.steer_lag)
+        # In two parts, because the first shows in the wheel's angle long before the gyro can tell.
+        min_rate = 0.03 if info.steering == info.STEER_ANGLE else 0.15  # friction hides small ones
+        self._rack_lag = LagLearner(start.steer_lag - TYPICAL_BODY_LAG, 0.7, min_rate)
+        self._body_lag = LagLearner(TYPICAL_BODY_LAG, 0.3, min_rate=0.12)
         self._torque = TorqueLearner(info.torque_gain, info.torque_friction)
-        self._torque.gain, self._torque.friction = start.torque_gain, start.torque_friction
+        self._torque.gain = clamp(start.torque_gain, *(s * info.torque_gain for s in GAIN_RANGE))
+        self._torque.friction = clamp(
+            start.torque_friction, *(s * info.torque_friction for s in FRICTION_RANGE)
+        )
         self._steered = -math.inf
 
     def update(
@@ -48,37 +57,45 @@ class Learners:
         car: msgs.CarState,
         command: msgs.ControlCommand | None,
     ) -> None:
-        # Braking or speeding up moves weight between the axles, and the car then steers differently.
-        steady = motion.speed > MIN_SPEED and abs(motion.accel) < MAX_ACCEL
-        driving = command is not None and command.mode != command.OFF
+        info, moving = self.info, motion.speed > MIN_SPEED
+        lateral, bank = motion.speed * motion.yaw_rate, GRAVITY * math.sin(motion.bank)
+        # By the nominal car, so that what is being learned does not pass for steering.
+        squared = max(motion.speed, MIN_SPEED) ** 2
+        accel_per_angle = 1 / (info.steer_ratio * (info.wheelbase / squared + info.understeer))
+        steered = car.steering_angle * accel_per_angle
+        # Braking or speeding up moves weight between the axles, which changes the steering.
+        steady = moving and abs(motion.accel) < MAX_ACCEL
         if steady:  # the driver's steering teaches as well as ours
-            self._steering.update(PERIOD, motion, car)
+            self._steering.update(PERIOD, motion, car, self._body_lag.lag)
+            self._body_lag.update(steered, lateral)
         else:
             self._steering.pause()
-        if command and driving:
-            self._pedals.update(PERIOD, command, motion)
-        else:
+            self._body_lag.pause()
+
+        if command is None or command.mode == command.OFF:
             self._pedals.pause()
-        if not (command and driving and steady):
-            self._lag.pause()
+            self._rack_lag.pause()
             return
-        lateral, bank = motion.speed * motion.yaw_rate, GRAVITY * math.sin(motion.bank)
-        if self.info.steering == self.info.STEER_TORQUE:
+        self._pedals.update(PERIOD, command, motion)
+        if info.steering == info.STEER_ANGLE:
+            self._rack_lag.update(command.steering_angle * accel_per_angle, steered)
+        elif steady:
             dt, self._steered = now - self._steered, now
-            self._torque.update(dt, car.steering_torque, lateral, bank, motion.speed, self._lag.lag)
+            self._torque.update(dt, car.steering_torque, lateral, bank, motion.speed, self.lag)
             effort = command.steering_torque * self._torque.gain * K7.gain_at(motion.speed)
-            self._lag.update(effort + bank, lateral)
+            self._rack_lag.update(effort, steered)
         else:
-            # By the nominal car, so that what is being learned does not pass for steering.
-            info, squared = self.info, motion.speed**2
-            angle_per_accel = info.steer_ratio * (info.wheelbase / squared + info.understeer)
-            self._lag.update(command.steering_angle / angle_per_accel, lateral)
+            self._rack_lag.pause()
+
+    @property
+    def lag(self) -> float:
+        return max(self._rack_lag.lag + self._body_lag.lag, MIN_LAG)
 
     def values(self, now: float) -> msgs.LearnedValues:
         steering, pedals = self._steering, self._pedals
         return msgs.LearnedValues(
             header(now, frames.BASE),
-            *(steering.ratio, steering.understeer, steering.offset, self._lag.lag),
+            *(steering.ratio, steering.understeer, steering.offset, self.lag),
             *(self._torque.gain, self._torque.friction),
             *(pedals.throttle_gain, pedals.brake_gain, pedals.resistance),
         )

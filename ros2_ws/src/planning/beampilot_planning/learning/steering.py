@@ -12,10 +12,11 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.constants import GRAVITY
 from beampilot_core.kalman import correct
-from beampilot_core.kinematics import curvature_of
+from beampilot_core.kinematics import curvature_of, understeer_now
 
 SMOOTHING = 0.3  # s
-YAW_LAG, YAW_LAG_DOUBT = 0.12, 0.15  # s by which the yaw rate trails the wheels
+# How far the line may be out: in s, by the angle's rate, and as a share of the angle.
+RATE_DOUBT, ANGLE_DOUBT = 0.4, 0.12
 ANGLE_NOISE = 0.01  # rad at the steering wheel
 # On a straight the gyro's noise would pass for a bend that took no steering, and shrink the ratio.
 MIN_BEND = 0.006  # rad/s
@@ -37,9 +38,11 @@ class SteeringLearner:
     def pause(self) -> None:
         self._settled_for = 0.0
 
-    def update(self, dt: float, motion: msgs.Motion, car: msgs.CarState) -> None:
+    def update(self, dt: float, motion: msgs.Motion, car: msgs.CarState, lag: float) -> None:
+        """`lag` is the time by which the yaw rate trails the wheel."""
         tyre_accel = motion.speed * motion.yaw_rate - GRAVITY * math.sin(motion.bank)
         geometric = math.atan(self._wheelbase * curvature_of(motion))
+        geometric += understeer_now(0.0, motion) * tyre_accel  # the part that is not learned
         rate = (car.steering_angle - self._smooth[0]) / (SMOOTHING + dt)
         sample = np.array([car.steering_angle, geometric, tyre_accel, motion.yaw_rate, rate])
         self._smooth += (sample - self._smooth) * (
@@ -52,10 +55,10 @@ class SteeringLearner:
         angle, geometric, tyre_accel, yaw_rate, _ = self._smooth.tolist()
         ratio, understeer, offset = self._state.tolist()
         wheel_angle = geometric + understeer * tyre_accel
-        surprise = angle - YAW_LAG * rate - ratio * wheel_angle - offset
+        surprise = angle - lag * rate - ratio * wheel_angle - offset
         bending = abs(yaw_rate) > MIN_BEND
         slope = np.array([wheel_angle * bending, ratio * tyre_accel * bending, 1.0])
-        variance = ANGLE_NOISE**2 + (6 * YAW_LAG_DOUBT * rate) ** 2 + (0.2 * angle) ** 2
+        variance = ANGLE_NOISE**2 + (RATE_DOUBT * rate) ** 2 + (ANGLE_DOUBT * angle) ** 2
         self._covariance += self._wander * dt * (1.0 if bending else np.eye(3)[2])
         correct(self._state, self._covariance, slope, surprise, variance)
         self._bound()

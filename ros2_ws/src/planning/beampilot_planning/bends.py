@@ -1,0 +1,56 @@
+"""How fast the bends ahead allow the car to go."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_planning.road_tracker import DISTANCES, STEP, RoadTracker
+
+# Shares of the lateral limit. Bends are taken at the first; the rest is kept for corrections.
+CORNERING_SHARE, CAP_SHARE = 0.75, 0.85
+# Shares of the braking limit: for what was seen coming, and for what may be worse than it looks.
+EASY_SHARE, FIRM_SHARE = 0.4, 0.75
+LATE_SHARE = 0.6  # of emergency braking, for a bend seen too late. The tyres must still steer.
+BRAKE_TIME = 0.6  # s that it takes to begin braking
+SURE = 2.0  # m; where the line is less sure than this, it does not justify more than comfort allows
+STRAIGHT = 1e-5  # 1/m
+
+
+class Bends(NamedTuple):
+    curvature: Floats  # its size, at DISTANCES
+    easy_speeds: list[float]  # at DISTANCES, for the road as it seems to be
+    safe_speed: float  # for the next moment, for the road as it might be
+    decel: float  # the braking that is allowed: the limit, or more if the car would leave the road
+
+
+def place(distance: float) -> int:
+    """Return the index into DISTANCES."""
+    return min(max(int(distance / STEP), 0), len(DISTANCES) - 1)
+
+
+def assess(road: RoadTracker, speed: float, travelled: float, limits: msgs.Limits) -> Bends:
+    """`travelled` is how far the car goes before its pedals can answer."""
+    curvature = np.maximum(abs(road.curvature), STRAIGHT)
+    lateral = limits.lateral_accel
+    easy = _approach(CORNERING_SHARE * lateral / curvature, EASY_SHARE * limits.decel)
+    safe = _approach(lateral / (curvature + road.doubt()), FIRM_SHARE * limits.decel)
+
+    # Leaving the road is worse than braking hard.
+    excess = (speed**2 - CAP_SHARE * lateral / curvature) * (road.std < SURE)
+    needed = float(
+        (excess / (2 * np.maximum(DISTANCES - travelled, speed * BRAKE_TIME + STEP))).max()
+    )
+    decel = max(limits.decel, min(needed, LATE_SHARE * limits.emergency_decel))
+    # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
+    return Bends(
+        curvature, easy.tolist(), float(safe[place(travelled + speed * BRAKE_TIME)]), decel
+    )
+
+
+def _approach(squares: Floats, decel: float) -> Floats:
+    """Return the speed at each distance from which every later squared speed can be reached."""
+    braking = 2 * decel * DISTANCES
+    speeds: Floats = np.sqrt(np.minimum.accumulate((squares + braking)[::-1])[::-1] - braking)
+    return speeds

@@ -1,0 +1,176 @@
+import dataclasses
+import math
+
+import pytest
+
+from beampilot_core import msgs, topics
+from beampilot_core.msgs import DriveStatus
+
+BEND = {"segments": [{"length": 30}, {"length": 900, "radius": -300, "transition": 60}]}
+CRUISE = {"speed": 20, "set_speed": 20}
+TRIGGER = msgs.TriggerRequest()
+
+
+def spoil(drive, topic, since, **fields):
+    drive.intercept(topic, lambda m: dataclasses.replace(m, **fields) if drive.now >= since else m)
+
+
+def assert_stopped_in_lane(summary):
+    assert (summary["final_speed"], summary["lane_departures"]) == (0.0, 0)
+    assert summary["decel_max"] < 4.0
+    assert summary["disengagements"] == 1
+
+
+@pytest.mark.parametrize(
+    "node", ["model", "planner", "controller", "pose_filter", "leads", "learner"]
+)
+def test_a_node_that_freezes_in_a_bend_is_named_and_the_car_stops_in_lane(make_drive, node):
+    drive = make_drive(duration=20, road=BEND, ego=CRUISE, events=[{"at": 10, "stall": node}])
+    assert_stopped_in_lane(drive.run())
+    assert 10 < drive.alerts[f"{node}_stale"] <= 10.5
+    assert drive.status.state == DriveStatus.STOPPING
+    assert drive.status.alerts[0].name == f"{node}_stale"
+
+
+def test_the_controller_stops_the_car_if_the_supervisor_freezes(make_drive):
+    drive = make_drive(
+        duration=20, road=BEND, ego=CRUISE, events=[{"at": 10, "stall": "supervisor"}]
+    )
+    assert_stopped_in_lane(drive.run())
+
+
+@pytest.mark.parametrize(
+    ("topic", "fields", "alert"),
+    [
+        (topics.IMU, {"angular_velocity": msgs.Vector3(z=math.nan)}, "pose_filter_stale"),
+        (topics.CAR_STATE, {"speed": math.inf}, "vehicle_not_finite"),
+        (topics.CONTROL, {"steering_angle": math.nan}, "controller_not_finite"),
+        (topics.PLAN, {"solved": False}, "solve_failed"),
+    ],
+)
+def test_bad_numbers_never_reach_the_wheel(make_drive, topic, fields, alert):
+    drive = make_drive(duration=20, road=BEND, ego=CRUISE)
+    spoil(drive, topic, 10, **fields)
+    assert_stopped_in_lane(drive.run())
+    assert drive.alerts[alert] <= 10.5
+
+
+def test_nothing_engages_again_by_itself(make_drive):
+    drive = make_drive(duration=12, ego=CRUISE)
+    drive.intercept(topics.MODEL, lambda model: None if 2 < drive.now < 3 else model)
+    assert drive.run()["final_speed"] == 0.0
+    assert (drive.status.state, drive.status.gates) == (DriveStatus.STOPPING, [])
+
+
+def test_the_driver_can_engage_again_once_the_fault_has_gone(make_drive):
+    drive = make_drive(duration=16, ego=CRUISE, events=[{"at": 4, "engage": True}])
+    drive.intercept(topics.MODEL, lambda model: None if 2 < drive.now < 3 else model)
+    assert drive.run()["final_speed"] == pytest.approx(20, abs=0.3)
+
+
+def test_a_car_that_cannot_be_braked_is_handed_over(make_drive):
+    drive = make_drive(duration=3, ego=CRUISE, events=[{"at": 2, "stall": "model"}])
+    spoil(drive, topics.VEHICLE_INFO, 0, brake_gain=0.0)
+    drive.run()
+    assert drive.status.state == DriveStatus.OFF
+    assert (drive.status.alerts[0].name, drive.status.alerts[0].level) == (
+        "model_stale",
+        msgs.Alert.CRITICAL,
+    )
+
+
+@pytest.mark.parametrize(
+    ("event", "gate"), [("brake", "driver_braking"), ("grab_wheel", "driver_steering")]
+)
+def test_the_driver_wins_at_once_and_blocks_engagement(make_drive, event, gate):
+    drive = make_drive(
+        duration=4, ego=CRUISE, events=[{"at": 2, event: True}, {"at": 3, event: False}]
+    )
+    commands, replies = drive.log(topics.CONTROL), []
+    summary = drive.run_with({2.5: lambda: replies.append(drive.call(topics.ENGAGE, TRIGGER))})
+    assert max(now for now, command in commands if command.mode != command.OFF) < 2.03
+    assert summary["disengagements"] == 1
+    assert not replies[0].success
+    assert replies[0].message.startswith(f"{gate}: ")
+
+
+def test_our_own_braking_is_not_taken_for_the_drivers(make_drive):
+    summary = make_drive(duration=12, ego=CRUISE, actors=[{"gap": 70}]).run()
+    assert summary["decel_max"] > 3
+    assert summary["disengagements"] == 0
+
+
+def test_a_refusal_names_the_gate_the_value_and_the_remedy(make_drive):
+    drive = make_drive(duration=3, events=[{"at": 1, "stall": "model"}])
+    drive.run()
+    reply = drive.call(topics.ENGAGE, TRIGGER)
+    assert not reply.success
+    assert reply.message == (
+        "model_stale: perception/model is 2.05 s old (limit 0.35 s). "
+        "Drive by hand, and check the model node."
+    )
+
+
+def test_the_services_drive_the_car(make_drive):
+    drive, replies = make_drive(duration=16, ego=CRUISE), []
+
+    def call(service, request):
+        return lambda: replies.append(drive.call(service, request).success)
+
+    summary = drive.run_with(
+        {
+            1: call(topics.CANCEL, TRIGGER),
+            1.5: call(topics.ENGAGE, TRIGGER),
+            2: call(topics.SET_SPEED, msgs.SetSpeedRequest(24.0)),
+            3: call(topics.SET_SPEED, msgs.SetSpeedRequest(math.nan)),
+            4: call(topics.SET_SPEED, msgs.SetSpeedRequest(-1.0)),
+            5: call(topics.SIGNAL, msgs.SignalRequest(msgs.Blinker(7))),
+            6: call(topics.SIGNAL, msgs.SignalRequest(msgs.Blinker(msgs.Blinker.LEFT))),
+        }
+    )
+    assert replies == [True, True, True, False, False, False, True]
+    assert (summary["disengagements"], summary["final_lane"]) == (1, 1)
+    assert summary["final_speed"] == pytest.approx(24, abs=0.2)
+
+
+def test_ignored_pedals_are_noticed_within_2_s(make_drive):
+    drive = make_drive(duration=6, ego=CRUISE, events=[{"at": 3, "set_speed": 30}])
+    car = drive.simulator.car
+    step = car.step
+    car.step = lambda now, c: step(
+        now, dataclasses.replace(c, throttle=0, brake=0) if now > 3 else c
+    )
+    drive.run()
+    assert 3 < drive.alerts["pedals_ignored"] <= 5
+
+
+@pytest.mark.parametrize("vehicle", ["sedan", "k7"])
+def test_ignored_steering_is_noticed_within_2_s_of_the_bend(make_drive, vehicle):
+    road = {"segments": [{"length": 100}, {"length": 300, "radius": 300, "transition": 30}]}
+    drive = make_drive(duration=9, road=road, ego=CRUISE | {"vehicle": vehicle})
+    drive.simulator.car.rack.follow = lambda command, speed: None
+    drive.run()
+    assert 5 < drive.alerts["steering_ignored"] <= 7
+
+
+def test_a_car_that_steers_far_too_hard_is_stopped(make_drive):
+    drive = make_drive(duration=5, ego=CRUISE)
+    rack = drive.simulator.car.rack
+    drive.run_with({2: lambda: setattr(rack, "follow", lambda command, speed: rack.hold(0.08))})
+    assert drive.alerts["excessive_steering"] < 3
+    assert drive.status.state == DriveStatus.STOPPING
+
+
+def test_steering_at_its_limit_brings_a_warning(make_drive):
+    road = {"segments": [{"length": 60}, {"length": 100, "radius": 25, "transition": 20}]}
+    drive = make_drive(duration=14, road=road, ego={"vehicle": "k7", "speed": 7, "set_speed": 7})
+    drive.run()
+    assert "steering_saturated" in drive.alerts
+
+
+def test_a_second_publisher_of_commands_stops_the_car_and_blocks_engagement(make_drive):
+    drive = make_drive(duration=4, ego=CRUISE)
+    rival = {t: lambda: drive.publish(topics.CONTROL, msgs.ControlCommand()) for t in (2, 3)}
+    drive.run_with(rival)
+    assert drive.status.state == DriveStatus.STOPPING
+    assert drive.call(topics.ENGAGE, TRIGGER).message.startswith("second_controller")

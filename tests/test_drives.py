@@ -1,0 +1,72 @@
+"""Whole drives from camera pixels, on the lockstep host."""
+
+import numpy as np
+import pytest
+
+from beampilot.graph import ASSIST, sim_graph
+from beampilot_core import cdr, topics
+from beampilot_simulator.eyes import Camera
+from beampilot_simulator.scenario import bundled_scenarios
+
+BEND = {"segments": [{"length": 30}, {"length": 300, "radius": -250, "transition": 50}]}
+EGO = {"speed": 20, "set_speed": 20, "sensors": ["camera", "radar"]}
+
+
+@pytest.mark.parametrize("name", ["night_bend", "braking_lead", "k7_follow_bend"])
+def test_a_bundled_scenario_meets_what_it_expects(make_drive, name):
+    assert make_drive(name).run()["failures"] == []
+
+
+@pytest.mark.parametrize("name", bundled_scenarios())
+def test_every_bundled_scenario_starts_engaged(make_drive, name):
+    drive = make_drive(name)
+    drive.run(lambda: drive.now >= 0.3)
+    assert drive.status.state == drive.status.ENGAGED
+
+
+def blank(drive, since):
+    (camera,) = (daemon for daemon in drive.daemons if isinstance(daemon, Camera))
+    render = camera.picture
+    camera.picture = lambda world: render(world) * np.uint8(drive.now < since)
+
+
+def test_a_blanked_camera_changes_the_outcome(make_drive):
+    seeing, blind, blinded = (make_drive(duration=d, road=BEND, ego=EGO) for d in (6, 6, 11))
+    blank(blind, since=0)
+    blank(blinded, since=2)
+    outcomes = [
+        (s["lane_departures"], s["disengagements"], round(s["final_speed"]) > 0)
+        for s in (drive.run() for drive in (seeing, blind, blinded))
+    ]
+    assert outcomes[0] == (0, 0, True)
+    assert outcomes[1][0] > 0  # it never engaged, and went straight on
+    assert outcomes[2][1:] == (1, False)
+    assert "no_road" in blind.alerts
+    assert "no_road" in blinded.alerts
+
+
+def test_one_seed_gives_one_result(make_drive):
+    def commands(seed):
+        drive = make_drive(duration=3, road=BEND, ego=EGO, traffic=6, weather="rain", seed=seed)
+        log = drive.log(topics.CONTROL)
+        drive.run()
+        return [cdr.encode(command) for _, command in log]
+
+    first = commands(1)
+    assert commands(1) == first
+    assert commands(2) != first
+
+
+def test_the_stack_never_reads_the_simulators_truth():
+    stack = [d for d in sim_graph("motorway").values if "simulator" not in d.__module__]
+    assert set(ASSIST) < set(stack)
+    for daemon in stack:
+        inputs = daemon.interface().inputs
+        assert not [topic.name for topic in inputs if topic.name.startswith(("sim/", "tf"))]
+        assert topics.NEARBY not in inputs or daemon.name in ("radar", "bsm")
+
+
+def test_every_input_has_a_publisher():
+    daemons = sim_graph("motorway").values
+    written = {topic for daemon in daemons for topic in daemon.writes}
+    assert {topic for daemon in daemons for topic in daemon.interface().inputs} <= written
