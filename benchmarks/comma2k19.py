@@ -143,9 +143,8 @@ def report_leads(folder: Path, motions: list[msgs.Motion], truth: dict[str, Floa
     print(f"{len(scans)} scans: a lead in {len(nearest)}, {jumps} changes of lead,", end="")
     print(f" {phantoms} with a phantom at rest, {aside} with a near lead in the next lane")
     for lead in nearest[:: round(5 / SCAN_PERIOD)]:
-        print(
-            f"  gap {lead.gap:5.1f} m, {lead.y:+.1f} m left, {lead.speed:4.1f} m/s, {lead.accel:+.1f} m/s^2"
-        )
+        place = f"gap {lead.gap:5.1f} m, {lead.y:+.1f} m left"
+        print(f"  {place}, {lead.speed:4.1f} m/s, {lead.accel:+.1f} m/s^2")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def test_a_long_straight_teaches_nothing_wrong(make_drive):
     values = drive.log(topics.LEARNED)
     drive.run()
     assert values[-1][1].steer_ratio == pytest.approx(15, rel=0.03)
-    assert values[-1][1].steer_lag == pytest.approx(0.25, abs=0.05)
+    assert values[-1][1].steer_lag == pytest.approx(0.28, abs=0.05)
 
 
 def test_the_pose_filter_finds_bank_and_grade(make_drive):

@@ -148,7 +148,7 @@ def test_ignored_pedals_are_noticed_within_2_s(make_drive):
 def test_ignored_steering_is_noticed_within_2_s_of_the_bend(make_drive, vehicle):
     road = {"segments": [{"length": 100}, {"length": 300, "radius": 300, "transition": 30}]}
     drive = make_drive(duration=9, road=road, ego=CRUISE | {"vehicle": vehicle})
-    drive.simulator.car.rack.follow = lambda command, speed: None
+    drive.simulator.car.rack.follow = lambda *_: None
     drive.run()
     assert 5 < drive.alerts["steering_ignored"] <= 7
 
@@ -156,7 +156,7 @@ def test_ignored_steering_is_noticed_within_2_s_of_the_bend(make_drive, vehicle)
 def test_a_car_that_steers_far_too_hard_is_stopped(make_drive):
     drive = make_drive(duration=5, ego=CRUISE)
     rack = drive.simulator.car.rack
-    drive.run_with({2: lambda: setattr(rack, "follow", lambda command, speed: rack.hold(0.08))})
+    drive.run_with({2: lambda: setattr(rack, "follow", lambda *_: rack.hold(0.08))})
     assert drive.alerts["excessive_steering"] < 3
     assert drive.status.state == DriveStatus.STOPPING
 

@@ -48,7 +48,7 @@ def drive(road, speed, duration, told=TRUE_RACK, *, dead_time=0.0, bank=0.0, lea
             wanted, measured, speed, bank_accel, rack.torque, told
         )
         rows.append((wanted[0], speed * car.yaw_rate, command.steering_torque))
-        rack.follow(command, speed)
+        rack.follow(command, speed, bank)
         car.speed = speed
         car.step(TICK, rack.wheel_angle, 0.0, 0.0, bank)
     return Trace(*np.transpose(rows))

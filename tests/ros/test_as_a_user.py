@@ -96,6 +96,15 @@ def test_ctrl_c_leaves_no_process_no_traceback_and_a_whole_bag(
     assert "/sim/ground_truth" in ros2("bag", "info", tmp_path / "bag/bag_0.mcap")
 
 
+def test_ctrl_c_during_start_up_is_as_clean(start, probe):
+    launch = start(*LAUNCH)
+    probe.until(lambda: "[hud-" in launch.output)
+    launch.send(signal.SIGINT)
+    launch.process.wait(60)
+    assert launch.survivors() == []
+    assert "Traceback" not in launch.output
+
+
 @pytest.mark.parametrize("host", ["ros", "lockstep"])
 def test_ros_plays_a_bag_that_was_killed(start, probe, ros2, scenario_file, tmp_path, host):
     scenario = scenario_file(duration=5000, road={"segments": [{"length": 2e5}]}, ego=CRUISE)

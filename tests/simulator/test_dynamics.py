@@ -82,7 +82,7 @@ def test_at_walking_pace_the_car_turns_as_geometry_says():
 def step_response(rack, command, speed=15.0):
     angles = []
     for _ in range(500):
-        rack.follow(command, speed)
+        rack.follow(command, speed, 0.0)
         angles.append(rack.wheel_angle)
     return np.array(angles)
 

@@ -39,8 +39,10 @@ def test_a_place_is_found_again_from_its_position(station, offset, guess_error):
 
 @pytest.mark.parametrize(
     ("x", "y", "yaw", "touching"),
-    [(3.9, 0, 0, True), (4.1, 0, 0, False), (0, 2.1, 0, False), (0, 2.9, math.pi / 2, True)]
-    + [(3.0, 2.0, -math.pi / 4, False)],  # their bounding boxes do overlap
+    [
+        *((3.9, 0, 0, True), (4.1, 0, 0, False), (0, 2.1, 0, False), (0, 2.9, math.pi / 2, True)),
+        (3.0, 2.0, -math.pi / 4, False),  # their bounding boxes do overlap
+    ],
 )
 def test_boxes_touch_only_when_they_overlap(x, y, yaw, touching):
     assert Body(0, 0, 0, 0, 0, 4, 2, 1).touches(Body(1, x, y, 0, yaw, 4, 2, 1)) == touching

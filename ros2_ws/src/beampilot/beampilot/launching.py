@@ -70,6 +70,8 @@ def nodes(graph: Graph, namespace: str, use_sim_time: bool) -> list[Node]:
                 {"use_sim_time": use_sim_time},
             ],
             remappings=[("/clock", "clock")],  # so that each namespace keeps its own time
+            # An early Ctrl-C waits for the node's handler, instead of breaking into its imports.
+            prefix="env --block-signal=INT" if sys.platform == "linux" else None,
             output="screen",
             on_exit=_on_exit(daemon),
         )

@@ -19,7 +19,7 @@ GRIP_SHARE = 1.3  # the budget for both ways at once, over the larger of the two
 GAP_CLOSING_TIME = 4.0  # s; a gap that is too long by this many metres is worth 1 m/s
 LEAD_ACCEL_TIME = 2.0  # s for which a lead's acceleration is expected to last
 CRAWL = 0.4  # m/s; slower than this, the car stops instead
-MOVING_OFF = 0.25  # m/s that a lead will have a second from now
+MOVING_OFF = 0.15  # m/s, clear of the noise in a lead's speed
 RESTART_GAP = 1.5  # m that a lead must draw away before we follow
 FAR = 1e4  # m
 
@@ -94,8 +94,8 @@ class LongitudinalPlanner:
             return False
         # Once at rest it takes more to move off than it took to stop, so the car does not inch.
         near = min_gap + RESTART_GAP * (2 if self.hold else 1)
-        waiting = (lead for lead in leads if lead.speed + max(lead.accel, 0.0) < MOVING_OFF)
-        return set_speed < CRAWL or any(lead.gap < near for lead in waiting)
+        still = MOVING_OFF if self.hold else MOVING_OFF / 3
+        return set_speed < CRAWL or any(lead.speed < still and lead.gap < near for lead in leads)
 
 
 def _demands(

@@ -15,6 +15,7 @@ SMOOTHING = 0.03  # s; takes the edge off noise without a lag that matters
 WHEEL_TRUST = 2.0
 BANK_TIME = 1.5  # s over which the accelerometer corrects the bank
 BIAS_TIME = 4.0  # s at rest over which the gyro's bias is learned
+LEAN = 0.005  # rad per m/s^2 that a typical body rolls on its springs, which is not bank
 TF_PERIOD = 0.05
 
 
@@ -29,7 +30,7 @@ class PoseFilter(Daemon):
         super().__init__(settings)
         self._motion = msgs.Motion()
         self._time = self._tf_time = -math.inf
-        self._gyro_bias = self._side_force = 0.0
+        self._gyro_bias = self._roll = self._side_force = 0.0
 
     @on(topics.IMU)
     def update(self, now: float, imu: msgs.Imu) -> None:
@@ -71,10 +72,10 @@ class PoseFilter(Daemon):
         if at_rest:
             grade = lagged(last.grade, _tilt(force.x), dt, 1 / WHEEL_TRUST)
         else:
-            climbing = -gyro.y - turning * last.bank
+            climbing = turning * self._roll - gyro.y
             grade = last.grade + (climbing - WHEEL_TRUST**2 * surprise / GRAVITY) * dt
-        bank = last.bank - (gyro.x - turning * last.grade) * dt
-        bank = lagged(bank, _tilt(speed * turning - force.y), dt, BANK_TIME)
+        roll = self._roll + (gyro.x - turning * last.grade) * dt
+        self._roll = lagged(roll, _tilt(force.y - speed * turning), dt, BANK_TIME)
 
         yaw_rate = lagged(last.yaw_rate, turning, dt, SMOOTHING)
         # The rear axle slides outward in proportion to the side force on its tyres.
@@ -92,7 +93,7 @@ class PoseFilter(Daemon):
             side_speed=side_speed,
             yaw_rate=yaw_rate,
             accel=0.0 if at_rest else lagged(last.accel, accel, dt, SMOOTHING),
-            bank=bank,
+            bank=LEAN * self._side_force - self._roll,
             grade=grade,
         )
 

@@ -3,6 +3,8 @@
 Each is stepped once a tick.
 """
 
+import math
+
 import numpy as np
 
 from beampilot_core import msgs
@@ -22,7 +24,7 @@ class Rack:
         self.wheel_angle = 0.0
         self.torque = 0.0  # the share of the stack's full torque being applied
 
-    def follow(self, command: msgs.ControlCommand, speed: float) -> None:
+    def follow(self, command: msgs.ControlCommand, speed: float, bank: float) -> None:
         raise NotImplementedError
 
     def hold(self, wheel_angle: float) -> None:
@@ -44,7 +46,7 @@ class AngleRack(Rack):
         self._time_constant = clamp(lag / 2, 1e-3, 0.1)
         self._dead_time = Delay(lag - self._time_constant, 0.0)
 
-    def follow(self, command: msgs.ControlCommand, speed: float) -> None:
+    def follow(self, command: msgs.ControlCommand, speed: float, bank: float) -> None:
         target = self._dead_time(command.steering_angle / self.ratio)
         self._move(lagged(self.wheel_angle, target, TICK, self._time_constant))
 
@@ -71,17 +73,19 @@ class TorqueRack(Rack):
         self._understeer = (1 / spec.front_stiffness - 1 / spec.rear_stiffness) / GRAVITY
         self._felt = 0.0
 
-    def follow(self, command: msgs.ControlCommand, speed: float) -> None:
+    def follow(self, command: msgs.ControlCommand, speed: float, bank: float) -> None:
         wanted = clamp(command.steering_torque, -1.0, 1.0)
         growing = (wanted - self.torque) * self.torque >= 0
         self.torque = toward(self.torque, wanted, self.RISE if growing else self.FALL)
         self._felt = lagged(self._felt, self._dead_time(self.torque), TICK, self.FAST_LAG)
 
         gain = self.spec.torque_gain * float(np.interp(speed, self.GAIN_SPEEDS, self.GAINS))
-        angle_per_accel = self.spec.wheelbase / max(speed, 3.0) ** 2 + self._understeer
+        geometric = self.spec.wheelbase / max(speed, 3.0) ** 2
+        angle_per_accel = geometric + self._understeer
         # A slower rack turns the wheels less for the same effort at the steering wheel.
         angle_per_torque = gain * angle_per_accel * self.spec.steer_ratio / self.ratio
-        free = self._felt * angle_per_torque
+        # Torque answers the tyres' side force, and a bank turns the car without any.
+        free = self._felt * angle_per_torque + geometric * GRAVITY * math.sin(bank)
         # The wheels stay put until the torque left over from holding them beats friction.
         target = toward(free, self.wheel_angle, self.FRICTION * angle_per_torque)
         self._move(lagged(self.wheel_angle, target, TICK, self.SLOW_LAG))

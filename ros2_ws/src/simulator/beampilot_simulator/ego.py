@@ -57,7 +57,7 @@ class EgoCar:
             self._hold_curvature()
             brake = (FAILSAFE_DECEL - 0.3) / self.spec.max_decel  # air and tyres do the rest
         elif commanded:
-            rack.follow(command, chassis.speed)
+            rack.follow(command, chassis.speed, self._bank)
             throttle, brake = command.throttle, command.brake
             self._last_curvature = chassis.yaw_rate / max(chassis.speed, 1.0)
         else:

@@ -31,7 +31,7 @@ FRAME_TICKS = 5  # cameras and radar run at 20 Hz
 CAR_DELAY, NEARBY_DELAY, CAMERA_DELAY = 0.02, 0.03, 0.04  # s from the truth to its message
 CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 # A stack that keeps up has answered by these ages.
-MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.025, 0.095
+MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.015, 0.095
 WARM_UP = 0.15  # s that the stack needs to fill, before it can answer at all
 
 Batch = list[tuple[Topic[Any], msgs.Message]]

@@ -88,7 +88,7 @@ def vehicle_info(name: str) -> msgs.VehicleInfo:
         max_steering_angle=spec.max_wheel_angle * spec.steer_ratio,
         understeer=0.0025,
         rear_slip=0.007,
-        steer_lag=spec.steer_lag + 0.1,  # the body takes about this long to follow the wheels
+        steer_lag=spec.steer_lag + 0.15,  # about what the body and the sensors add
         torque_gain=0.8 * spec.torque_gain,
         torque_friction=0.1 if spec.torque_gain else 0.0,
         throttle_gain=0.8 * spec.max_accel,

@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
 
     duration = drive.simulator.scenario.duration
     layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"
-    with tqdm(total=duration, bar_format=layout, leave=False) as progress:
+    with tqdm(total=duration, bar_format=layout, leave=False, mininterval=0.5) as progress:
         started = time.monotonic()
 
         def after_tick() -> bool:

@@ -12,6 +12,7 @@ from beampilot_core.errors import InputError
 from beampilot_core.ros.node import DaemonNode
 from beampilot_core.ros.time_keeper import TimeKeeperNode
 
+_ENDING = (signal.SIGINT, signal.SIGTERM)
 _SIGNAL_POLL = 0.1  # s; Python runs signal handlers only while it runs Python
 
 
@@ -19,8 +20,10 @@ def run(daemon_type: type[Daemon]) -> int:
     """Spin the daemon's node until SIGINT or SIGTERM, and return the exit status."""
     # Only noting the signal lets the handler at work finish, however many signals follow.
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _ENDING:
         signal.signal(number, lambda received, _: signals.append(received))
+    if sys.platform == "linux":  # the launch files hold SIGINT back until here
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = (TimeKeeperNode if issubclass(daemon_type, TimeKeeper) else DaemonNode)(daemon_type)
@@ -41,6 +44,8 @@ def run(daemon_type: type[Daemon]) -> int:
     try:
         executor.spin_until_future_complete(ended)
     finally:
+        for number in _ENDING:  # Python drops its handlers as it exits
+            signal.signal(number, signal.SIG_IGN)
         node.daemon.stop()
         executor.shutdown()
         node.destroy_node()

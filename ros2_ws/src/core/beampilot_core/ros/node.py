@@ -44,7 +44,7 @@ class DaemonNode(Node):  # type: ignore[misc]
         )
         self.daemon.outlets = {topic: self.outlet(topic) for topic in interface.outputs}
         for topic in interface.inputs:
-            self.listen(topic, functools.partial(self._receive, topic))
+            self.listen(topic, functools.partial(self.deliver, topic))
         for service, name in interface.services.items():
             self._serve(service, getattr(self.daemon, name))
         for name, period in interface.timers.items():
@@ -80,7 +80,7 @@ class DaemonNode(Node):  # type: ignore[misc]
     def add_timer(self, period: float, handler: Callable[[float], None]) -> None:
         self.create_timer(period, lambda: None if self.stalled else handler(self.now()))
 
-    def _receive(self, topic: Topic[M], message: M) -> None:
+    def deliver(self, topic: Topic[M], message: M) -> None:
         if not self.stalled:
             self.daemon.receive(self.now(), topic, message, is_finite(message))
 

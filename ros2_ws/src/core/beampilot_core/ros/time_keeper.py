@@ -1,5 +1,6 @@
 """The node of a daemon that simulates the world: it makes the time, and publishes `/clock`."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -7,7 +8,7 @@ from beampilot_core import msgs, topics
 from beampilot_core.daemon import TICK, Daemon, TimeKeeper
 from beampilot_core.ros.node import DaemonNode
 from beampilot_core.stamps import stamp
-from beampilot_core.topics import Topic
+from beampilot_core.topics import M, Topic
 
 CLOCK = Topic("/clock", msgs.Clock, topics.COMMAND, "Simulated time.")
 SETTLE = 0.5  # s for the nodes to find one another, once this one has found them all
@@ -28,7 +29,7 @@ class TimeKeeperNode(DaemonNode):
         self._timers_by_ticks: list[tuple[int, Callable[[float], None]]] = []
         super().__init__(daemon_type)
         self._publish_clock = self.outlet(CLOCK)
-        self._due = self._answered = 0.0  # on the wall clock
+        self._due = self._answered = math.inf  # on the wall clock
         self._pacer = self.create_timer(0.1, self._wait_for_nodes, clock=self.steady_clock)
 
     def now(self) -> float:
@@ -36,6 +37,10 @@ class TimeKeeperNode(DaemonNode):
 
     def add_timer(self, period: float, handler: Callable[[float], None]) -> None:
         self._timers_by_ticks.append((round(period / TICK), handler))
+
+    def deliver(self, topic: Topic[M], message: M) -> None:
+        super().deliver(topic, message)
+        self._advance()  # this may be the answer that time was held for
 
     def _wait_for_nodes(self) -> None:
         diagnostics = self.resolve_topic_name(topics.DIAGNOSTICS.name)
@@ -47,7 +52,7 @@ class TimeKeeperNode(DaemonNode):
             return
         self._due = self._answered = time.monotonic() + SETTLE
         self._pacer.cancel()
-        self.create_timer(TICK / 2, self._advance, clock=self.steady_clock)
+        self.create_timer(TICK, self._advance, clock=self.steady_clock)
 
     def _advance(self) -> None:
         wall = time.monotonic()

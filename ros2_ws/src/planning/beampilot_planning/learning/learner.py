@@ -20,7 +20,7 @@ from beampilot_planning.torque.learner import FRICTION_RANGE, GAIN_RANGE
 MAX_AGE = 0.1  # s
 MIN_SPEED, MAX_ACCEL = 4.0, 1.6  # m/s, m/s^2, for learning about the steering
 TYPICAL_RESISTANCE = 0.3  # m/s^2
-TYPICAL_BODY_LAG, MIN_LAG = 0.12, 0.1  # s
+TYPICAL_BODY_LAG, MIN_LAG = 0.13, 0.1  # s
 SAVE_PERIOD = 60.0  # s
 
 
@@ -48,7 +48,7 @@ class Learners:
         self._torque.friction = clamp(
             start.torque_friction, *(s * info.torque_friction for s in FRICTION_RANGE)
         )
-        self._steered = -math.inf
+        self._steered, self._moving_torque = -math.inf, 0.0
 
     def update(
         self,
@@ -82,7 +82,11 @@ class Learners:
         elif steady:
             dt, self._steered = now - self._steered, now
             self._torque.update(dt, car.steering_torque, lateral, bank, motion.speed, self.lag)
-            effort = command.steering_torque * self._torque.gain * K7.gain_at(motion.speed)
+            # Torque that only takes up friction moves nothing, and would pass for lag. Some of
+            # it is left in, because a lag that is too short is the dangerous kind.
+            torque, play = command.steering_torque, 0.7 * self._torque.friction
+            self._moving_torque = clamp(self._moving_torque, torque - play, torque + play)
+            effort = self._moving_torque * self._torque.gain * K7.gain_at(motion.speed)
             self._rack_lag.update(effort, steered)
         else:
             self._rack_lag.pause()
