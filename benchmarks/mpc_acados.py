@@ -20,6 +20,7 @@ from acados.acados_template import AcadosOcp, AcadosOcpSolver
 from beampilot_core.arrays import Floats
 from beampilot_planning import lateral_mpc as lateral
 from beampilot_planning import longitudinal_mpc as longitudinal
+from beampilot_planning.qp import RECOVERY_SHARE
 
 os.environ["ACADOS_SOURCE_DIR"] = acados.DIR
 os.environ["ACADOS_PYTHON_INTERFACE_PATH"] = acados.TEMPLATE_DIR
@@ -42,7 +43,6 @@ SETTINGS: dict[str, dict[str, Any]] = {
     | {"qp_solver_cond_N": 3, "hpipm_mode": "SPEED_ABS", "qp_tol": 1e-6},
 }
 NO_BOUND = -1e3  # this acados has no one-sided rows; no plan comes near this
-RECOVERY_SHARE = 0.9  # of the jerk limit, at which both MPCs approach a limit they start beyond
 
 
 def _step(dt: Any, x: Any, jerk: Any) -> list[Any]:

@@ -14,7 +14,7 @@ CORNERING_SHARE, CAP_SHARE = 0.75, 0.85
 EASY_SHARE, FIRM_SHARE = 0.4, 0.75
 LATE_SHARE = 0.6  # of emergency braking, for a bend seen too late. The tyres must still steer.
 BRAKE_TIME = 0.6  # s that it takes to begin braking
-SURE = 2.0  # m; where the line is less sure than this, it does not justify more than comfort allows
+SURE = 4.0  # m; where the line is less sure than this, it does not justify more than comfort allows
 STRAIGHT = 1e-5  # 1/m
 
 

@@ -1,17 +1,19 @@
 """The lateral MPC: the smoothest lateral acceleration that keeps the car on its line.
 
 In terms of lateral acceleration, the car's offset from the line is a chain of integrators whatever
-its speed. So the QP's matrices never change, and a solve is one warm-started step.
+its speed. So the QP's matrices never change. While no limit binds, its answer is one matrix product;
+otherwise the solver finds the cheapest change to that answer.
 """
 
 import numpy as np
 
 from beampilot_core.arrays import Floats
-from beampilot_planning.qp import Qp, integrators
+from beampilot_planning.qp import RECOVERY_SHARE, Qp, integrators
 
-TIMES = np.linspace(0.0, 3.2, 17)  # s
-# Per second of horizon. They put the loop at about 1.2 rad/s, which a steering lag that is
-# 0.35 s longer than believed still leaves well damped.
+NODES = 17
+TIMES = np.linspace(0.0, 3.2, NODES)  # s
+# Per second of horizon. They put the loop at about 1.6 rad/s, which stays stable when the steering
+# lags by 0.35 s more than is believed.
 OFFSET_WEIGHT, DRIFT_WEIGHT, JERK_WEIGHT = 1.0, 0.3, 0.05
 # The share of the line's own jerk that is free. All of it would pass the camera's noise on to the
 # wheel; none of it would cut the entry of every bend.
@@ -21,21 +23,27 @@ END_WEIGHT = 4.0  # the last node stands for all that follows it
 
 class LateralMpc:
     def __init__(self) -> None:
-        self._offset, self._drift, self._jerk = integrators(TIMES)
-        weights = np.ones(len(TIMES) - 1)
+        offset_by, drift_by, jerk_by = integrators(TIMES)
+        weights = np.ones(NODES - 1)
         weights[-1] = END_WEIGHT
         # The first acceleration is given, so only the other columns are free.
-        self._by_offset = OFFSET_WEIGHT * self._offset[:, 1:].T * weights
-        self._by_drift = DRIFT_WEIGHT * self._drift[:, 1:].T * weights
-        self._by_jerk = JERK_WEIGHT * self._jerk[:, 1:].T
-        hessian = (
-            self._by_offset @ self._offset
-            + self._by_drift @ self._drift
-            + self._by_jerk @ self._jerk
-        )
-        self._by_line = LINE_JERK_SHARE * self._by_jerk @ self._jerk
-        self._by_first = hessian[:, 0]
-        self._qp = Qp(hessian[:, 1:], self._jerk[:, 1:])
+        on_offset = OFFSET_WEIGHT * offset_by[:, 1:].T * weights
+        on_drift = DRIFT_WEIGHT * drift_by[:, 1:].T * weights
+        on_jerk = JERK_WEIGHT * jerk_by[:, 1:].T
+        cost = on_offset @ offset_by + on_drift @ drift_by + on_jerk @ jerk_by
+        self._qp = Qp(cost[:, 1:], jerk_by[:, 1:])
+
+        # From here each quantity is a row of weights on the inputs: the start, then the line.
+        inputs = np.eye(3 + NODES)
+        (offset, drift, accel), line = inputs[:3], inputs[3:]
+        free_offset = offset + np.outer(TIMES[1:], drift) - offset_by @ line
+        gradient = on_offset @ free_offset + on_drift @ (drift - drift_by @ line)
+        gradient += np.outer(cost[:, 0], accel) - LINE_JERK_SHARE * on_jerk @ jerk_by @ line
+        accels = np.vstack([accel, np.linalg.solve(cost[:, 1:], -gradient)])
+        offsets = np.vstack([offset, free_offset + offset_by @ accels])
+        self._unlimited = np.vstack([accels, offsets, accels[1:], jerk_by @ accels])
+        self._by_change = np.vstack([np.eye(NODES), np.zeros(NODES), offset_by])[:, 1:]
+        self._inputs = np.zeros(len(inputs))
 
     def solve(
         self,
@@ -49,18 +57,15 @@ class LateralMpc:
         `start` is the offset, its rate, and the car's lateral acceleration. `line_accel` is the
         acceleration at `TIMES` of a car that followed the line exactly.
         """
-        offset, drift, accel = start
-        free_offset = offset + drift * TIMES[1:] - self._offset @ line_accel
-        free_drift = drift - self._drift @ line_accel
-        gradient = self._by_offset @ free_offset + self._by_drift @ free_drift
-        gradient += self._by_first * accel - self._by_line @ line_accel
-        # A car that starts beyond the limit is brought back within it at the allowed jerk.
-        reach = np.maximum(max_accel, abs(accel) - 0.9 * TIMES[1] * max_jerk.cumsum())
-        first_jerk = self._jerk[:, 0] * accel
-        upper = np.concatenate([reach, max_jerk - first_jerk])
-        lower = np.concatenate([-reach, -max_jerk - first_jerk])
-        solution = self._qp.solve(gradient, lower, upper)
-        if solution is None:
-            return None
-        accels = np.concatenate([[accel], solution])
-        return accels, np.concatenate([[offset], free_offset + self._offset @ accels])
+        self._inputs[:3], self._inputs[3:] = start, line_accel
+        answer = self._unlimited.dot(self._inputs)
+        plan, used = answer[: 2 * NODES], answer[2 * NODES :]
+        limits = np.concatenate((max_accel, max_jerk))
+        if np.count_nonzero(abs(used) <= limits) < len(limits):  # so NaN counts as beyond them
+            recovered = abs(start[2]) - RECOVERY_SHARE * TIMES[1] * max_jerk.cumsum()
+            limits[: NODES - 1] = np.maximum(max_accel, recovered)
+            change = self._qp.solve(np.zeros(NODES - 1), -limits - used, limits - used)
+            if change is None:
+                return None
+            plan += self._by_change.dot(change)
+        return plan[:NODES], plan[NODES:]

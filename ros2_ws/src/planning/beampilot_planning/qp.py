@@ -1,10 +1,14 @@
 """What the two MPCs share: a chain of integrators as matrices, and the QP solver."""
 
+import math
+
 import daqp
 import numpy as np
 
 from beampilot_core.arrays import Floats
 
+# A limit that the car starts beyond is approached at this share of the allowed jerk.
+RECOVERY_SHARE = 0.9
 UNBOUNDED = 1e30  # DAQP's infinity
 
 
@@ -41,7 +45,7 @@ class Qp:
         if self._solver.update(f=gradient, bupper=upper, blower=lower) >= 0:
             solution: Floats
             solution, cost, status, _ = self._solver.solve()
-            if status > 0 and np.isfinite(cost):
+            if status > 0 and math.isfinite(cost):
                 return solution
         self._set_up()  # or the next solve would start warm from this failure
         return None

@@ -25,12 +25,14 @@ SIGHTED = np.array([3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 46, 52, 5
 OFFSET, HEADING, SLANT, SLIP, DRIFT, FIRST_KNOT = range(6)
 CURVATURES = slice(FIRST_KNOT, None)
 FIRST_SPREAD = (2.0, 0.2, 0.01, 0.003, 0.0007)  # m, rad, rad, rad per m/s^2, rad/s
-WANDER = (0.015, 0.0015, 0.0015, 0.0001, 0.0002)  # the same, in a second
+WANDER = (0.015, 0.0015, 0.0015, 0.0001, 0.00012)  # the same, in a second
 BEND_CHANGE = 0.0012  # 1/m from knot to knot on a straight; more where the road already bends
 # 1/m in a second, and twice that FAR metres ahead, so that a mistake about a bend is forgotten.
 BEND_WANDER, FAR = 0.0001, 25.0
 # A model errs alike from point to point and from frame to frame, so each counts for less.
 CORRELATION = 3.0
+# Where it is metres unsure, it is mostly guessing at a bend, and its newest guess is the best one.
+FRESHNESS = 0.2
 MIN_STD = 0.03  # m
 MAX_DOUBT, DOUBT_RANGE = 0.02, 90.0  # 1/m; m, past which every road is in doubt
 MAX_TURN = 1.2  # rad; no camera sees further round a bend
@@ -129,7 +131,7 @@ class RoadTracker:
         slope[:, OFFSET] = cos[:, 0]
 
         shared = self._covariance @ slope.T
-        spread = slope @ shared + np.diag((CORRELATION * std) ** 2)
+        spread = slope @ shared + np.diag((std * (CORRELATION + FRESHNESS * std) / (1 + std)) ** 2)
         solved = np.linalg.solve(spread, np.column_stack([shared.T, surprise]))
         gain, mismatch = solved[:, :-1].T, solved[:, -1] @ surprise / len(surprise)
         self.state += gain @ surprise
