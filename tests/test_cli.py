@@ -48,6 +48,7 @@ def test_without_a_display_the_drive_leaves_a_video(tmp_path, scenario_file, cap
 def test_settings_come_from_a_file_and_then_from_set(tmp_path, scenario_file):
     (tmp_path / "p.yaml").write_text(
         "/**:\n  ros__parameters:\n    use_sim_time: true\n    max_accel: 1\n"
+        "hud:\n  ros__parameters:\n    width: 800\n"  # which is not running
         "/car/supervisor:\n  ros__parameters:\n    max_set_speed: 50\n"
     )
     command = ["drive", scenario_file(duration=6), "--headless", "--out", str(tmp_path)]
@@ -71,6 +72,8 @@ def test_settings_come_from_a_file_and_then_from_set(tmp_path, scenario_file):
         ("drive --set planner.min_gap=99", "must be 0 to 20 m"),
         ("drive --set planner.profile=fast", "choose from: assertive"),
         ("drive --set planner.use_lane_lines=maybe", "true or false"),
+        ("drive --set simulator.scenario=cut_in", "cannot be set for one node"),
+        ("drive ~nobody1/x.yaml", "cannot read"),
         ("drive --set min_gap", "NODE.SETTING=VALUE"),
         ("drive --set model.file=missing.onnx", "missing.onnx"),
         ("drive --params-file missing.yaml", "cannot read missing.yaml"),

@@ -57,7 +57,7 @@ def test_sideways_noise_grows_with_range(scan):
         (car(0, 7.2), (False, False)),  # two lanes over
         (car(-30, 3.6), (False, False)),
         (car(-30, 3.6, speed=30), (True, False)),  # the same place, but closing
-        (car(-60, 3.6, speed=30), (False, False)),
+        (car(-80, 3.6, speed=30), (False, False)),
         (car(0, 3.6, yaw=math.pi), (False, False)),
         # In our own lane, 30 m back round a 120 m bend.
         (car(-120 * math.sin(0.25), 120 * (1 - math.cos(0.25)), 30, -0.25), (False, False)),

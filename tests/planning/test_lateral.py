@@ -120,10 +120,36 @@ def test_a_car_that_appears_early_in_the_move_aborts_it(make_drive, appears, abo
         assert max(world.offsets[0] for _, world in worlds) < 1.5  # a car there starts at 2.7
 
 
-def test_a_blind_spot_warning_clears_half_a_second_after_its_feed_stops(make_drive):
-    drive = make_drive(duration=5, ego=CRUISE, events=[{"at": 1, "blinker": "left"}])
+def test_a_stale_blind_spot_warning_clears_but_the_driver_must_signal_again(make_drive):
+    events = [{"at": at, "blinker": "left"} for at in (1, 5)]
+    drive = make_drive(duration=7, ego=CRUISE, events=events)
     drive.intercept(
         topics.BLIND_SPOTS, lambda s: dataclasses.replace(s, left=True) if drive.now < 3 else None
     )
+    plans = drive.log(topics.PLAN)
     drive.run()
-    assert drive.alerts["lane_change"] == pytest.approx(3.5, abs=0.07)
+    blocked = [now for now, plan in plans if plan.lane_change == msgs.Plan.BLOCKED]
+    assert max(blocked) == pytest.approx(3.45, abs=0.07)
+    assert drive.alerts["lane_change"] == pytest.approx(6.0, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("road", "other"),
+    [
+        ({"lanes": 1, "oncoming_lanes": 1}, {"lane": 1, "gap": 200, "speed": 20}),
+        ({}, {"lane": 1, "gap": -65, "speed": 28}),
+    ],
+)
+def test_a_change_waits_for_a_car_that_would_arrive_during_it(make_drive, road, other):
+    events = [{"at": 1, "blinker": "left"}]
+    drive = make_drive(duration=18, road=road, ego=CRUISE, actors=[other], events=events)
+    summary = drive.run()
+    assert (summary["collisions"], summary["final_lane"]) == (0, 1)
+
+
+def test_one_signal_never_makes_two_changes(make_drive):
+    events = [{"at": 1, "blinker": "left"}, {"at": 6, "cancel": True}, {"at": 6.3, "engage": True}]
+    assert (
+        make_drive(duration=18, road={"lanes": 3}, ego=CRUISE, events=events).run()["final_lane"]
+        == 1
+    )

@@ -112,3 +112,20 @@ def test_the_needed_braking_is_enough_and_no_more(speed, gap, lead_speed, lead_a
     needed = needed_decel(speed, msgs.Lead(gap=gap, speed=lead_speed, accel=lead_accel), 0.0, 2.0)
     assert closest(needed) >= 1.99
     assert needed < 0.1 or closest(needed) < 2.05
+
+
+@pytest.mark.parametrize("weather", ["clear", "rain"])
+def test_emergency_braking_in_a_bend_keeps_the_car_in_its_lane(make_drive, weather):
+    road = {"segments": [{"length": 900, "radius": 400, "transition": 90}]}
+    actions = [{"at": 5, "lane": 0, "over": 2}, {"at": 6.5, "speed": 5, "accel": 8}]
+    actor = {"lane": 1, "gap": 40, "speed": 24, "actions": actions}
+    ego = {"speed": 28, "set_speed": 28}
+    summary = make_drive(duration=12, road=road, weather=weather, ego=ego, actors=[actor]).run()
+    assert summary["decel_max"] > 6
+    assert summary["lane_departures"] == 0
+
+
+def test_a_car_steered_by_torque_slows_for_a_bend_that_its_rack_cannot_hold(make_drive):
+    road = {"segments": [{"length": 100}, {"length": 90, "radius": 60, "transition": 30}]}
+    summary = make_drive(road=road, ego={"vehicle": "k7", "speed": 14, "set_speed": 14}).run()
+    assert summary["lane_departures"] == summary["disengagements"] == 0

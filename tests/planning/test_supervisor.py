@@ -162,10 +162,38 @@ def test_a_car_that_steers_far_too_hard_is_stopped(make_drive):
 
 
 def test_steering_at_its_limit_brings_a_warning(make_drive):
-    road = {"segments": [{"length": 60}, {"length": 100, "radius": 25, "transition": 20}]}
-    drive = make_drive(duration=14, road=road, ego={"vehicle": "k7", "speed": 7, "set_speed": 7})
+    road = {"segments": [{"length": 30}, {"length": 200, "radius": 120, "transition": 40}]}
+    ego = {"vehicle": "k7", "speed": 15, "set_speed": 15, "steer_ratio_error": 0.7}
+    drive = make_drive(duration=8, road=road, ego=ego)
     drive.run()
     assert "steering_saturated" in drive.alerts
+    assert "steering_ignored" not in drive.alerts
+
+
+@pytest.mark.parametrize("node", ["planner", "leads", "controller", "supervisor"])
+def test_a_failure_does_not_let_off_the_brakes(make_drive, node):
+    events = [{"at": 1.0, "stall": node}]
+    drive = make_drive(duration=7, ego={"speed": 25}, actors=[{"gap": 60}], events=events)
+    summary = drive.run()
+    assert summary["decel_max"] > 5
+    assert (summary["collisions"], summary["final_speed"]) == (0, 0.0)
+
+
+@pytest.mark.parametrize(("topic", "gap"), [(topics.MOTION, 0.17), (topics.STATUS, 0.4)])
+def test_a_stop_that_the_controller_began_is_never_shown_as_engaged(make_drive, topic, gap):
+    drive = make_drive(duration=4, ego=CRUISE)
+    drive.intercept(topic, lambda message: None if 2 < drive.now < 2 + gap else message)
+    drive.run()
+    assert drive.status.state == DriveStatus.STOPPING
+    assert drive.status.alerts[0].level == msgs.Alert.CRITICAL
+    assert drive.call(topics.ENGAGE, TRIGGER).message == "engaged"
+
+
+@pytest.mark.parametrize("node", ["radar", "bsm"])
+def test_a_lost_sensor_that_the_car_can_do_without_is_named(make_drive, node):
+    drive = make_drive(duration=3, ego=CRUISE, events=[{"at": 2, "stall": node}])
+    assert drive.run()["disengagements"] == 0
+    assert drive.alerts[f"{node}_stale"] <= 2.5
 
 
 def test_a_second_publisher_of_commands_stops_the_car_and_blocks_engagement(make_drive):

@@ -49,6 +49,15 @@ def test_a_signalled_move_is_no_departure(simulate):
     assert (summary["lane_departures"], summary["final_lane"]) == (0, 1)
 
 
+@pytest.mark.parametrize(("side", "lanes"), [("right", 2), ("left", 1)])
+def test_a_signal_excuses_only_a_move_into_a_lane_on_that_side(simulate, side, lanes):
+    road = {"lanes": lanes, "segments": [{"length": 500, "radius": -200}]}
+    summary = simulate(
+        duration=2, road=road, ego={"speed": 20}, events=[{"at": 0, "blinker": side}]
+    )
+    assert summary["lane_departures"] == 1
+
+
 def test_a_collision_ends_the_drive_when_the_bumpers_meet(simulate):
     summary = simulate(ego={"speed": 10}, actors=[{"gap": 15}, {"gap": 3, "lane": 1}])
     assert (summary["collisions"], summary["min_gap"]) == (1, 0.0)

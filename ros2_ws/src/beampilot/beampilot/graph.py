@@ -9,6 +9,9 @@ from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError, unknown
 from beampilot_core.recorder import Recorder
 from beampilot_core.settings import build, describe
+from beampilot_hud.hud import Hud
+from beampilot_hud.video import Film
+from beampilot_hud.window import Window
 from beampilot_perception.bsm import Bsm
 from beampilot_perception.leads import Leads
 from beampilot_perception.model import Model
@@ -26,6 +29,10 @@ EVERY_NODE = "**"
 
 # The stack itself, which is the same for every backend. Lockstep fires timers in this order.
 ASSIST: tuple[type[Daemon], ...] = (PoseFilter, Leads, Learner, Planner, Supervisor, Controller)
+DAEMONS: tuple[type[Daemon], ...] = (
+    *(Simulator, Camera, Model, IdealModel, Radar, Bsm),
+    *(*ASSIST, Hud, Window, Film, Recorder),
+)
 
 
 class Graph:
@@ -90,7 +97,9 @@ def sim_graph(
     try:
         graph.set(Planner.name, {"profile": loaded.ego.profile})
         # The nodes that only show or record a drive are valid names even when they do not run.
-        names = {daemon.name for daemon in graph.values} - {Simulator.name} | {"hud", "recorder"}
+        names = {daemon.name for daemon in graph.values} - {Simulator.name} | {
+            d.name for d in DAEMONS if not d.essential
+        }
         for event in loaded.events:
             if event.stall is not None and event.stall not in names:
                 raise unknown("node to stall", event.stall, names)

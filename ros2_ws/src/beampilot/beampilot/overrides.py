@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from beampilot.graph import Graph
+from beampilot.graph import DAEMONS, EVERY_NODE, Graph
 from beampilot_core.errors import InputError
-from beampilot_core.files import parse_yaml, read_yaml
+from beampilot_core.files import parse_yaml, read_yaml, user_path
 from beampilot_core.settings import describe
 
 PARAMETERS = "ros__parameters"
@@ -17,7 +17,7 @@ def apply_overrides(
 ) -> None:
     """Apply a parameter file, if there is one, and then the assignments."""
     if params_file:
-        _apply_file(graph, params_file.expanduser())
+        _apply_file(graph, user_path(params_file))
     for assignment in assignments:
         _apply_assignment(graph, assignment)
 
@@ -31,18 +31,34 @@ def _apply_assignment(graph: Graph, assignment: str) -> None:
     about = describe(graph.named(node).interface().settings).get(key)
     is_text = about is None or about.kind is str or about.choices
     value = text if is_text else parse_yaml(text, f"--set {target}")
-    graph.set(node, {key: text if value is None else value})
+    _set(graph, node, key, text if value is None else value)
 
 
 def _apply_file(graph: Graph, path: Path) -> None:
-    """Apply a ROS 2 parameter file. Namespaces in it are ignored: one file serves any graph."""
+    """Apply a ROS 2 parameter file. One file serves any graph.
+
+    So namespaces are ignored, and the settings of a node that is not running are only checked.
+    """
     contents = read_yaml(path)
     try:
         for node, values in _sections(contents or {}, "", 0):
-            # The backend chooses the clock, for every node at once.
-            graph.set(node, {key: value for key, value in values.items() if key != "use_sim_time"})
+            for key, value in values.items():
+                # The backend chooses the clock, for every node at once.
+                if key != "use_sim_time" and value is not None:
+                    _set(graph if _has(graph, node, key) else Graph(DAEMONS), node, key, value)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _set(graph: Graph, node: str, key: str, value: object) -> None:
+    if key == "scenario":  # or the camera would show one road while the car drove another
+        raise InputError(f"{node}.scenario cannot be set for one node: name it on the command line")
+    graph.set(node, {key: value})
+
+
+def _has(graph: Graph, node: str, key: str) -> bool:
+    daemons = (daemon for daemon in graph.values if node in (daemon.name, EVERY_NODE))
+    return any(key in describe(daemon.interface().settings) for daemon in daemons)
 
 
 def _sections(

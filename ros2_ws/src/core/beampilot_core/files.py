@@ -12,6 +12,11 @@ from beampilot_core.errors import InputError
 MAX_YAML_BYTES = 1_000_000
 
 
+def user_path(text: str | Path) -> Path:
+    """Expand `~`. pathlib's own method raises on a name such as `~draft.yaml`."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def parse_yaml(text: str | bytes, source: object) -> object:
     """Parse YAML 1.2, in which `1e3` is a number and a repeated key is an error."""
     try:

@@ -14,8 +14,7 @@ UNDERSTEER_PER_ACCEL = 0.0005  # rad per m/s^2, for each m/s^2 forward
 
 
 def understeer_now(understeer: float, motion: msgs.Motion) -> float:
-    # Hard braking is left to feedback: too little steering is safer than a sign that flips.
-    return understeer + UNDERSTEER_PER_ACCEL * max(motion.accel, -3.5)
+    return understeer + UNDERSTEER_PER_ACCEL * motion.accel
 
 
 def steering_angle(
@@ -23,9 +22,10 @@ def steering_angle(
 ) -> float:
     """Return the steering wheel angle that holds `curvature` in the steady state."""
     tyre_accel = motion.speed**2 * curvature - GRAVITY * math.sin(motion.bank)
-    wheel_angle = (
-        math.atan(wheelbase * curvature) + understeer_now(learned.understeer, motion) * tyre_accel
-    )
+    # Hard braking at speed comes close to oversteer, where the formula would change sign.
+    least = -0.8 * wheelbase / max(motion.speed, 1.0) ** 2
+    understeer = max(understeer_now(learned.understeer, motion), least)
+    wheel_angle = math.atan(wheelbase * curvature) + understeer * tyre_accel
     return learned.steer_ratio * wheel_angle + learned.angle_offset
 
 

@@ -77,6 +77,8 @@ class Lockstep:
     def call(self, service: Service[M, R], request: M) -> R:
         """Call a service, between ticks."""
         (daemon,) = (d for d in self.daemons if service in d.interface().services)
+        if daemon.name in self._halted:
+            return service.response()  # whose `success` is false
         response = getattr(daemon, daemon.interface().services[service])(self.now, request)
         self._deliver()
         return cast(R, response)

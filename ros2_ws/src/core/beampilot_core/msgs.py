@@ -554,9 +554,16 @@ class Leads(Message):
     """The vehicles in our path, nearest first."""
 
     __msgtype__ = "beampilot_msgs/msg/Leads"
-    __msgdef__ = ("std_msgs/Header header", "beampilot_msgs/Lead[] leads")
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "beampilot_msgs/Lead[] leads",
+        "bool oncoming_left",
+        "bool oncoming_right",
+    )
     header: Header = field(default_factory=Header)
     leads: list[Lead] = field(default_factory=list)
+    oncoming_left: bool = False
+    oncoming_right: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -11,7 +11,7 @@ import numpy as np
 from beampilot_core import msgs, topics
 from beampilot_core.arrays import Pixels
 from beampilot_core.daemon import Daemon, on
-from beampilot_core.files import set_aside
+from beampilot_core.files import set_aside, user_path
 from beampilot_core.pictures import from_image
 from beampilot_core.settings import setting
 from beampilot_core.stamps import seconds
@@ -87,7 +87,7 @@ class Film(Daemon):
     @on(topics.HUD)
     def record(self, now: float, image: msgs.Image) -> None:
         if self._writer is None:
-            path = Path(self.settings.file).expanduser()
+            path = user_path(self.settings.file)
             self._writer = VideoWriter(path, image.width, image.height, Fraction(20))
         self._writer.write(from_image(image), seconds(image.header.stamp))
 

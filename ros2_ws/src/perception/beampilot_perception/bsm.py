@@ -15,7 +15,11 @@ MAX_HEIGHT_STEP = 3.0  # m; anything further above or below is on another road
 @dataclass(frozen=True)
 class BsmSettings:
     warning_time: float = setting(
-        3.5, unit="s", low=0.0, high=10.0, doc="The zones reach cars that would arrive this soon."
+        6.0,
+        unit="s",
+        low=0.0,
+        high=10.0,
+        doc="The zones reach cars that would arrive within a lane change.",
     )
     hold: float = setting(0.4, unit="s", low=0.0, high=5.0, doc="A warning outlasts its cause.")
 

@@ -173,7 +173,14 @@ class Leads(Daemon):
             if info and track.is_lead and time - track.time <= MAX_AGE
         ]
         leads.sort(key=lambda lead: lead.gap)
-        self.publish(topics.LEADS, msgs.Leads(header(time, frames.BASE), leads[:MAX_LEADS]))
+        # Of the lane beside ours, and generously: waiting for a car that is not there costs little.
+        oncoming = [
+            t.offset for t in tracks if t.speed < ONCOMING and abs(t.offset) < 2 * NEXT_LANE
+        ]
+        left, right = any(offset > 0 for offset in oncoming), any(offset < 0 for offset in oncoming)
+        self.publish(
+            topics.LEADS, msgs.Leads(header(time, frames.BASE), leads[:MAX_LEADS], left, right)
+        )
 
 
 def _expected_offset(track: Track) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_planning.road_tracker import DISTANCES, STEP, RoadTracker
+from beampilot_planning.torque import K7
 
 # Shares of the lateral limit. Bends are taken at the first; the rest is kept for corrections.
 CORNERING_SHARE, CAP_SHARE = 0.75, 0.85
@@ -16,6 +17,9 @@ LATE_SHARE = 0.6  # of emergency braking, for a bend seen too late. The tyres mu
 BRAKE_TIME = 0.6  # s that it takes to begin braking
 SURE = 4.0  # m; where the line is less sure than this, it does not justify more than comfort allows
 STRAIGHT = 1e-5  # 1/m
+
+_RACK_SPEEDS = np.geomspace(3.0, 100.0, 40)
+_RACK_GAINS = np.interp(_RACK_SPEEDS, K7.speeds, K7.gains)
 
 
 class Bends(NamedTuple):
@@ -30,11 +34,20 @@ def place(distance: float) -> int:
     return min(max(int(distance / STEP), 0), len(DISTANCES) - 1)
 
 
-def assess(road: RoadTracker, speed: float, travelled: float, limits: msgs.Limits) -> Bends:
+def assess(
+    road: RoadTracker,
+    speed: float,
+    travelled: float,
+    limits: msgs.Limits,
+    learned: msgs.LearnedValues,
+) -> Bends:
     """`travelled` is how far the car goes before its pedals can answer."""
     curvature = np.maximum(abs(road.curvature), STRAIGHT)
     lateral = limits.lateral_accel
-    easy = _approach(CORNERING_SHARE * lateral / curvature, EASY_SHARE * limits.decel)
+    squares = CORNERING_SHARE * lateral / curvature
+    if learned.torque_gain:
+        squares = np.minimum(squares, _rack_speeds(curvature, learned) ** 2)
+    easy = _approach(squares, EASY_SHARE * limits.decel)
     safe = _approach(lateral / (curvature + road.doubt()), FIRM_SHARE * limits.decel)
 
     # Leaving the road is worse than braking hard.
@@ -47,6 +60,13 @@ def assess(road: RoadTracker, speed: float, travelled: float, limits: msgs.Limit
     return Bends(
         curvature, easy.tolist(), float(safe[place(travelled + speed * BRAKE_TIME)]), decel
     )
+
+
+def _rack_speeds(curvature: Floats, learned: msgs.LearnedValues) -> Floats:
+    """Return the speeds up to which a rack that takes torque is strong enough for each bend."""
+    torque = CAP_SHARE * (1 - learned.torque_friction)
+    tightest = np.minimum.accumulate(torque * learned.torque_gain * _RACK_GAINS / _RACK_SPEEDS**2)
+    return np.interp(-curvature, -tightest, _RACK_SPEEDS)
 
 
 def _approach(squares: Floats, decel: float) -> Floats:

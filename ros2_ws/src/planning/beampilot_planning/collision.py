@@ -8,6 +8,7 @@ from beampilot_core import msgs
 MARGIN = 2.5  # m to stop short by
 TRIGGER = 1.15  # times the comfort limit; the MPC has had its chance by then
 RESERVE = 1.15  # braking is this much harder than needed, because brakes take time to bite
+CORNERING_RESERVE = 2.0  # braking unloads the rear tyres, so cornering counts double
 RELEASE = 1.0  # m/s^2 needed, below which the emergency is over
 
 
@@ -39,5 +40,10 @@ class CollisionGuard:
         delay *= 1 - min(max(-motion.accel, 0.0) / (TRIGGER * limits.decel), 1.0)
         needed = max((needed_decel(motion.speed, lead, delay) for lead in leads), default=0.0)
         braking = needed > (RELEASE if self.decel else TRIGGER * limits.decel)
-        self.decel = min(RESERVE * needed + 0.3, limits.emergency_decel) if braking else 0.0
+        # The tyres have one budget, and a car that leaves its lane has only found another crash.
+        cornering = min(
+            CORNERING_RESERVE * abs(motion.speed * motion.yaw_rate), limits.emergency_decel
+        )
+        most = max(math.sqrt(limits.emergency_decel**2 - cornering**2), limits.decel)
+        self.decel = min(RESERVE * needed + 0.3, most) if braking else 0.0
         self.warning = braking or needed > limits.decel

@@ -9,10 +9,11 @@ from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK, Daemon, Health, every, on
 from beampilot_core.numeric import clamp, toward
 from beampilot_core.stamps import header, seconds
+from beampilot_planning.course import Course
 from beampilot_planning.steering import AngleSteering, TorqueSteering
 
 MAX_SENSOR_AGE, MAX_PLAN_AGE, MAX_STATUS_AGE = 0.15, 0.35, 0.35  # s
-STOP_DECEL, STOP_JERK = 3.0, 5.0  # m/s^2, m/s^3; UN R157 allows 4 m/s^2 for such a stop
+STOP_DECEL, STOP_JERK = 3.5, 5.0  # m/s^2, m/s^3; UN R157 allows 4 m/s^2 for such a stop
 HOLD_DECEL = 0.8  # m/s^2 with which the car is brought to rest and kept there
 MODES = ("off", "driving", "stopping")
 
@@ -34,6 +35,7 @@ class Controller(Daemon):
         self._steering: AngleSteering | TorqueSteering | None = None
         self._mode = msgs.ControlCommand.OFF
         self._state = msgs.DriveStatus.OFF
+        self._course = Course()
         self._sequence = 0
         self._accel = 0.0
 
@@ -74,25 +76,23 @@ class Controller(Daemon):
                 self._accel = motion.accel
         elif self._info and self._steering and car and motion and plan and learned:
             command.mode = self._mode
-            self._steering.steer(command, plan, motion, car, learned)
-            self._accel = command.accel = self._wanted_accel(now, plan, planned, self._info)
+            self._steering.steer(command, self._course.trimmed(plan, motion), motion, car, learned)
+            self._accel = command.accel = self._wanted_accel(now, plan, self._info)
             command.throttle, command.brake = pedals(command.accel, motion, learned)
         else:
             return
         self._sequence = (self._sequence + 1) % 2**32
         self.publish(topics.CONTROL, command)
 
-    def _wanted_accel(
-        self, now: float, plan: msgs.Plan, planned: bool, info: msgs.VehicleInfo
-    ) -> float:
+    def _wanted_accel(self, now: float, plan: msgs.Plan, info: msgs.VehicleInfo) -> float:
         due = now - seconds(plan.header.stamp) + info.pedal_lag
         accel = float(np.interp(due, plan.times, plan.accel))
         limits = plan.limits
         floor = -limits.emergency_decel if plan.emergency_braking else -limits.decel
         accel = clamp(accel, floor, limits.accel)
         if self._mode == msgs.ControlCommand.STOP:
-            stopping = toward(self._accel, -STOP_DECEL, STOP_JERK * TICK)
-            return min(stopping, accel) if planned and plan.emergency_braking else stopping
+            # However old the plan, whatever it was braking for is still there.
+            return min(toward(self._accel, -STOP_DECEL, STOP_JERK * TICK), accel)
         return min(accel, -HOLD_DECEL) if plan.hold else accel
 
     def health(self, now: float) -> Health:

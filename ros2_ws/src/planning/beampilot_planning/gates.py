@@ -20,10 +20,16 @@ INPUTS = (
     (topics.LEADS, "leads", 0.35),
     (topics.CONTROL, "controller", 0.2),
 )
+OPTIONAL_INPUTS = (
+    (topics.RADAR, "radar", "Only the camera sees what is ahead: keep your distance."),
+    (topics.BLIND_SPOTS, "bsm", "Look for yourself before you signal."),
+)
+MAX_OPTIONAL_AGE = 0.4  # s
 MIN_TRUST = 0.3
 EXCESS = 1.5  # m/s^2 beyond a limit
 # m/s^2 between command and response, and how long (s) that may last with no sign of a response.
 STEERING_GAP, PEDAL_GAP, RESPONSE_TIME = 0.4, 0.5, 1.3
+RELEASE_RATE = 5.0  # m/s^3
 RIVAL_MEMORY = 2.5  # s
 TAKE_OVER = "Take over."
 
@@ -61,6 +67,7 @@ class Gates:
     def __init__(self, inputs: Daemon) -> None:
         self._inputs = inputs
         self._steering, self._pedals = Response(STEERING_GAP), Response(PEDAL_GAP)
+        self._braking = self._checked = 0.0
         self._sequence = -1
         self._repeats = (-math.inf, -math.inf)  # when the sequence last failed to go up, twice
 
@@ -93,6 +100,12 @@ class Gates:
         if motion and command:
             yield from self._actuation(now, motion, command, plan.limits)
 
+    def warnings(self, now: float) -> Iterator[Fault]:
+        """Yield the sensors that a car may lack, but that this one had and has lost."""
+        for topic, node, remedy in OPTIONAL_INPUTS:
+            if MAX_OPTIONAL_AGE < (age := self._inputs.age(topic, now)) < math.inf:
+                yield Fault(f"{node}_stale", f"{topic.name} is {age:.1f} s old", remedy)
+
     def _stale_inputs(self, now: float) -> Iterator[Fault]:
         for topic, node, limit in INPUTS:
             age = self._inputs.age(topic, now)
@@ -116,17 +129,22 @@ class Gates:
         if not idle and abs(lateral) > limits.lateral_accel + EXCESS:
             text = f"cornering at {abs(lateral):.1f} m/s^2 (limit {limits.lateral_accel:g})"
             yield Fault("excessive_steering", text, TAKE_OVER, 0.25)
-        hardest = max(limits.decel, -command.accel)
+        # Brakes take a moment to let go, so the hardest command is remembered for a while.
+        self._braking = max(-command.accel, self._braking - RELEASE_RATE * (now - self._checked))
+        self._checked = now
+        hardest = max(limits.decel, self._braking)
         if not idle and not -hardest - EXCESS < motion.accel < limits.accel + EXCESS:
             text = f"accelerating at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"
             yield Fault("excessive_accel", text, TAKE_OVER, 0.5)
 
         # A car that does all it can is not ignoring us.
-        at_lock = command.saturated and lateral * wanted > 0.5 * wanted**2
+        at_lock = command.saturated and lateral * math.copysign(1.0, wanted) > STEERING_GAP
         if self._steering.ignored(now, wanted, lateral, idle or at_lock):
             text = f"the car corners at {lateral:.1f} m/s^2, asked for {wanted:.1f}"
             yield Fault("steering_ignored", text, "Take over, and check the steering input.")
-        pulling = motion.accel + GRAVITY * math.sin(motion.grade) > -0.05 and motion.speed > 0.5
+        # A coasting car loses more than this, unless it is at rest on the level.
+        least = -0.05 if motion.speed > 0.5 else 0.3
+        pulling = motion.accel + GRAVITY * math.sin(motion.grade) > least
         flat_out = command.throttle > 0.95 and pulling
         skidding = command.brake > 0 and motion.accel < -limits.decel
         held = motion.speed < 0.5 and command.accel < 0

@@ -41,20 +41,30 @@ class LaneChange:
     """`state` is one of Plan's lane change values. `move` is our offset from the lane followed."""
 
     def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
         self.state = msgs.Plan.KEEPING
         self.move: Move | None = None
         self._side = msgs.Blinker.NONE
         self._signalled = self._distance = 0.0
+
+    def interrupt(self) -> None:
+        """The driver has taken over. A signal that has started a move cannot start another."""
+        self.move = None
+        if self.state in (msgs.Plan.CHANGING, msgs.Plan.DONE):
+            self.state = msgs.Plan.DONE
+        else:
+            self.state, self._side = msgs.Plan.KEEPING, msgs.Blinker.NONE
+
+    def withdraw(self) -> None:
+        """Drop a change that has not begun, so that the driver has to signal again."""
+        if self.state in (msgs.Plan.WAITING, msgs.Plan.BLOCKED):
+            self.state = msgs.Plan.DONE
 
     def update(
         self, now: float, side: int, clear: bool, possible: bool, width: float, max_accel: float
     ) -> float:
         """Return how far to the left the lane to follow has just moved; mostly zero.
 
-        `side` is the indicator. `clear` says that its blind spot is empty, and `possible` that
+        `side` is the indicator. `clear` says that no vehicle is in the way, and `possible` that
         there is a lane on that side and speed enough to reach it.
         """
         plan = msgs.Plan

@@ -1,8 +1,8 @@
 """The lateral MPC: the smoothest lateral acceleration that keeps the car on its line.
 
 In terms of lateral acceleration, the car's offset from the line is a chain of integrators whatever
-its speed. So the QP's matrices never change. While no limit binds, its answer is one matrix product;
-otherwise the solver finds the cheapest change to that answer.
+its speed. So the QP's matrices never change. While no limit binds, its answer is one matrix
+product; otherwise the solver finds the cheapest change to that answer.
 """
 
 import numpy as np

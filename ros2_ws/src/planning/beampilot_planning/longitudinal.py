@@ -30,7 +30,8 @@ _STEPS = np.diff(TIMES)
 class LongitudinalPlanner:
     """`speed` and `accel` at `times` after the last update are the plan."""
 
-    def __init__(self, settings: PlannerSettings) -> None:
+    def __init__(self, info: msgs.VehicleInfo, settings: PlannerSettings) -> None:
+        self._lag = info.pedal_lag
         self._mpc = LongitudinalMpc(settings.filled.follow_time)
         self.guard = CollisionGuard()
         self.times, self.speed, self.accel = np.zeros((3, 2))
@@ -53,11 +54,11 @@ class LongitudinalPlanner:
         set_speed: float,
         road: RoadTracker,
         leads: Sequence[msgs.Lead],
-        lag: float,
+        learned: msgs.LearnedValues,
         settings: PlannerSettings,
     ) -> bool:
         """Replan, and return whether the solver succeeded."""
-        limits, settings = settings.limits, settings.filled
+        lag, limits, settings = self._lag, settings.limits, settings.filled
         if settings.follow_time != self._mpc.follow_time:
             self._mpc = LongitudinalMpc(settings.follow_time)
         self.guard.update(motion, leads, lag, limits)
@@ -66,7 +67,7 @@ class LongitudinalPlanner:
         accel = 0.0 if self.hold else clamp(accel, -self.limits.decel, limits.accel)
         speed = max(motion.speed + (present + accel) / 2 * lag, 0.0)
         travelled = (motion.speed + speed) / 2 * lag
-        bends = assess(road, speed, travelled, limits)
+        bends = assess(road, speed, travelled, limits, learned)
         # Hard braking for a bend is let off gradually, and the limit follows it.
         self.limits = dataclasses.replace(limits, decel=max(bends.decel, -accel))
         demands = _demands(speed, travelled, lag, set_speed, bends, leads, settings)

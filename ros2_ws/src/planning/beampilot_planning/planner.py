@@ -16,7 +16,7 @@ from beampilot_planning.longitudinal import LongitudinalPlanner
 from beampilot_planning.profiles import PlannerSettings
 from beampilot_planning.road_tracker import DISTANCES, OFFSET, SIGHTED, RoadTracker
 
-MAX_MOTION_AGE, MAX_FRAME_AGE, MAX_LEADS_AGE, MAX_BLIND_SPOT_AGE = 0.15, 0.4, 0.5, 0.5  # s
+MAX_MOTION_AGE, MAX_FRAME_AGE, MAX_BLIND_SPOT_AGE = 0.15, 0.4, 0.5  # s
 MISSED_FRAME = 0.075  # s without a picture, after which the planner goes on by memory
 MAX_STEP = 1.0  # s; after a longer break the remembered road is worthless
 MIN_TRUST = 0.2  # a picture that is trusted less is not used
@@ -43,12 +43,17 @@ class Planner(Daemon):
         self._motion: msgs.Motion | None = None
         self._frame_stamp = msgs.Time()
         self._framed = -math.inf
+        self._reported = msgs.Leads(), 0.0  # and the odometer then
+        self._watched = False  # whether the blind spots were, at the last step
 
     @on(topics.VEHICLE_INFO)
     def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
         self._choice, self._road = LaneChoice(), RoadTracker()
         self._lane_change = lane_change.LaneChange()
-        self._lateral, self._longitudinal = LateralPlanner(info), LongitudinalPlanner(self.settings)
+        self._lateral, self._longitudinal = (
+            LateralPlanner(info),
+            LongitudinalPlanner(info, self.settings),
+        )
 
     @on(topics.MODEL)
     def on_picture(self, now: float, model: msgs.ModelOutput) -> None:
@@ -79,16 +84,16 @@ class Planner(Daemon):
             self._look(model, motion, steering=status.state != status.OFF)
 
         if status.state == status.OFF:
-            self._lane_change.reset()
+            self._lane_change.interrupt()
             self._lateral.follow_driver(motion)
         if status.state == status.ENGAGED:
             self._change_lane(now, time, motion)
         else:
             self._longitudinal.follow_driver(motion)
         road, move, limits = self._road, self._lane_change.move, self.settings.limits
-        leads = self._leads(now, time, motion)
+        leads = self._leads(time, motion)
         solved = self._longitudinal.update(
-            elapsed, motion, status.set_speed, road, leads, info.pedal_lag, self.settings
+            elapsed, motion, status.set_speed, road, leads, learned, self.settings
         )
         speeds = self._longitudinal.speeds_ahead()
         solved &= self._lateral.update(road, move, motion, speeds, learned.steer_lag, limits)
@@ -124,8 +129,13 @@ class Planner(Daemon):
         if car is None or model is None:
             return
         side, choice = car.blinker.side, self._choice
-        spots = self.fresh(topics.BLIND_SPOTS, now, MAX_BLIND_SPOT_AGE) or msgs.BlindSpots()
-        clear = not (spots.left if side == msgs.Blinker.LEFT else spots.right)
+        spots, leads = self.fresh(topics.BLIND_SPOTS, now, MAX_BLIND_SPOT_AGE), self._reported[0]
+        if self._watched and spots is None:
+            # The warning clears, but the car that caused it may be there still.
+            self._lane_change.withdraw()
+        self._watched, spots = spots is not None, spots or msgs.BlindSpots()
+        left, right = spots.left or leads.oncoming_left, spots.right or leads.oncoming_right
+        clear = not (left if side == msgs.Blinker.LEFT else right)
         possible = (
             bool(side) and motion.speed >= lane_change.MIN_SPEED and choice.has_room(model, side)
         )
@@ -133,15 +143,14 @@ class Planner(Daemon):
         if shift := self._lane_change.update(time, side, clear, possible, choice.width, max_accel):
             self._road.shift(shift)
 
-    def _leads(self, now: float, time: float, motion: msgs.Motion) -> list[msgs.Lead]:
-        """Return the leads as they are at `time`."""
-        if (report := self.fresh(topics.LEADS, now, MAX_LEADS_AGE)) is None:
+    def _leads(self, time: float, motion: msgs.Motion) -> list[msgs.Lead]:
+        """Return the leads as they are at `time`. If their node has failed, by dead reckoning."""
+        if (report := self.latest(topics.LEADS)) is None:
             return []
         age = time - seconds(report.header.stamp)
-        return [
-            dataclasses.replace(lead, gap=lead.gap + (lead.speed - motion.speed) * age)
-            for lead in report.leads
-        ]
+        if report is not self._reported[0]:
+            self._reported = report, motion.odometer - motion.speed * age
+        return [_moved(lead, age, motion.odometer - self._reported[1]) for lead in report.leads]
 
     def _plan(self, motion: msgs.Motion, solved: bool) -> msgs.Plan:
         road, lateral, longitudinal = self._road, self._lateral, self._longitudinal
@@ -174,3 +183,11 @@ class Planner(Daemon):
         if now - self._framed > MAX_FRAME_AGE or choice.trust < MIN_TRUST:
             return Health(msgs.DiagnosticStatus.WARN, "no road in sight", values)
         return Health(values=values)
+
+
+def _moved(lead: msgs.Lead, age: float, our_run: float) -> msgs.Lead:
+    """Return the lead `age` seconds on. Braking is taken to go on, and speeding up not to."""
+    speed, braking = max(lead.speed, 0.0), max(-lead.accel, 1e-3)
+    time = min(age, speed / braking)
+    gap = lead.gap + (speed - braking * time / 2) * time - our_run
+    return dataclasses.replace(lead, gap=gap, speed=speed - braking * time)

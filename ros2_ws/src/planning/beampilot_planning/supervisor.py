@@ -11,6 +11,7 @@ from beampilot_core.stamps import header
 from beampilot_planning.gates import Fault, Gates
 
 NOTICE_TIME = 4.0  # s for which a refusal or a hand-over stays on show
+OBEY_TIME = 0.3  # s; longer than any input takes to go stale first, and so to be named as the cause
 SATURATION_TIME = 1.0  # s
 STATES = ("off", "engaged", "stopping")
 LANE_CHANGES = {
@@ -37,7 +38,7 @@ class Supervisor(Daemon):
     name = "supervisor"
     reads = (
         *(topics.VEHICLE_INFO, topics.MOTION, topics.MODEL),
-        *(topics.LEARNED, topics.PLAN, topics.LEADS),
+        *(topics.LEARNED, topics.PLAN, topics.LEADS, topics.RADAR, topics.BLIND_SPOTS),
     )
     writes = (topics.STATUS, topics.BLINKER)
     settings: SupervisorSettings
@@ -51,7 +52,7 @@ class Supervisor(Daemon):
         self._fault_since: dict[str, float] = {}
         self._cause: Alert | None = None  # of the stop, for as long as it lasts
         self._notice: Alert | None = None
-        self._notice_until = self._unsaturated = 0.0
+        self._notice_until = self._unsaturated = self._obeyed = 0.0
 
     @every(0.05)
     def supervise(self, now: float) -> None:
@@ -61,6 +62,11 @@ class Supervisor(Daemon):
             due = (f for f in self._faults if now - self._fault_since[f.name] >= f.grace)
             if fault := next(due, None):
                 self._give_up(now, fault)
+            elif now - self._obeyed > OBEY_TIME:
+                text = f"the controller stopped driving {now - self._obeyed:.2f} s ago, as an input lapsed"
+                self._give_up(
+                    now, Fault("controller_gave_up", text, "Drive by hand, or engage again.")
+                )
             elif plan and plan.lane_change == plan.DONE:
                 self.publish(topics.BLINKER, msgs.Blinker(msgs.Blinker.NONE))
         self._report(now)
@@ -73,6 +79,8 @@ class Supervisor(Daemon):
     @on(topics.CONTROL)
     def watch_commands(self, now: float, command: msgs.ControlCommand) -> None:
         self._gates.count(now, command)
+        if command.mode == command.DRIVE:
+            self._obeyed = now
         if not command.saturated:
             self._unsaturated = now
 
@@ -95,6 +103,7 @@ class Supervisor(Daemon):
             return msgs.TriggerResponse(False, " ".join(map(_sentence, gates)))
         if self._set_speed is None and (motion := self.latest(topics.MOTION)):
             self._set_speed = min(max(motion.speed, 0.0), self.settings.max_set_speed)
+        self._obeyed = now
         self._enter(now, DriveStatus.ENGAGED, None)
         return msgs.TriggerResponse(True, "engaged")
 
@@ -162,6 +171,7 @@ class Supervisor(Daemon):
             yield self._cause
         if self._notice and self._notice is not self._cause and now < self._notice_until:
             yield self._notice
+        yield from (fault.alert(Alert.WARNING) for fault in self._gates.warnings(now))
         if (plan := self.fresh(topics.PLAN, now, 0.5)) is None:
             return
         # The warning sounds for a driver who drives, too.

@@ -3,11 +3,13 @@
 import math
 
 from beampilot_core.constants import GRAVITY
-from beampilot_core.numeric import clamp, toward
+from beampilot_core.numeric import clamp, ramp, toward
 from beampilot_simulator.vehicles import VehicleSpec
 
 AIR_DENSITY = 1.2  # kg/m^3
 ROLLING_RESISTANCE = 0.012  # of the weight
+REAR_USE = 0.7  # how hard the rear tyres are braked or driven, for their load, against the front
+STABILITY_SLIPS = (0.05, 0.09)  # rad at the rear axle, where stability control begins, and is full
 MIN_SLIP_SPEED = 0.05  # m/s; below it, slip angles are taken against this speed
 
 
@@ -35,8 +37,13 @@ class Chassis:
         spec, available = self.spec, self.grip * GRAVITY
         # Traction control and ABS keep a little grip back for steering.
         drive, brake = min(drive, 0.9 * available), min(brake, 0.95 * available)
-        side_grip = math.sqrt(available**2 - (drive - brake) ** 2) / GRAVITY
-        front_force = self._turn(dt, wheel_angle, side_grip, bank)
+        # Stability control: once the tail slides, it lets off both and brakes one front wheel.
+        tail_slip = (self.side_speed - spec.cg_to_rear * self.yaw_rate) / max(abs(self.speed), 5.0)
+        sliding = ramp(abs(tail_slip), *STABILITY_SLIPS)
+        drive, brake = drive * (1 - sliding), min(brake, available * (0.95 - 0.45 * sliding))
+        moment = math.copysign(sliding, tail_slip) * 0.3 * available * spec.width / 2
+        self.yaw_rate += moment * spec.mass / spec.yaw_inertia * dt
+        front_force = self._turn(dt, wheel_angle, abs(drive - brake) / available, bank)
 
         drag = 0.5 * AIR_DENSITY * spec.drag_area * self.speed * abs(self.speed) / spec.mass
         push = drive - drag - GRAVITY * math.sin(grade) - front_force * math.tan(wheel_angle)
@@ -54,9 +61,10 @@ class Chassis:
         self.y += (level_speed * sin + self.side_speed * cos) * dt
         self.yaw += self.yaw_rate * dt
 
-    def _turn(self, dt: float, wheel_angle: float, side_grip: float, bank: float) -> float:
+    def _turn(self, dt: float, wheel_angle: float, used: float, bank: float) -> float:
         """Advance side speed and yaw rate, and return the front axle's side force per unit mass.
 
+        `used` is the share of the grip that the pedals take.
         The step is implicit, because tyres become arbitrarily stiff as the car slows.
         """
         spec, u, v, r = self.spec, self.speed, self.side_speed, self.yaw_rate
@@ -65,10 +73,14 @@ class Chassis:
             (GRAVITY * b - self.accel * spec.cg_height) / (a + b), 0.5, GRAVITY - 0.5
         )
         steered, rolling = u * math.tan(wheel_angle), max(abs(u), MIN_SLIP_SPEED)
+        # Cars are built so that the front tyres run out of grip first, which is the stable way.
+        front_grip, rear_grip = (
+            self.grip * math.sqrt(1 - share**2) for share in (used, used * REAR_USE)
+        )
         # Each axle's side force per unit of sliding speed.
-        front = _secant(spec.front_stiffness, (v + a * r - steered) / rolling, side_grip)
+        front = _secant(spec.front_stiffness, (v + a * r - steered) / rolling, front_grip)
         front *= front_load * math.cos(wheel_angle) ** 3 / rolling
-        rear = _secant(spec.rear_stiffness, (v - b * r) / rolling, side_grip)
+        rear = _secant(spec.rear_stiffness, (v - b * r) / rolling, rear_grip)
         rear *= (GRAVITY - front_load) / rolling
 
         coupling = a * front - b * rear

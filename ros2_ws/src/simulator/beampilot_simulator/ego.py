@@ -15,6 +15,7 @@ from beampilot_simulator.vehicles import VEHICLES
 
 COMMAND_TIMEOUT = 0.25  # s
 FAILSAFE_DECEL = 3.5  # m/s^2
+CURVATURE_MEMORY = 0.7  # s; the failsafe holds the bend, not the last small correction
 DRY_GRIP, WET_GRIP = 1.0, 0.7
 DIVE, LEAN, SUSPENSION_LAG = 0.003, 0.005, 0.15  # rad per m/s^2, twice; s
 
@@ -39,7 +40,8 @@ class EgoCar:
         self.driver_wheel_angle: float | None = None  # at the road wheels, while it is held
         self.failsafe = False
         self.roll_rate = self.pitch_rate = 0.0
-        self._bank = self._grade = self._dive = self._lean = self._last_curvature = 0.0
+        self._bank = self._grade = self._dive = self._lean = 0.0
+        self._last_curvature = self._heading_lost = 0.0
         self._place()
 
     @property
@@ -55,11 +57,14 @@ class EgoCar:
         throttle, brake = 0.0, self.driver_brake / self.spec.max_decel
         if self.failsafe:
             self._hold_curvature()
-            brake = (FAILSAFE_DECEL - 0.3) / self.spec.max_decel  # air and tyres do the rest
+            # Air and tyres do the rest. Harder braking that was under way goes on.
+            brake = max((FAILSAFE_DECEL - 0.3) / self.spec.max_decel, command.brake)
         elif commanded:
             rack.follow(command, chassis.speed, self._bank)
             throttle, brake = command.throttle, command.brake
-            self._last_curvature = chassis.yaw_rate / max(chassis.speed, 1.0)
+            curvature = chassis.yaw_rate / max(chassis.speed, 1.0)
+            self._last_curvature = lagged(self._last_curvature, curvature, TICK, CURVATURE_MEMORY)
+            self._heading_lost = 0.0
         else:
             held = self.driver_wheel_angle
             rack.hold(rack.wheel_angle if held is None else held)
@@ -72,6 +77,8 @@ class EgoCar:
         """Steer as stability control could: a slowing car would turn tighter on a fixed wheel."""
         speed = self.chassis.speed
         error = self._last_curvature - self.chassis.yaw_rate / speed if speed > 1.0 else 0.0
+        self._heading_lost += error * speed * TICK
+        error += self._heading_lost / max(speed, 5.0)
         self.rack.hold(self.rack.wheel_angle + 1.5 * self.spec.wheelbase * error)
 
     def _place(self) -> None:

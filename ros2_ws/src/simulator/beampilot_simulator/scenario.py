@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from beampilot_core.errors import InputError, unknown
-from beampilot_core.files import read_yaml
+from beampilot_core.files import read_yaml, user_path
 from beampilot_core.settings import build, setting
 from beampilot_simulator.road import RoadLayout
 from beampilot_simulator.summary import check_expectations
@@ -123,7 +123,7 @@ def bundled_scenarios() -> list[str]:
 
 
 def find_scenario(name_or_path: str) -> Path:
-    path = Path(name_or_path).expanduser()
+    path = user_path(name_or_path)
     if path.name != name_or_path or path.suffix or path.is_file():
         return path
     if name_or_path not in bundled_scenarios():

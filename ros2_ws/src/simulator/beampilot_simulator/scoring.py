@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from beampilot_core.daemon import TICK
 from beampilot_simulator.body import Body
+from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.road import Road
 from beampilot_simulator.vehicles import VehicleSpec
 
@@ -35,43 +36,61 @@ class Score:
         self._axles = (-spec.rear_axle, spec.wheelbase - spec.rear_axle)
         self.speed_change = PeakRate(start.speed)
         self.side_accel, self.side_jerk = PeakRate(), PeakRate()
+        self.speed = start.speed
         self.distance = self.error_max = 0.0
         self.collisions = self.lane_departures = 0
         self.min_gap: float | None = None
         self._side_speed_gained = self._error_squares = 0.0
         self._error_count = 0
-        self._over_line = self._manoeuvring = False
+        self._over_line = False
+        self._manoeuvre: tuple[float, float] | None = None  # the centres of its two lanes
 
     @property
     def error_rms(self) -> float:
         return math.sqrt(self._error_squares / max(self._error_count, 1))
 
-    def add(self, ego: Body, side_accel: float, signalling: bool, others: Sequence[Body]) -> None:
-        self.distance += abs(ego.speed) * TICK
-        self.speed_change.add(abs(ego.speed))
+    def add(self, car: EgoCar, blinker: int, others: Sequence[Body]) -> None:
+        ego, side_accel = car.body, car.chassis.side_accel
+        self.speed = math.hypot(ego.speed, car.side_speed)
+        self.distance += self.speed * TICK
+        self.speed_change.add(self.speed)
         self._side_speed_gained += side_accel * TICK
         self.side_accel.add(self._side_speed_gained)
         self.side_jerk.add(side_accel)
-        self._add_lane_position(ego, signalling)
+        self._add_lane_position(ego, blinker)
         for other in others:
             self._add_neighbour(ego, other)
 
-    def _add_lane_position(self, ego: Body, signalling: bool) -> None:
+    def _add_lane_position(self, ego: Body, blinker: int) -> None:
         layout = self._road.layout
         lane = min(max(layout.lane_at(ego.offset), 0), layout.all_lanes - 1)
-        error = ego.offset - lane * layout.lane_step
         point = self._road.at(ego.station)
         slant = math.sin(ego.yaw - point.heading)
-        widest = max(abs(error + x * slant - x * x * point.curvature / 2) for x in self._axles)
-        over_line = widest + ego.width / 2 > layout.lane_width / 2
-        # A signalled manoeuvre lasts until the signal is off and the car is inside one lane.
-        self._manoeuvring = signalling or (self._manoeuvring and over_line)
-        if not self._manoeuvring:
-            self.lane_departures += over_line and not self._over_line
-            self._error_squares += error * error
-            self._error_count += 1
-            self.error_max = max(self.error_max, abs(error))
+        tyres = [
+            ego.offset + x * slant - x * x * point.curvature / 2 + side * ego.width / 2
+            for x in self._axles
+            for side in (-1, 1)
+        ]
+        centre = lane * layout.lane_step
+
+        def outside(*centres: float) -> bool:
+            half = layout.lane_width / 2
+            return min(tyres) < min(centres) - half or max(tyres) > max(centres) + half
+
+        # A manoeuvre is to the next lane on the signalled side, if there is one. It lasts until
+        # the signal is off and the car is inside one lane.
+        target = centre + blinker * layout.lane_width
+        if not blinker and not outside(centre):
+            self._manoeuvre = None
+        elif blinker and not self._manoeuvre and 0 <= layout.lane_at(target) < layout.all_lanes:
+            self._manoeuvre = centre, target
+        over_line = outside(*(self._manoeuvre or (centre,)))
+        self.lane_departures += over_line and not self._over_line
         self._over_line = over_line
+        if over_line or not self._manoeuvre:
+            self._error_squares += (ego.offset - centre) ** 2
+            self._error_count += 1
+            self.error_max = max(self.error_max, abs(ego.offset - centre))
 
     def _add_neighbour(self, ego: Body, other: Body) -> None:
         ahead = other.station - ego.station

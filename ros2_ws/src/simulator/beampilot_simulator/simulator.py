@@ -88,8 +88,7 @@ class Simulator(TimeKeeper):
         car.step(now, command)
         self.traffic.step(now)
         others = self.traffic.within() if framed else self.traffic.within(CONTACT_RANGE)
-        signalling = self._driver.blinker.side != msgs.Blinker.NONE
-        self._score.add(car.body, car.chassis.side_accel, signalling, others)
+        self._score.add(car, self._driver.blinker.side, others)
         self._ticks += 1
         self.finished = (
             self._ticks >= round(self.scenario.duration / TICK)
@@ -175,7 +174,7 @@ class Simulator(TimeKeeper):
             sim_time=round(self._ticks * TICK, 2),
             wall_time=self._last_tick - self._first_tick,
             distance=score.distance,
-            final_speed=abs(ego.speed),
+            final_speed=round(score.speed, 6),
             final_lane=self.road.layout.lane_at(ego.offset),
             collisions=score.collisions,
             lane_departures=score.lane_departures,

@@ -43,6 +43,8 @@ def check_expectations(expect: Mapping[str, Any]) -> None:
     keys = [name for name in describe(Summary) if name != "frame_to_command_ms"]
     keys += ["frame_to_command_ms.p50", "frame_to_command_ms.p99"]
     for key, wanted in expect.items():
+        if key == "passed" and wanted is True:  # it is what all the others add up to
+            continue
         if key not in keys:
             raise unknown("key", f"expect.{key}", (f"expect.{known}" for known in keys))
         if isinstance(wanted, Mapping):
@@ -51,8 +53,8 @@ def check_expectations(expect: Mapping[str, Any]) -> None:
                 raise InputError(f"expect.{key} needs min or max")
             if bounds.min is not None and bounds.max is not None and bounds.min > bounds.max:
                 raise InputError(f"expect.{key} has its min above its max")
-        elif not isinstance(wanted, int | float | None):
-            raise InputError(f"expect.{key} must be a number, null, or min and max")
+        elif not (isinstance(wanted, int | float) or (key, wanted) == ("min_gap", None)):
+            raise InputError(f"expect.{key} must be a number, or min and max")
 
 
 def judge(summary: Summary, expect: Mapping[str, Any], complete: bool) -> dict[str, Any]:
@@ -61,6 +63,8 @@ def judge(summary: Summary, expect: Mapping[str, Any], complete: bool) -> dict[s
     failures = [] if complete else [f"interrupted after {summary.sim_time:.1f} s"]
     for key, wanted in expect.items():
         name, _, part = key.partition(".")
+        if name == "passed":
+            continue
         value = figures[name][part] if part else figures[name]
         shown = "null" if value is None else f"{value:.4g}"
         if not isinstance(wanted, Mapping):

@@ -62,14 +62,16 @@ def run(options: argparse.Namespace) -> int:
             return any(daemon.finished for daemon in drive.daemons)
 
         summary = drive.run(after_tick)
-    print(describe(summary))
+    print(describe(summary, judged=bool(drive.simulator.scenario.expect)))
     for name in ("summary.json", "bag", *(() if live or options.headless else ("drive.mp4",))):
         print(out / name)
     return 0 if summary["passed"] else 1
 
 
-def describe(summary: dict[str, Any]) -> str:
-    verdict = "passed" if summary["passed"] else f"FAILED ({'; '.join(summary['failures'])})"
+def describe(summary: dict[str, Any], judged: bool) -> str:
+    verdict = "passed" if judged else "done, with no `expect` to meet"
+    if not summary["passed"]:
+        verdict = f"FAILED ({'; '.join(summary['failures'])})"
     return (
         f"{verdict}: {summary['distance']:.0f} m in {summary['sim_time']:.0f} s,"
         f" lane error {summary['lateral_error_rms']:.3f} m RMS,"

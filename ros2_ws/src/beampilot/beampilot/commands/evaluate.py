@@ -18,7 +18,7 @@ from beampilot.graph import EVERY_NODE, Graph, sim_graph
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core.errors import InputError
-from beampilot_core.files import set_aside, write_atomically
+from beampilot_core.files import set_aside, user_path, write_atomically
 from beampilot_simulator.scenario import MAX_SEED, bundled_scenarios, find_scenario
 from beampilot_simulator.simulator import Simulator
 
@@ -85,7 +85,7 @@ def run(options: argparse.Namespace) -> int:
 def _expand(names: Sequence[str]) -> list[str]:
     found = []
     for name in names:
-        folder = Path(name).expanduser()
+        folder = user_path(name)
         if not folder.is_dir():
             found.append(name)
             continue

@@ -13,6 +13,7 @@ from beampilot.replay.calibration import MAX_FOV, MIN_FOV, read_lens
 from beampilot.replay.pictures import replay_pictures
 from beampilot.replay.sources import Source, open_source
 from beampilot_core.camera import Lens, Mount
+from beampilot_core.files import user_path
 from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
 
 MAX_ANGLE = 45.0  # degrees; beyond it the road ahead is out of most cameras' view
@@ -52,15 +53,15 @@ def add_camera(parser: argparse.ArgumentParser) -> None:
 def camera_of(options: argparse.Namespace, source: Source) -> tuple[Lens, Mount]:
     mount = Mount(options.height, math.radians(options.pitch), math.radians(options.yaw))
     if options.camera:
-        return read_lens(options.camera.expanduser(), source.width, source.height), mount
+        return read_lens(user_path(options.camera), source.width, source.height), mount
     lens = Lens.from_fov(source.width, source.height, math.radians(options.fov))
     return dataclasses.replace(lens, fy=lens.fx * source.pixel_aspect), mount
 
 
 def run(options: argparse.Namespace) -> int:
-    with open_source(options.source.expanduser()) as source:
+    with open_source(user_path(options.source)) as source:
         lens, mount = camera_of(options, source)
-        model = DrivingModel(options.model.expanduser())
+        model = DrivingModel(user_path(options.model))
         out = out_folder(options.out, source.path.name)
         written = replay_pictures(source, lens, mount, model, out)
     for flaw in source.flaws:

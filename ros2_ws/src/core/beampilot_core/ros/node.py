@@ -86,6 +86,8 @@ class DaemonNode(Node):  # type: ignore[misc]
 
     def _serve(self, service: Service[Any, Any], handler: Callable[[float, Any], Any]) -> None:
         def answer(request: object, blank: object) -> object:
+            if self.stalled:
+                return blank
             response = handler(self.now(), cdr.decode(serialize_message(request), service.request))
             return deserialize_message(cdr.encode(response), type(blank))
 

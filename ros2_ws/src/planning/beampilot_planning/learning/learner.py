@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 
 from beampilot_core import frames, msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import Daemon, Health, every, on, serves
+from beampilot_core.files import user_path
 from beampilot_core.numeric import clamp
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header
@@ -132,7 +132,7 @@ class Learner(Daemon):
         self.save(now)
         start, self._store = nominal(info), None
         if self.settings.folder:
-            self._store = Store(Path(self.settings.folder).expanduser(), info)
+            self._store = Store(user_path(self.settings.folder), info)
             try:
                 start = self._store.load(start)
             except DamagedError as error:
