@@ -5,9 +5,10 @@ import base64
 import hashlib
 import math
 import pickle
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
@@ -16,6 +17,7 @@ from torch.nn import functional
 from beampilot_perception.driving_model import SHIPPED_MODEL
 from beampilot_perception.heads import HEAD_SIZES, T_IDXS
 from training.labels import HEIGHT, PLAN_SPEED, TOP
+from training.quantise import INPUT_SHAPE, quantise
 from training.spotter import Spotter, read
 from training.surveyor import Survey, Surveyor
 
@@ -40,11 +42,16 @@ class Network(nn.Module):
 
 def _heads(survey: Survey) -> dict[str, Tensor]:
     """Return a single picture's survey in comma's layout: all means, then all log stds."""
-    curves, curve_spreads, plan, plan_spreads, lead, lead_spreads, logits = (x[0] for x in survey)
+    curves, curve_spreads, plan, plan_spreads, logits, places, spreads, in_lane = (
+        x[0] for x in survey
+    )
+    # The lead is the nearest vehicle that is probably in our lane, or else the likeliest.
+    first = (100 * in_lane.clamp(max=0) - places[:, 0].log()).argmax(0, keepdim=True)
+    lead, lead_spreads = places[first], spreads[first]
     # Spreads were learned on roads. Without one, widen them and withdraw everything else.
     doubt = functional.softplus(-logits[0])
     widen = _LOG_STD_PER_SPREAD + doubt.clamp(max=5)
-    lines, lead_logit = logits[1:5] - doubt, logits[5:] - doubt
+    lines, lead_logit = logits[1:] - doubt, in_lane[first] - doubt
     curves = torch.stack([curves, curve_spreads + widen])
 
     yaw, yaw_std = plan[:, 3], plan_spreads[:, 3] + widen
@@ -75,47 +82,50 @@ def _heads(survey: Survey) -> dict[str, Tensor]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--out", type=Path, default=SHIPPED_MODEL)
-    args = parser.parse_args()
-    shape = (1, 12, 128, 256)
-    program = torch.onnx.export(
-        Network(args.folder).eval(),
-        (torch.zeros(shape, dtype=torch.uint8),),
-        input_names=["big_img"],
-        output_names=["outputs"],
-        opset_version=18,
-    )
-    assert program is not None
-    model = program.model_proto
+def _add_interface(model: onnx.ModelProto) -> None:
+    """Give a model the inputs and the metadata that comma's have."""
     graph = model.graph
     # The interface has the road view too, though this network has no use for it.
-    graph.input.insert(0, onnx.helper.make_tensor_value_info("img", onnx.TensorProto.UINT8, shape))
-    # The exporter notes its source files' paths on everything.
-    for part in (
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
+    unused = onnx.helper.make_tensor_value_info("img", onnx.TensorProto.UINT8, INPUT_SHAPE)
+    graph.input.insert(0, unused)
+    # The exporter notes the paths of its source files on everything.
+    for parts in (
+        [graph],
+        graph.node,
+        graph.input,
+        graph.output,
+        graph.value_info,
+        graph.initializer,
     ):
-        del part.metadata_props[:]
+        for part in parts:
+            del part.metadata_props[:]
     model.ir_version = 9  # the newest that onnxruntime 1.17 reads
-    ends = accumulate(HEAD_SIZES.values())
-    slices = {
-        n: slice(end - size, end) for (n, size), end in zip(HEAD_SIZES.items(), ends, strict=True)
-    }
+    bounds = pairwise(accumulate(HEAD_SIZES.values(), initial=0))
+    slices = {name: slice(*ends) for name, ends in zip(HEAD_SIZES, bounds, strict=True)}
     digest = hashlib.sha256(graph.SerializeToString()).hexdigest()
     properties = {
         "output_slices": base64.b64encode(pickle.dumps(slices, protocol=4)).decode(),
         "model_checkpoint": f"beampilot-{digest[:12]}",
     }
     onnx.helper.set_model_props(model, properties)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--out", type=Path, default=SHIPPED_MODEL)
+    args = parser.parse_args()
+    program = torch.onnx.export(
+        Network(args.folder).eval(),
+        (torch.zeros(INPUT_SHAPE, dtype=torch.uint8),),
+        input_names=["big_img"],
+        output_names=["outputs"],
+        opset_version=18,
+    )
+    assert program is not None
+    model = quantise(program.model_proto, np.load(args.folder / "planes.npy", mmap_mode="r"))
+    _add_interface(model)
     onnx.checker.check_model(model)
-    args.out.parent.mkdir(exist_ok=True)
     onnx.save(model, args.out)
 
 

@@ -24,7 +24,7 @@ from training.scenes import Scene, random_road, random_scene
 from training.spoil import no_road, spoil
 
 PLANES_SHAPE = (6, (WIDE_VIEW.height - labels.TOP) // 2, WIDE_VIEW.width // 2)
-_PLAIN_SHARE = 0.27  # of scenes that look as they do in the simulator
+_PLAIN_SHARE = 0.33  # of scenes that look as they do in the simulator
 _NO_ROAD_SHARE = 0.04
 _FRAMES_PER_ROAD = 3
 _CAMERAS = 40  # a warp takes longer to set up than a picture to render, so they are shared
@@ -80,7 +80,7 @@ def samples(seed: int, plain_share: float) -> Iterator[tuple[Scene, Pixels, NDAr
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--frames", type=int, default=60_000, help="110 kB each")
+    parser.add_argument("--frames", type=int, default=36_000, help="110 kB each")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     cv2.setNumThreads(1)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from beampilot_core.arrays import Floats
 from beampilot_core.warp import WIDE_VIEW
 from beampilot_perception.heads import T_IDXS, X_IDXS
-from beampilot_simulator.body import Body
 from beampilot_simulator.camera.paving import boundaries, markings, paved_edges
 from beampilot_simulator.camera.view import View
 from training.looks import is_painted
@@ -33,19 +32,19 @@ LABELS = np.dtype(
         ("painted", np.float32, 4),
         ("curves", np.float32, (CURVES, len(X_IDXS), 2)),  # y and z
         ("plan", np.float32, (len(PLAN_ARCS), 4)),  # x, y, z and yaw
-        ("lead", np.float32, 3),  # x and y of its rear, and its width
         ("horizon", np.float32),  # the row to which the road under the car would vanish
         ("columns", np.float32, (CURVES, len(ROWS))),
         ("waypoints", np.float32, (len(WAYPOINT_ARCS), 2)),
-        ("lead_pixel", np.float32, 2),
-        ("vehicle_pixels", np.float32, (MAX_VEHICLES, 2)),
+        # The column and row of each one's foot, its x and y, its width in pixels, and 1 if it is
+        # in our lane.
+        ("vehicles", np.float32, (MAX_VEHICLES, 6)),
     ]
 )
 
 _ARCS = np.geomspace(6.0, 216.0, 130) - 8.0  # m, where curves are sampled
 _STEEPEST = math.radians(70)  # a curve that turns further than this stops being y(x)
 _ROW_REACH = 110.0  # m
-_LEAD_REACH = 115.0  # true metres
+_VEHICLE_REACH = 130.0  # true metres
 _INTRUSION = 0.4  # true metres of our lane that a vehicle must cover to be in it
 
 
@@ -77,7 +76,8 @@ def label(scene: Scene) -> NDArray[np.void]:
     view = View(scene.road, WIDE_VIEW, scene.position, scene.axes, scene.station)
     forward, _, up = view.normals[3] @ scene.axes
     labels["horizon"] = WIDE_VIEW.cy + WIDE_VIEW.fy * forward / up
-    _label_vehicles(labels, scene, view)
+    for slot, vehicle in enumerate(_vehicles(scene, view)):
+        labels["vehicles"][slot] = vehicle
     return labels
 
 
@@ -88,29 +88,31 @@ def blank() -> NDArray[np.void]:
     return labels
 
 
-def _label_vehicles(labels: NDArray[np.void], scene: Scene, view: View) -> None:
+def _vehicles(scene: Scene, view: View) -> list[tuple[float, ...]]:
+    """Return the vehicles that can be seen, nearest first, by the end that faces us."""
     layout, scale = scene.road.layout, HEIGHT / scene.height
-    reach = min(_LEAD_REACH, 0.7 * scene.look.air.visibility)
-    for index, body in enumerate(sorted(scene.vehicles, key=lambda body: body.station)):
-        end = _near_end(scene, body)
-        point = _seen(scene, end)
-        # Close up, the foot of a vehicle is below the picture and its middle may be beside it.
-        pixel = _pixels(point)
-        overhang = body.width * scale / 2 * WIDE_VIEW.fx / max(point[0], 0.1)
-        in_view = point[0] > 0.5 and abs(pixel[0] - WIDE_VIEW.cx) < WIDE_VIEW.cx + overhang / 2
-        if not in_view or view.sunk(end[None])[0] > body.height / 2:
+    reach = min(_VEHICLE_REACH, 0.7 * scene.look.air.visibility)
+    found: list[tuple[float, ...]] = []
+    covered: list[tuple[float, float, float]] = []  # left, right and top, in pixels
+    for body in sorted(scene.vehicles, key=lambda body: body.station - body.length / 2):
+        station = body.station - body.length / 2
+        end = scene.road.points(np.array(station), body.offset)
+        x, y, _ = point = _seen(scene, end)
+        if x < 0.5 or station - scene.station > reach or view.sunk(end[None])[0] > body.height / 2:
             continue
-        pixel = pixel.clip((0, TOP), (WIDE_VIEW.width - 1, WIDE_VIEW.height - 1))
-        labels["vehicle_pixels"][index] = pixel
-        aside = abs(body.offset - scene.lane * layout.lane_step)
-        in_lane = aside < (layout.lane_width + body.width) / 2 - _INTRUSION
-        if in_lane and body.station - scene.station < reach and np.isnan(labels["lead"][0]):
-            labels["lead"], labels["lead_pixel"] = (*point[:2], body.width * scale), pixel
-
-
-def _near_end(scene: Scene, body: Body) -> Floats:
-    """Return the middle of the end that faces us, on the road."""
-    return scene.road.points(np.array(body.station - body.length / 2), body.offset)
+        (u, v), magnified = _pixels(point), scale * WIDE_VIEW.fx / x
+        half = body.width * magnified / 2
+        hidden = any(
+            left < u - half / 2 and u + half / 2 < right and top < v for left, right, top in covered
+        )
+        covered.append((u - half, u + half, v - body.height * magnified))
+        # Close up, the foot of a vehicle is below the picture and its middle may be beside it.
+        if not hidden and abs(u - WIDE_VIEW.cx) < WIDE_VIEW.cx + half / 2:
+            u, v = np.clip((u, v), (0, TOP), (WIDE_VIEW.width - 1, WIDE_VIEW.height - 1))
+            aside = abs(body.offset - scene.lane * layout.lane_step)
+            in_lane = aside < (layout.lane_width + body.width) / 2 - _INTRUSION
+            found.append((u, v, x, y, 2 * half, in_lane))
+    return found
 
 
 def _curve(points: Floats) -> tuple[Floats, Floats]:
@@ -133,7 +135,8 @@ def _curve(points: Floats) -> tuple[Floats, Floats]:
 
 
 def _seen(scene: Scene, points: Floats) -> Floats:
-    return (points - scene.position) @ scene.axes * (np.array([1, -1, -1]) * HEIGHT / scene.height)
+    scales = np.array([1, -1, -1]) * HEIGHT / scene.height
+    return np.asarray((points - scene.position) @ scene.axes * scales)
 
 
 def _pixels(points: Floats) -> Floats:

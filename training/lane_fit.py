@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from beampilot_core.warp import WIDE_VIEW
 from training.labels import HEIGHT, ROWS
@@ -19,6 +20,7 @@ _KNOTS = torch.tensor([0.0, 10.0, 20.0, 32.0, 48.0, 70.0, 100.0, 140.0])  # m
 UNITS = torch.tensor([0.5, 0.03, 0.004, *[0.002] * (len(_KNOTS) - 1), 0.5, 0.003, 0.00005])
 _CENTRE = len(UNITS) - 3
 _ITERATIONS = 3
+_SQUARINGS = 28
 _FURTHEST = 4.0 / WIDE_VIEW.fy  # rad below the horizon; rows above it are not measured
 _RANGES = torch.tensor([7.0, 14.0, 28.0, 56.0])  # m around which the evidence is totalled
 SUMMARY = 3 * 2 * len(_RANGES)
@@ -36,7 +38,7 @@ class Lane(NamedTuple):
 
     def centre(self, basis: Tensor) -> Tensor:
         """Return y or its slope, for one of the pair that `bases` returns."""
-        return (basis @ self.parameters[:, :_CENTRE, None]).squeeze(-1)
+        return (basis * self.parameters[:, None, :_CENTRE]).sum(-1)
 
     def ground(self, x: Tensor) -> Tensor:
         """Return z. No crest goes on for ever, so the sag fades with distance."""
@@ -55,32 +57,39 @@ class Lane(NamedTuple):
 def _mixing() -> Tensor:
     """Return the matrix that turns truncated cubes into the double integrals of ramps."""
     ramps = -torch.eye(len(_KNOTS)).diff(dim=1) / _KNOTS.diff() / 6
-    return torch.block_diag(torch.diag(torch.tensor([1.0, 1.0, 0.5])), ramps) * UNITS[:_CENTRE]
+    mixing = functional.pad(ramps, (3, 0, 3, 0))
+    mixing[:3, :3] = torch.diag(torch.tensor([1.0, 1.0, 0.5]))
+    return mixing * UNITS[:_CENTRE]
 
 
 _MIXING = _mixing()
-_STARTS = torch.cat([torch.zeros(3), _KNOTS])
-_POWERS = torch.tensor([0.0, 1.0, 2.0, *[3.0] * len(_KNOTS)])
 
 
 def bases(x: Tensor) -> tuple[Tensor, Tensor]:
     """Return how the centre's y and its slope at each x depend on the parameters."""
-    past = (x.unsqueeze(-1) - _STARTS).clamp(min=1e-3)
-    terms = past**_POWERS
-    return terms @ _MIXING, (terms * _POWERS / past) @ _MIXING
+    x = x.unsqueeze(-1)
+    past, one = (x - _KNOTS).relu(), torch.ones_like(x)
+    squares = past * past
+    terms = torch.cat([one, x, x * x, squares * past], -1)
+    return terms @ _MIXING, torch.cat([one, 2 * x, 3 * squares], -1) @ _MIXING[1:]
 
 
 def _solve(matrix: Tensor, vector: Tensor) -> Tensor:
-    """Solve positive definite systems by Gauss-Jordan elimination; ONNX has no solver."""
-    identity = torch.eye(len(UNITS))
-    scale = (matrix * identity).sum(-1, keepdim=True).rsqrt()
-    rows = torch.cat([matrix * scale.transpose(1, 2), vector], -1) * scale
-    rows = rows + 1e-5 * torch.eye(len(UNITS), len(UNITS) + 1)  # keeps float32 pivots positive
-    for index in range(len(UNITS)):
-        pivot = slice(index, index + 1)
-        row = rows[:, pivot]
-        rows = rows - (rows[:, :, pivot] - identity[:, pivot]) * (row / row[:, :, pivot])
-    return (rows[:, :, -1:] * scale).squeeze(-1)
+    """Solve positive definite systems; in ONNX, which has no solver, with products alone.
+
+    Scaled to a trace of 1, A x = b is solved by repeating x <- (I - A) x + b. That is one
+    matrix acting on (x, 1), and each squaring of the matrix doubles the number of repeats.
+    """
+    if not torch.onnx.is_in_onnx_export():
+        solution: Tensor = torch.linalg.solve(matrix.double(), vector.double())
+        return solution.float().squeeze(-1)
+    size = len(UNITS)
+    scale = (size * (matrix * torch.eye(size)).sum(-1, keepdim=True)).rsqrt()
+    rows = torch.cat([-matrix * scale.transpose(1, 2), vector], -1) * scale
+    repeat = functional.pad(rows, (0, 0, 0, 1)).double() + torch.eye(size + 1).double()
+    for _ in range(_SQUARINGS):
+        repeat = repeat @ repeat
+    return (repeat[:, :size, size:].float() * scale).squeeze(-1)
 
 
 class LaneFit(nn.Module):
@@ -93,7 +102,7 @@ class LaneFit(nn.Module):
     def forward(
         self, columns: Tensor, prior: Tensor, precision: Tensor
     ) -> tuple[Lane, Tensor, Tensor, Tensor]:
-        """Return the lane, a summary of the evidence, and each curve's weighted offset and weight."""
+        """Return the lane, a summary of evidence, and each curve's weighted offset and weight."""
         column, log_spread, sure = columns.unbind(1)
         bearing, chance = (column - WIDE_VIEW.cx) / WIDE_VIEW.fx, sure.exp()
         sides = torch.tensor([[-0.5], [0.5]])
@@ -110,7 +119,9 @@ class LaneFit(nn.Module):
             misses = y[:, 1:3] - centre - sides * stretch * lane.width[:, None]
             surprise = ((misses / spread[:, 1:3]) ** 2 / 9).log1p() * min(iteration, 1)
             clues = (log_spread[:, 1:3], chance[:, 1:3], surprise, x.log() - 3, stretch)
-            trust = self.trust(torch.stack(torch.broadcast_tensors(*clues), -1)).squeeze(-1)
+            trust = self.trust(torch.stack([clue.expand_as(misses) for clue in clues], -1)).squeeze(
+                -1
+            )
             ours = weights[:, 1:3] * (trust.clamp(max=3) - 1.5 - surprise).exp()
             # Lower ground moves a pixel's point away along its ray.
             sinking = (x * slope - y[:, 1:3]) * x / HEIGHT

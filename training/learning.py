@@ -72,10 +72,10 @@ def optimise(
     order = torch.cat([torch.randperm(samples) for _ in range(steps * batch // samples + 1)])
     totals: dict[str, float] = defaultdict(float)
     network.train()
-    for step, indices in enumerate(order.split(batch)[:steps], 1):
+    for step, indices in enumerate(order[: steps * batch].view(steps, batch), 1):
         losses = losses_of(indices)
         network.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
+        torch.autograd.backward(torch.stack(list(losses.values())).sum())
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * min(step / 50, 1, (1 - step / steps) / 0.8)

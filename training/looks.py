@@ -1,4 +1,4 @@
-"""Random appearances, far more varied than the simulator's own, so that real roads fit among them."""
+"""Random appearances, so varied that real roads fit among them."""
 
 from dataclasses import replace
 from typing import get_args

@@ -109,13 +109,13 @@ def _traffic(rng: Generator, road: Road, lane: int, station: float, ours: float)
     layout = road.layout
     wanted = []  # the lane, the gap to the near end, and the offset from the lane's centre
     if rng.random() < 0.5:
-        gap = _log_uniform(rng, 2.0, 30.0) if rng.random() < 0.4 else rng.uniform(15, 105)
+        gap = _log_uniform(rng, 2.0, 30.0) if rng.random() < 0.4 else rng.uniform(15, 110)
         wanted.append((lane, gap, rng.normal(0, 0.25)))
     if rng.random() < 0.15:  # one that is between lanes
         side = rng.choice([-1, 1]) * layout.lane_width
         wanted.append((lane, rng.uniform(6, 70), side * rng.uniform(0.2, 0.9)))
     others = [other for other in range(-1, layout.all_lanes) if other != lane]
-    for _ in range(rng.choice([0, 1, 2, 3, 6])):
+    for _ in range(rng.choice([0, 1, 2, 4, 6])):
         other = rng.choice(others) if rng.random() < 0.7 else lane + rng.choice([-1, 1])
         if other < layout.all_lanes and (other >= 0 or rng.random() < 0.4):  # -1 is parked
             wanted.append((other, 125 * rng.random() ** 1.4 - 4, rng.normal(0, 0.2)))

@@ -15,7 +15,7 @@ def spoil(rng: Generator, picture: Pixels, horizon: float) -> Pixels:
     """Return the picture with a random few faults. `horizon` is its row."""
     row = int(np.clip(horizon, 1, len(picture) - 8))
     if rng.random() < 0.45:
-        _clutter(rng, picture[:row], rng.integers(1, 25), 0.1)
+        _clutter(rng, picture[:row], int(rng.integers(1, 25)), 0.1)
     if rng.random() < 0.4:
         _dapple(rng, picture[row:])
     if rng.random() < 0.25:
@@ -34,7 +34,7 @@ def no_road(rng: Generator, picture: Pixels) -> Pixels:
     """Return a picture of the same size that shows no road."""
     kind = rng.integers(6)
     if kind == 0:
-        return np.full_like(picture, rng.choice([0, 128, 255, rng.integers(256)]))
+        return np.full_like(picture, rng.choice([0, 128, 255, int(rng.integers(256))]))
     if kind == 1:
         mean, spread = rng.uniform(0, 200), rng.uniform(2, 90)
         return rng.normal(mean, spread, picture.shape).clip(0, 255).astype(np.uint8)
@@ -45,7 +45,7 @@ def no_road(rng: Generator, picture: Pixels) -> Pixels:
     else:  # a wall, or a field under the sky
         picture[rng.integers(len(picture) // 3) * (kind - 4) :] = _colour(rng)
         _relight(picture, 1 + rng.uniform(0, 0.3) * _mottle(rng, picture, rng.uniform(0.3, 6)))
-    _clutter(rng, picture, rng.integers(12), 0.3)
+    _clutter(rng, picture, int(rng.integers(12)), 0.3)
     return _through_a_camera(rng, picture)
 
 
@@ -56,7 +56,9 @@ def _through_a_camera(rng: Generator, picture: Pixels) -> Pixels:
         sharpening = rng.uniform(0.3, 1.2) if optics < 0.15 else -1.0
         cv2.addWeighted(picture, 1 + sharpening, soft, -sharpening, 0.0, picture)
     if rng.random() < 0.3:
-        _, packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(25, 85)])
+        _, packed = cv2.imencode(
+            ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 85))]
+        )
         return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR), np.uint8)
     return picture
 
@@ -113,7 +115,7 @@ def _dapple(rng: Generator, ground: Pixels) -> None:
 def _band(rng: Generator, ground: Pixels) -> None:
     """Lay a bridge's shadow, or a stretch of other paving, across the road."""
     gain = np.ones(ground.shape[:2], np.float32)
-    height, width = gain.shape
+    height, width = ground.shape[:2]
     first = height * rng.random() ** 2
     last, slant = first * rng.uniform(1.1, 5), first * rng.normal(0, 0.15)
     corners = [(0, first - slant), (width, first + slant), (width, last + slant), (0, last - slant)]

@@ -1,7 +1,8 @@
 """The first stage: a small U-net that finds things in the picture, in pixels.
 
-Each thing has a heat map over cells of 8 by 8 pixels, with an extra cell for "not there", and
-every cell also says exactly where the thing is from it and how sure that is.
+It looks for each lane line and edge in every fourth row, for waypoints along our lane, and for
+the feet of vehicles. Each has a heat map over cells of 8 by 8 pixels, and every cell also gives
+the step from itself to the exact place.
 """
 
 import math
@@ -16,8 +17,11 @@ from training.labels import CURVES, ROWS, TOP, WAYPOINT_ARCS
 
 CELL = 8  # px
 GRID = ((WIDE_VIEW.height - TOP) // CELL, WIDE_VIEW.width // CELL)
-POINTS = len(WAYPOINT_ARCS) + 1  # the waypoints, then the lead
+POINTS = len(WAYPOINT_ARCS)
+CANDIDATES = 6  # the strongest peaks of the vehicles' heat map
 CONTEXT = 128
+# Where training starts from: vehicles are rare, about 27 m away and 27 px wide.
+_USUAL_VEHICLE = torch.tensor([-5.0, 0.0, 0.0, 3.3, 3.3, 0.0]).view(6, 1, 1)
 _ROWS_PER_CELL = len(ROWS) // GRID[0]
 
 
@@ -26,8 +30,7 @@ class Maps(NamedTuple):
 
     rows: Tensor  # (3, CURVES, ROWS, columns): logit, step to the curve, log spread
     points: Tensor  # (4, POINTS, cells): logit, step across, step down, log spread
-    lead: Tensor  # (2, 1, cells): log distance and log width, as each cell would have them
-    vehicles: Tensor  # (cells): the logit of any vehicle's foot; it only speeds up learning
+    vehicles: Tensor  # (6, *GRID): as in `Sightings`, but with steps in place of pixels
     overall: Tensor  # the logits of a road and of the four lines, then the horizon
     context: Tensor
 
@@ -37,7 +40,7 @@ class Sightings(NamedTuple):
 
     columns: Tensor  # (3, CURVES, ROWS): column, log spread, sure
     points: Tensor  # (4, POINTS): column, row, log spread, sure
-    lead: Tensor  # log distance, log width
+    vehicles: Tensor  # (6, CANDIDATES): logit, column, row, log x, log width, logit of our lane
     overall: Tensor
     context: Tensor
 
@@ -66,7 +69,7 @@ class Spotter(nn.Module):
         self.from_16, self.up_8 = nn.Conv2d(48, 32, 1), _block(32, 32)
         # Which line is ours depends on where in the picture it is, which convolutions cannot tell.
         self.place = nn.Parameter(torch.zeros(1, 48, GRID[0] // 2, GRID[1] // 2))
-        self.sizes = [3 * CURVES * _ROWS_PER_CELL, 4 * POINTS, 2, 1]
+        self.sizes = [3 * CURVES * _ROWS_PER_CELL, 4 * POINTS, 6]
         self.maps = nn.Conv2d(32, sum(self.sizes), 1)
         self.overall = nn.Linear(CONTEXT, 6)
 
@@ -89,14 +92,12 @@ class Spotter(nn.Module):
         middle = self.up_16(middle + _enlarged(self.from_32(coarse), middle))
         fine = self.up_8(fine + _enlarged(self.from_16(middle), fine))
 
-        rows, points, lead, vehicles = self.maps(fine).split(self.sizes, 1)
+        rows, points, vehicles = self.maps(fine).split(self.sizes, 1)
         rows = rows.reshape(-1, 3 * CURVES, _ROWS_PER_CELL, *GRID).transpose(2, 3)
-        cells = GRID[0] * GRID[1]
         return Maps(
             rows.reshape(-1, 3, CURVES, len(ROWS), GRID[1]),
-            points.reshape(-1, 4, POINTS, cells),
-            lead.reshape(-1, 2, 1, cells),
-            vehicles.reshape(-1, cells),
+            points.reshape(-1, 4, POINTS, GRID[0] * GRID[1]),
+            vehicles + _USUAL_VEHICLE,
             self.overall(context),
             context,
         )
@@ -117,9 +118,10 @@ def log_total(logits: Tensor) -> Tensor:
 
 
 def _pooled(maps: Tensor, window: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Return the weights of a window's cells, the other maps there, and the window's log mass."""
+    """Return the weights of a window's cells, the other maps there, and its log chance."""
     found = maps.gather(-1, window.unsqueeze(1).expand(-1, maps.shape[1], *window.shape[1:]))
-    return found[:, 0].softmax(-1), found[:, 1:], found[:, 0].logsumexp(-1)
+    sure = found[:, 0].logsumexp(-1) - log_total(maps[:, 0])
+    return found[:, 0].softmax(-1), found[:, 1:], sure
 
 
 def _around(cells: Tensor, count: int) -> Tensor:
@@ -130,25 +132,35 @@ def _to_pixels(cells: Tensor, steps: Tensor) -> Tensor:
     return CELL * (cells + steps) + (CELL - 1) / 2
 
 
-def read(maps: Maps, row_cells: Tensor | None = None, cells: Tensor | None = None) -> Sightings:
-    """Return the sightings at the heat maps' peaks, or in training at the given true cells."""
-    row_cells = maps.rows[:, 0].argmax(-1) if row_cells is None else row_cells
-    window = _around(row_cells, GRID[1])
-    weights, found, mass = _pooled(maps.rows, window)
-    column = (weights * _to_pixels(window, found[:, 0])).sum(-1)
-    sure = mass - log_total(maps.rows[:, 0])
-    columns = torch.stack([column, (weights * found[:, 1]).sum(-1), sure], 1)
+def read(maps: Maps) -> Sightings:
+    """Return the sightings at the heat maps' peaks."""
+    heat = maps.vehicles[:, :1]
+    peaks = heat - 100.0 * (heat < functional.max_pool2d(heat, 3, 1, 1))
+    return Sightings(
+        columns_at(maps, maps.rows[:, 0].argmax(-1)),
+        points_at(maps, maps.points[:, 0].argmax(-1)),
+        vehicles_at(maps, peaks.flatten(1).topk(CANDIDATES).indices),
+        maps.overall,
+        maps.context,
+    )
 
-    cells = maps.points[:, 0].argmax(-1) if cells is None else cells
+
+def columns_at(maps: Maps, cells: Tensor) -> Tensor:
+    window = _around(cells, GRID[1])
+    weights, found, sure = _pooled(maps.rows, window)
+    column = (weights * _to_pixels(window, found[:, 0])).sum(-1)
+    return torch.stack([column, (weights * found[:, 1]).sum(-1), sure], 1)
+
+
+def points_at(maps: Maps, cells: Tensor) -> Tensor:
     down = _around(cells // GRID[1], GRID[0])[..., [0, 0, 0, 1, 1, 1, 2, 2, 2]]
     across = _around(cells % GRID[1], GRID[1]).repeat(1, 1, 3)
-    window = down * GRID[1] + across
-    weights, found, mass = _pooled(maps.points, window)
+    weights, found, sure = _pooled(maps.points, down * GRID[1] + across)
     each = [_to_pixels(across, found[:, 0]), TOP + _to_pixels(down, found[:, 1]), found[:, 2]]
-    points = (weights.unsqueeze(1) * torch.stack(each, 1)).sum(-1)
-    sure = mass - log_total(maps.points[:, 0])
-    lead = maps.lead[:, :, 0].gather(-1, window[:, -1:].expand(-1, 2, -1))
-    lead = (weights[:, -1:] * lead).sum(-1) + 3.3  # about 27 m and 27 px
-    return Sightings(
-        columns, torch.cat([points, sure[:, None]], 1), lead, maps.overall, maps.context
-    )
+    return torch.cat([(weights[:, None] * torch.stack(each, 1)).sum(-1), sure[:, None]], 1)
+
+
+def vehicles_at(maps: Maps, cells: Tensor) -> Tensor:
+    found = maps.vehicles.flatten(2).gather(-1, cells[:, None].expand(-1, 6, -1))
+    places = torch.stack([cells % GRID[1], cells // GRID[1] + TOP // CELL], 1)
+    return torch.cat([found[:, :1], _to_pixels(places, found[:, 1:3]), found[:, 3:]], 1)

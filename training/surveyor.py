@@ -1,4 +1,4 @@
-"""The second stage: from sightings in pixels to the road and the lead in metres, with spreads."""
+"""The second stage: from sightings in pixels to the road and vehicles in metres, with spreads."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from beampilot_core.warp import WIDE_VIEW
 from beampilot_perception.heads import X_IDXS
 from training.labels import CURVES, PLAN_ARCS, ROWS
 from training.lane_fit import SUMMARY, UNITS, Lane, LaneFit, bases
-from training.spotter import CONTEXT, POINTS, Sightings, horizon_row
+from training.spotter import CANDIDATES, CONTEXT, POINTS, Sightings, horizon_row
 
 _HIDDEN = 192
 _KNOTS = 9  # every fourth point of a curve is predicted, and the rest interpolated
@@ -35,9 +35,10 @@ class Survey(NamedTuple):
     curve_spreads: Tensor
     plan: Tensor  # (33, 4)
     plan_spreads: Tensor
-    lead: Tensor  # x and y
-    lead_spreads: Tensor
-    logits: Tensor  # of a road, the four lines and a lead
+    logits: Tensor  # of a road and of the four lines
+    vehicles: Tensor  # (CANDIDATES, 2): x and y
+    vehicle_spreads: Tensor
+    in_lane: Tensor  # the logit that each is a vehicle, and in our lane
 
 
 def _perceptron(inputs: int, hidden: int) -> nn.Sequential:
@@ -62,8 +63,9 @@ class Surveyor(nn.Module):
         self.review = _perceptron(_HIDDEN + len(UNITS) + SUMMARY + CURVES + 4 * POINTS, _HIDDEN)
         self.along = _silent(_HIDDEN, (3 + CURVES + 1 + 4) * _KNOTS)
         self.whole = _silent(_HIDDEN, CURVES + 5)
-        self.follow = _perceptron(_HIDDEN + 14, 64)
-        self.lead = _silent(64, 7)
+        self.setting = nn.Linear(_HIDDEN, 8)
+        self.judge = _perceptron(8 + 19, 64)
+        self.verdict = _silent(64, 7)
 
     def forward(self, seen: Sightings) -> Survey:
         horizon = horizon_row(seen.overall)[:, None]
@@ -107,36 +109,40 @@ class Surveyor(nn.Module):
         plan_spreads = (
             along[:, 4 + CURVES :].transpose(1, 2) + (0.05 + (_ARCS[:, None] / 50) ** 2).log()
         )
-        lead, lead_spreads, lead_logit = self._lead(seen, lane, plan, review)
-        logits = torch.cat([logits + seen.overall[:, :5], lead_logit], 1)
-        return Survey(curves, curve_spreads, plan, plan_spreads, lead, lead_spreads, logits)
+        vehicles = self._vehicles(seen.vehicles, lane, plan, plan_spreads, review)
+        logits = logits + seen.overall[:, :5]
+        return Survey(curves, curve_spreads, plan, plan_spreads, logits, *vehicles)
 
-    def _lead(
-        self, seen: Sightings, lane: Lane, plan: Tensor, review: Tensor
+    def _vehicles(
+        self, seen: Tensor, lane: Lane, plan: Tensor, plan_spreads: Tensor, review: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the lead's position, its spreads and its logit."""
-        u, v, log_spread, sure = seen.points[:, :, -1:].unbind(1)
-        bearing = (u - WIDE_VIEW.cx) / WIDE_VIEW.fx
-        guess, log_size = seen.lead.split(1, 1)
-        # Three log distances: the spotter's own, from the row of its foot, and from its size
+        """Return each candidate's position, its spreads, and the logit that it is in our lane."""
+        heat, u, v, guess, log_size, in_lane = seen.unbind(1)
+        bearing, width = (u - WIDE_VIEW.cx) / WIDE_VIEW.fx, lane.width.clamp(min=1)
+        # Three log distances: the spotter's guess, from the row of its foot, and from its size
         # beside the lane's, as a car is about half a lane wide.
-        by_row = lane.distance(v)[0].log()
-        by_size = (WIDE_VIEW.fx * lane.width.clamp(min=1) / 2).log() - log_size
-        others = (torch.cat([by_row, by_size], 1) - guess).clamp(-0.5, 0.5)
+        by_row, by_size = lane.distance(v)[0].log(), (WIDE_VIEW.fx * width / 2).log() - log_size
+        others = (torch.stack([by_row, by_size], -1) - guess[..., None]).clamp(-0.5, 0.5)
+
         # How far it is beside the plan, at the plan's points that are about as far away.
-        near = (-40 * ((plan[..., :2].norm(dim=-1) + 1).log() - guess) ** 2).softmax(1)
-        beside = (near * (bearing * plan[..., 0] - plan[..., 1])).sum(1, keepdim=True)
-        beside = (beside / lane.width.clamp(min=1)).clamp(-2, 2)
-        clues = [5 * others, 5 * others.abs(), guess - 3, log_size - 3, log_spread, sure.exp()]
-        clues += [sure.clamp(min=-12) / 3, 3 * beside, 3 * beside.abs(), bearing, lane.width - 3]
-        clues += [(v - WIDE_VIEW.cy) / 50, self.dropout(review) / 4]
-        blend, rest, spreads, logit = self.lead(self.follow(torch.cat(clues, 1))).split(
-            [2, 2, 2, 1], 1
+        distance = guess + (1 + bearing * bearing).log() / 2
+        gaps = (plan[:, None, :, :2].detach().norm(dim=-1) + 0.5).log() - distance[..., None]
+        table = torch.cat([plan.detach(), plan_spreads[..., 1:2].detach()], -1)
+        x, y, _, yaw, doubt = ((-60 * gaps * gaps).softmax(-1) @ table).unbind(-1)
+        beside = ((bearing * x - y) / width).clamp(-2, 2)
+
+        clues = [heat / 2, in_lane / 3, guess - 3, log_size - 3, (v - WIDE_VIEW.cy) / 50, doubt]
+        clues += [3 * beside, 3 * beside.abs(), beside.abs() * (-doubt / 2).exp() / 2]
+        clues += [2 * bearing, 3 * bearing.abs(), 3 * (yaw - bearing).abs(), 3 * yaw.abs()]
+        clues += [(width - 3).expand_as(u), (in_lane - in_lane.amax(1, keepdim=True)) / 3]
+        setting = self.setting(self.dropout(review))[:, None].expand(-1, CANDIDATES, -1)
+        judged = self.judge(
+            torch.cat([torch.stack(clues, -1), 5 * others, 5 * others.abs(), setting], -1)
         )
-        log_x = guess + (blend.sigmoid() * others).sum(1, keepdim=True) + 0.1 * rest[:, :1]
-        x = log_x.exp()
-        lead = torch.cat([x, bearing * x + 0.1 * rest[:, 1:]], 1)
-        return lead, spreads + log_x.detach() - 3, logit + sure.clamp(min=-12) + 1
+        blend, nudge, spreads, logit = self.verdict(judged).split([2, 2, 2, 1], -1)
+        log_x = guess + (blend.sigmoid() * others).sum(-1) + 0.1 * nudge[..., 0]
+        places = torch.stack([log_x.exp(), bearing * log_x.exp() + 0.1 * nudge[..., 1]], -1)
+        return places, spreads + log_x.detach()[..., None] - 3, logit[..., 0] + heat
 
 
 def _curves(lane: Lane, offsets: Tensor, bend: Tensor, rise: Tensor) -> Tensor:

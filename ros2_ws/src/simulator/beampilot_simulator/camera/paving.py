@@ -53,7 +53,7 @@ class Pavement:
         self._surfaces: list[tuple[float, float, Colour]] = [
             ((right + left) / 2, left - right + 2 * look.roadside.verge_width, look.roadside.verge),
             ((right + left) / 2, left - right, scaled(look.paving.shoulder_colour, soak)),
-            (lines.mean(), abs(lines[-1] - lines[0]) + 0.5, self._asphalt),
+            (float(lines.mean()), abs(lines[-1] - lines[0]) + 0.5, self._asphalt),
         ]
         self._stripes = [
             (line + stripe.shift, stripe, rng.random())
