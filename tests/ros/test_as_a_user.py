@@ -98,7 +98,7 @@ def test_ctrl_c_leaves_no_process_no_traceback_and_a_whole_bag(
 
 def test_ctrl_c_during_start_up_is_as_clean(start, probe):
     launch = start(*LAUNCH)
-    probe.until(lambda: "[hud-" in launch.output)
+    probe.until(lambda: len(launch.survivors()) > 12)
     launch.send(signal.SIGINT)
     launch.process.wait(60)
     assert launch.survivors() == []

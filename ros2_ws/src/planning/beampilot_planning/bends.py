@@ -6,6 +6,7 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
+from beampilot_core.numeric import clamp
 from beampilot_planning.road_tracker import DISTANCES, STEP, RoadTracker
 from beampilot_planning.torque import K7
 
@@ -25,6 +26,7 @@ _RACK_GAINS = np.interp(_RACK_SPEEDS, K7.speeds, K7.gains)
 class Bends(NamedTuple):
     curvature: Floats  # its size, at DISTANCES
     easy_speeds: list[float]  # at DISTANCES, for the road as it seems to be
+    easy_decel: float  # that reaches them: more than easy, if the bend was seen late
     safe_speed: float  # for the next moment, for the road as it might be
     decel: float  # the braking that is allowed: the limit, or more if the car would leave the road
 
@@ -50,16 +52,17 @@ def assess(
     easy = _approach(squares, EASY_SHARE * limits.decel)
     safe = _approach(lateral / (curvature + road.doubt()), FIRM_SHARE * limits.decel)
 
+    room = 2 * np.maximum(DISTANCES - travelled, speed * BRAKE_TIME + STEP)
+
+    def needed(squared_speeds: Floats) -> float:
+        return float(((speed**2 - squared_speeds) / room * (road.std < SURE)).max())
+
+    easy_decel = clamp(needed(squares), EASY_SHARE * limits.decel, limits.decel)
     # Leaving the road is worse than braking hard.
-    excess = (speed**2 - CAP_SHARE * lateral / curvature) * (road.std < SURE)
-    needed = float(
-        (excess / (2 * np.maximum(DISTANCES - travelled, speed * BRAKE_TIME + STEP))).max()
-    )
-    decel = max(limits.decel, min(needed, LATE_SHARE * limits.emergency_decel))
+    late = min(needed(CAP_SHARE * lateral / curvature), LATE_SHARE * limits.emergency_decel)
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
-    return Bends(
-        curvature, easy.tolist(), float(safe[place(travelled + speed * BRAKE_TIME)]), decel
-    )
+    safe_speed = float(safe[place(travelled + speed * BRAKE_TIME)])
+    return Bends(curvature, easy.tolist(), easy_decel, safe_speed, max(limits.decel, late))
 
 
 def _rack_speeds(curvature: Floats, learned: msgs.LearnedValues) -> Floats:

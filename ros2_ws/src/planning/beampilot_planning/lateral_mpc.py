@@ -12,12 +12,12 @@ from beampilot_planning.qp import RECOVERY_SHARE, Qp, integrators
 
 NODES = 17
 TIMES = np.linspace(0.0, 3.2, NODES)  # s
-# Per second of horizon. They put the loop at about 1.6 rad/s, which stays stable when the steering
+# Per second of horizon. They put the loop at about 2 rad/s, which stays stable when the steering
 # lags by 0.35 s more than is believed.
-OFFSET_WEIGHT, DRIFT_WEIGHT, JERK_WEIGHT = 1.0, 0.3, 0.05
+OFFSET_WEIGHT, DRIFT_WEIGHT, JERK_WEIGHT = 1.0, 0.15, 0.012
 # The share of the line's own jerk that is free. All of it would pass the camera's noise on to the
 # wheel; none of it would cut the entry of every bend.
-LINE_JERK_SHARE = 0.85
+LINE_JERK_SHARE = 0.6
 END_WEIGHT = 4.0  # the last node stands for all that follows it
 
 

@@ -121,8 +121,9 @@ def _demands(
         here = place(travelled + reached)
         spare = max(ahead - reached - settings.min_gap - settings.follow_time * its_speed, 0.0)
         following = its_speed + min(spare / GAP_CLOSING_TIME, math.sqrt(2 * easy * spare))
-        wanted = min(set_speed, bends.easy_speeds[here], following)
+        wanted = min(set_speed, following)
         wanted = clamp(wanted, aim - easy * dt, aim + settings.max_accel * dt)
+        wanted = min(wanted, max(bends.easy_speeds[here], aim - bends.easy_decel * dt))
         wanted = min(wanted, max(bends.safe_speed, aim - bends.decel * dt))
         position, aim = position + (aim + wanted) / 2 * dt, wanted
         aims.append(aim)

@@ -28,7 +28,7 @@ FIRST_SPREAD = (2.0, 0.2, 0.01, 0.003, 0.0007)  # m, rad, rad, rad per m/s^2, ra
 WANDER = (0.015, 0.0015, 0.0015, 0.0001, 0.00012)  # the same, in a second
 BEND_CHANGE = 0.0012  # 1/m from knot to knot on a straight; more where the road already bends
 # 1/m in a second, and twice that FAR metres ahead, so that a mistake about a bend is forgotten.
-BEND_WANDER, FAR = 0.0001, 25.0
+BEND_WANDER, FAR = 0.00018, 25.0
 # A model errs alike from point to point and from frame to frame, so each counts for less.
 CORRELATION = 3.0
 # Where it is metres unsure, it is mostly guessing at a bend, and its newest guess is the best one.

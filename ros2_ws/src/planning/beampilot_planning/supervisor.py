@@ -63,7 +63,7 @@ class Supervisor(Daemon):
             if fault := next(due, None):
                 self._give_up(now, fault)
             elif now - self._obeyed > OBEY_TIME:
-                text = f"the controller stopped driving {now - self._obeyed:.2f} s ago, as an input lapsed"
+                text = f"an input lapsed, and the controller gave up {now - self._obeyed:.1f} s ago"
                 self._give_up(
                     now, Fault("controller_gave_up", text, "Drive by hand, or engage again.")
                 )
