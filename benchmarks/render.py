@@ -1,6 +1,5 @@
 """Time the simulator's camera on one thread: python -m benchmarks.render"""
 
-import argparse
 import math
 import time
 from itertools import product
@@ -16,6 +15,7 @@ from training.scenes import scene_at, vehicle_at
 
 SIZES = ((640, 360), (512, 256))
 LANE = 3.6  # m
+STEP = 1.5  # m between frames: 30 m/s at 20 Hz
 # Each vehicle's distance ahead, offset and size.
 TRAFFIC = (
     (45.0, LANE, (4.5, 1.8, 1.45)),
@@ -24,10 +24,10 @@ TRAFFIC = (
 )
 
 
-def frame_time(road: Road, renderer: Renderer, frames: int) -> float:
+def frame_time(road: Road, renderer: Renderer) -> float:
     """Return the mean processor time of a frame, in seconds, along the whole road."""
-    total = 0.0
-    for station in np.linspace(0, road.length, frames):
+    total, stations = 0.0, np.arange(0, road.length, STEP)
+    for station in stations:
         others = [
             vehicle_at(road, i, station + x, y, size) for i, (x, y, size) in enumerate(TRAFFIC)
         ]
@@ -35,20 +35,17 @@ def frame_time(road: Road, renderer: Renderer, frames: int) -> float:
         start = time.thread_time()
         renderer.render(scene.position, scene.axes, station, others, station)
         total += time.thread_time() - start
-    return total / frames
+    return total / len(stations)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=300, help="in each light and weather")
-    args = parser.parse_args()
     cv2.setNumThreads(1)
     segments = (Segment(200), Segment(400, 400, 100, 2, 2), Segment(400, -450, 150))
     road = Road(RoadLayout(segments, lanes=3, lane_width=LANE))
     print("ms a frame ", *(f"{width}x{height}" for width, height in SIZES))
     for light, weather in product(get_args(Light), get_args(Weather)):
         lenses = (Lens.from_fov(*size, math.radians(60)) for size in SIZES)
-        times = (frame_time(road, Renderer(road, x, light, weather), args.frames) for x in lenses)
+        times = (frame_time(road, Renderer(road, x, light, weather)) for x in lenses)
         print(f"{light:5} {weather:5}", *(f"{1000 * seconds:7.2f}" for seconds in times))
 
 
