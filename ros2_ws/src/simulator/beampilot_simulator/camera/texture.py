@@ -45,7 +45,8 @@ class Texture:
         for _ in range(paving.cracks):
             start = ((rng.uniform(right, left) - self._first_offset) / _ACROSS, rng.integers(_ROWS))
             drift = (0.0, 9.0) if rng.random() < 0.6 else (5.0, 0.0)
-            path = np.cumsum(rng.normal(drift, 1.6, (rng.integers(5, 22), 2)), axis=0) + np.array(start)
+            steps = rng.normal(drift, 1.6, (rng.integers(5, 22), 2))
+            path = np.array(start) + steps.cumsum(axis=0)
             shade = NEUTRAL * (1 - paving.grain * rng.uniform(3, 7))
             cv2.polylines(pattern, [path.astype(np.int32)], False, (shade,), 1, cv2.LINE_AA)
 
