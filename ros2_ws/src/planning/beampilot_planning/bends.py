@@ -17,8 +17,12 @@ EASY_SHARE, FIRM_SHARE = 0.4, 0.75
 LATE_SHARE = 0.6  # of emergency braking, for a bend seen too late. The tyres must still steer.
 BRAKE_TIME = 0.6  # s that it takes to begin braking
 SURE = 4.0  # m; where the line is less sure than this, it does not justify more than comfort allows
+# m. In rain, fog or darkness the model reads curvature well this far, and takes it to stay the same
+# from there. But the entry to a bend goes on for at least this much longer.
+CLEAR, ENTRY = 35.0, 35.0
 STRAIGHT = 1e-5  # 1/m
 
+_BEYOND_CLEAR = np.clip(DISTANCES - CLEAR, 0.0, ENTRY) / CLEAR
 _RACK_SPEEDS = np.geomspace(3.0, 100.0, 40)
 _RACK_GAINS = np.interp(_RACK_SPEEDS, K7.speeds, K7.gains)
 
@@ -44,7 +48,7 @@ def assess(
     learned: msgs.LearnedValues,
 ) -> Bends:
     """`travelled` is how far the car goes before its pedals can answer."""
-    curvature = np.maximum(abs(road.curvature), STRAIGHT)
+    curvature = np.maximum(np.maximum(abs(road.curvature), _tightening(road)), STRAIGHT)
     lateral = limits.lateral_accel
     squares = CORNERING_SHARE * lateral / curvature
     if learned.torque_gain:
@@ -63,6 +67,15 @@ def assess(
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
     safe_speed = float(safe[place(travelled + speed * BRAKE_TIME)])
     return Bends(curvature, easy.tolist(), easy_decel, safe_speed, max(limits.decel, late))
+
+
+def _tightening(road: RoadTracker) -> Floats:
+    """Return the curvature if the change that is seen clearly goes on, as a bend's entry does."""
+    near, clear = road.curvature[0], road.curvature[place(CLEAR)]
+    if (clear - near) * clear <= 0:
+        return np.zeros(len(DISTANCES))
+    feared: Floats = abs(clear + (clear - near) * _BEYOND_CLEAR) * (DISTANCES >= CLEAR)
+    return feared
 
 
 def _rack_speeds(curvature: Floats, learned: msgs.LearnedValues) -> Floats:

@@ -10,9 +10,11 @@ from beampilot_core.kinematics import MIN_PLANNING_SPEED, curvature_of
 from beampilot_core.stamps import seconds
 from beampilot_planning.lane_change import Move
 from beampilot_planning.lateral_mpc import TIMES, LateralMpc
+from beampilot_planning.profiles import PlannerSettings
 from beampilot_planning.road_tracker import DISTANCES, DRIFT, HEADING, OFFSET, RoadTracker
 
 _COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
+_SOON = TIMES <= 2.0  # further ahead, the road is too unsure to justify an emergency
 _MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
 
 
@@ -22,6 +24,7 @@ class LateralPlanner:
     def __init__(self, info: msgs.VehicleInfo) -> None:
         self._info = info
         self._mpc = LateralMpc()
+        self.lateral_accel = 0.0  # the limit, as it stands for this plan
         self.odometer, self.curvature = np.zeros(1), np.zeros(1)
         self.offsets = np.zeros(len(DISTANCES))
 
@@ -39,7 +42,8 @@ class LateralPlanner:
         motion: msgs.Motion,
         speeds: tuple[Floats, Floats],
         lag: float,
-        limits: msgs.Limits,
+        lane_width: float,
+        settings: PlannerSettings,
     ) -> bool:
         """Replan, and return whether the solver succeeded. If not, the last plan stands.
 
@@ -72,10 +76,21 @@ class LateralPlanner:
         # The MPC holds the speed constant, so where the car will be slower its limits are wider.
         slower = speed / np.maximum(np.interp(ahead[split + 1 :], *speeds), MIN_PLANNING_SPEED)
         full_lock = math.tan(info.max_steering_angle / info.steer_ratio) / info.wheelbase
-        max_accel = np.minimum(limits.lateral_accel * slower**2, speed**2 * full_lock)
         start = (offset, drift, speed**2 * committed[-1])
-        max_jerk = limits.lateral_jerk * slower**3
-        solution = self._mpc.solve(start, line_accel[split:], max_accel, max_jerk)
+        # Cornering hard is better than leaving the lane, but only then.
+        limits, room = settings.limits, (lane_width - info.width) / 2
+        for limit in (
+            limits.lateral_accel,
+            max(limits.lateral_accel, settings.emergency_lateral_accel),
+        ):
+            max_accel = np.minimum(limit * slower**2, speed**2 * full_lock)
+            max_jerk = limits.lateral_jerk * limit / limits.lateral_accel * slower**3
+            solution = self._mpc.solve(start, line_accel[split:], max_accel, max_jerk)
+            if solution is None or abs(solution[1][_SOON]).max() < max(room, abs(offset) + 0.1):
+                break
+        # After an emergency, the limit falls back no faster than the steering does.
+        under_way = float(abs(committed).max()) * motion.speed**2
+        self.lateral_accel = max(limit, min(under_way, self.lateral_accel))
         if solution is None:
             return False
 

@@ -90,13 +90,15 @@ class Planner(Daemon):
             self._change_lane(now, time, motion)
         else:
             self._longitudinal.follow_driver(motion)
-        road, move, limits = self._road, self._lane_change.move, self.settings.limits
+        road, move, width = self._road, self._lane_change.move, self._choice.width
         leads = self._leads(time, motion)
         solved = self._longitudinal.update(
             elapsed, motion, status.set_speed, road, leads, learned, self.settings
         )
         speeds = self._longitudinal.speeds_ahead()
-        solved &= self._lateral.update(road, move, motion, speeds, learned.steer_lag, limits)
+        solved &= self._lateral.update(
+            road, move, motion, speeds, learned.steer_lag, width, self.settings
+        )
         self.publish(topics.PLAN, self._plan(motion, solved))
 
     def _look(self, model: msgs.ModelOutput, motion: msgs.Motion, steering: bool) -> None:
@@ -171,7 +173,7 @@ class Planner(Daemon):
             collision_warning=longitudinal.guard.warning,
             emergency_braking=longitudinal.guard.decel > 0,
             lane_change=self._lane_change.state,
-            limits=longitudinal.limits,
+            limits=dataclasses.replace(longitudinal.limits, lateral_accel=lateral.lateral_accel),
         )
 
     def health(self, now: float) -> Health:

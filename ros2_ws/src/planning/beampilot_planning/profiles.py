@@ -29,6 +29,9 @@ class PlannerSettings:
     emergency_decel: float = setting(
         9.0, unit="m/s^2", low=1.0, high=12.0, doc="The hardest braking to avoid a collision."
     )
+    emergency_lateral_accel: float = setting(
+        4.0, unit="m/s^2", low=1.0, high=9.0, doc="The hardest steering to avoid leaving the lane."
+    )
     use_lane_lines: bool = setting(
         True, doc="Keep to the middle of the lines where they are clear. If not, drive laneless."
     )
@@ -55,7 +58,7 @@ PROFILE_SETTINGS = (
 PROFILES = {
     "novice": (3.4, 7.0, 1.1, 3.0, 2.2, 1.8),
     "cautious": (2.8, 5.5, 1.4, 3.1, 2.5, 2.0),
-    "balanced": (2.3, 4.0, 1.8, 3.2, 2.85, 2.3),
+    "balanced": (2.3, 4.0, 1.8, 3.2, 2.8, 2.3),
     "assertive": (1.9, 3.2, 2.4, 3.8, 3.6, 3.2),
     "racer": (1.3, 2.0, 3.5, 5.0, 5.0, 5.0),
 }

@@ -29,14 +29,18 @@ class AngleSteering:
         self._ahead, self._integral, self._learned = curvature_of(motion), 0.0, None
 
     def _absorb(self, learned: msgs.LearnedValues, motion: msgs.Motion, car: msgs.CarState) -> None:
-        """Move the integral so that neither engaging nor learning makes the wheel jump."""
+        """Move the integral, so that the wheel does not jump on engaging, nor is an error that
+        has just been learned corrected twice."""
         held, wheelbase = self._ahead + self._integral, self._info.wheelbase
         before = car.steering_angle
         if self._learned:
             before = steering_angle(held, motion, wheelbase, self._learned)
         jump = steering_angle(held, motion, wheelbase, learned) - before
-        self._integral -= jump / (
-            learned.steer_ratio * (wheelbase + max(learned.understeer, 0.0) * motion.speed**2)
+        span = wheelbase + max(learned.understeer, 0.0) * motion.speed**2
+        integral = self._integral - jump / (learned.steer_ratio * span)
+        # What is learned beyond what the integral had made up for is news, and takes effect.
+        self._integral = (
+            clamp(integral, *sorted((0.0, self._integral))) if self._learned else integral
         )
         self._learned = learned
 

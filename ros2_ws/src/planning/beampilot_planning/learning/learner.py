@@ -65,11 +65,13 @@ class Learners:
         steered = car.steering_angle * accel_per_angle
         # Braking or speeding up moves weight between the axles, which changes the steering.
         steady = moving and abs(motion.accel) < MAX_ACCEL
-        if steady:  # the driver's steering teaches as well as ours
+        if moving and abs(motion.accel) < 2 * MAX_ACCEL:  # the driver's steering teaches too
             self._steering.update(PERIOD, motion, car, self._body_lag.lag)
-            self._body_lag.update(steered, lateral)
         else:
             self._steering.pause()
+        if steady:
+            self._body_lag.update(steered, lateral)
+        else:
             self._body_lag.pause()
 
         if command is None or command.mode == command.OFF:

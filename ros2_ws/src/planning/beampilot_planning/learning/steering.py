@@ -58,7 +58,11 @@ class SteeringLearner:
         surprise = angle - lag * rate - ratio * wheel_angle - offset
         bending = abs(yaw_rate) > MIN_BEND
         slope = np.array([wheel_angle * bending, ratio * tyre_accel * bending, 1.0])
-        variance = ANGLE_NOISE**2 + (RATE_DOUBT * rate) ** 2 + (ANGLE_DOUBT * angle) ** 2
+        variance = (
+            ANGLE_NOISE**2
+            + (RATE_DOUBT * rate) ** 2
+            + (ANGLE_DOUBT * angle) ** 2 * (1 + abs(motion.accel))
+        )
         self._covariance += self._wander * dt * (1.0 if bending else np.eye(3)[2])
         correct(self._state, self._covariance, slope, surprise, variance)
         self._bound()
