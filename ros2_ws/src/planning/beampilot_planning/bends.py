@@ -22,6 +22,7 @@ SURE = 4.0  # m; where the line is less sure than this, it does not justify more
 CLEAR, ENTRY = 35.0, 35.0
 STRAIGHT = 1e-5  # 1/m
 
+_UNTIL_CLEAR = DISTANCES < CLEAR
 _BEYOND_CLEAR = np.clip(DISTANCES - CLEAR, 0.0, ENTRY) / CLEAR
 _RACK_SPEEDS = np.geomspace(3.0, 100.0, 40)
 _RACK_GAINS = np.interp(_RACK_SPEEDS, K7.speeds, K7.gains)
@@ -48,7 +49,7 @@ def assess(
     learned: msgs.LearnedValues,
 ) -> Bends:
     """`travelled` is how far the car goes before its pedals can answer."""
-    curvature = np.maximum(np.maximum(abs(road.curvature), _tightening(road)), STRAIGHT)
+    curvature = _feared(road)
     lateral = limits.lateral_accel
     squares = CORNERING_SHARE * lateral / curvature
     if learned.torque_gain:
@@ -69,12 +70,13 @@ def assess(
     return Bends(curvature, easy.tolist(), easy_decel, safe_speed, max(limits.decel, late))
 
 
-def _tightening(road: RoadTracker) -> Floats:
-    """Return the curvature if the change that is seen clearly goes on, as a bend's entry does."""
+def _feared(road: RoadTracker) -> Floats:
+    """Return the curvature to slow for, given that poor light makes a road look straighter."""
     near, clear = road.curvature[0], road.curvature[place(CLEAR)]
-    if (clear - near) * clear <= 0:
-        return np.zeros(len(DISTANCES))
-    feared: Floats = abs(clear + (clear - near) * _BEYOND_CLEAR) * (DISTANCES >= CLEAR)
+    # The bend that we are in is not over until we are nearly out of it.
+    feared: Floats = np.maximum(abs(road.curvature), abs(near) * _UNTIL_CLEAR + STRAIGHT)
+    if (clear - near) * clear > 0:  # and one that is tightening goes on doing so
+        feared = np.maximum(feared, abs(clear + (clear - near) * _BEYOND_CLEAR) * ~_UNTIL_CLEAR)
     return feared
 
 

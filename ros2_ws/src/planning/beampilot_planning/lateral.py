@@ -13,6 +13,7 @@ from beampilot_planning.lateral_mpc import TIMES, LateralMpc
 from beampilot_planning.profiles import PlannerSettings
 from beampilot_planning.road_tracker import DISTANCES, DRIFT, HEADING, OFFSET, RoadTracker
 
+LINE_MARGIN = 0.2  # m between a tyre and the line, for all that the plan does not know
 _COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
 _SOON = TIMES <= 2.0  # further ahead, the road is too unsure to justify an emergency
 _MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
@@ -78,7 +79,7 @@ class LateralPlanner:
         full_lock = math.tan(info.max_steering_angle / info.steer_ratio) / info.wheelbase
         start = (offset, drift, speed**2 * committed[-1])
         # Cornering hard is better than leaving the lane, but only then.
-        limits, room = settings.limits, (lane_width - info.width) / 2
+        limits, room = settings.limits, (lane_width - info.width) / 2 - LINE_MARGIN
         for limit in (
             limits.lateral_accel,
             max(limits.lateral_accel, settings.emergency_lateral_accel),
@@ -86,7 +87,7 @@ class LateralPlanner:
             max_accel = np.minimum(limit * slower**2, speed**2 * full_lock)
             max_jerk = limits.lateral_jerk * limit / limits.lateral_accel * slower**3
             solution = self._mpc.solve(start, line_accel[split:], max_accel, max_jerk)
-            if solution is None or abs(solution[1][_SOON]).max() < max(room, abs(offset) + 0.1):
+            if solution is None or abs(solution[1][_SOON]).max() < max(room, abs(offset) + 1e-3):
                 break
         # After an emergency, the limit falls back no faster than the steering does.
         under_way = float(abs(committed).max()) * motion.speed**2
