@@ -18,6 +18,7 @@ from beampilot_planning.road_tracker import DISTANCES, OFFSET, SIGHTED, RoadTrac
 
 MAX_MOTION_AGE, MAX_FRAME_AGE, MAX_BLIND_SPOT_AGE = 0.15, 0.4, 0.5  # s
 MISSED_FRAME = 0.075  # s without a picture, after which the planner goes on by memory
+BLIND = 0.2  # s without one, after which none is expected
 MAX_STEP = 1.0  # s; after a longer break the remembered road is worthless
 MIN_TRUST = 0.2  # a picture that is trusted less is not used
 MAX_SURPRISE = 1.2  # m; a near line that jumps further is not the same road
@@ -42,7 +43,7 @@ class Planner(Daemon):
         self._choice, self._road = LaneChoice(), RoadTracker()
         self._motion: msgs.Motion | None = None
         self._frame_stamp = msgs.Time()
-        self._framed = -math.inf
+        self._framed = self._distrusted = -math.inf
         self._reported = msgs.Leads(), 0.0  # and the odometer then
         self._watched = False  # whether the blind spots were, at the last step
 
@@ -64,6 +65,9 @@ class Planner(Daemon):
     @every(0.05)
     def by_memory(self, now: float) -> None:
         if self._road.seen and not 0 <= now - self._framed <= MISSED_FRAME:
+            if now - self._framed > BLIND and self._distrusted != self._framed:
+                self._distrusted = self._framed
+                self._road.distrust_distance()
             self._step(now, None)
 
     def _step(self, now: float, model: msgs.ModelOutput | None) -> None:

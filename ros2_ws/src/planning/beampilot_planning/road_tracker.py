@@ -147,6 +147,15 @@ class RoadTracker:
         doubt: Floats = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
         return doubt
 
+    def distrust_distance(self) -> None:
+        """No more pictures will correct the far road, so keep only its changes that are clear."""
+        knots = _KNOT_INDICES * KNOT_SPACING - self._past_knot
+        noise = 2 * np.interp(knots, DISTANCES, np.maximum.accumulate(self.doubt())) + 1e-9
+        here = self.curvature[DISTANCES <= FAR].mean()
+        change = self.state[CURVATURES] - here
+        kept = np.where(knots > FAR / 2, change**2 / (change**2 + noise**2), 1.0)
+        self.state[CURVATURES] = here + change * kept
+
     def slant(self, motion: msgs.Motion) -> float:
         """Return how far left the car goes of where the pose filter believes (rad)."""
         return float(self.state[SLANT] + self.state[SLIP] * motion.speed * motion.yaw_rate)
