@@ -133,7 +133,7 @@ class RoadTracker:
         shared = self._covariance @ slope.T
         spread = slope @ shared + np.diag((std * (CORRELATION + FRESHNESS * std) / (1 + std)) ** 2)
         solved = np.linalg.solve(spread, np.column_stack([shared.T, surprise]))
-        gain, mismatch = solved[:, :-1].T, solved[:, -1] @ surprise / len(surprise)
+        gain, mismatch = solved[:, :-1].T, float(solved[:, -1] @ surprise) / len(surprise)
         self.state += gain @ surprise
         covariance = self._covariance - gain @ shared.T
         self._covariance = (covariance + covariance.T) / 2

@@ -48,7 +48,7 @@ def line_pixels(line: msgs.Curve, lens: Lens, mount: Mount) -> Floats:
     points = np.array([x, np.interp(x, line.x, line.y), np.interp(x, line.x, line.z)]).T
     pixels = project(points, lens, mount)
     corner = np.array([lens.width - 1, lens.height - 1])
-    inside = ((pixels >= 0) & (pixels <= corner)).all(axis=1)
+    inside = np.asarray(((pixels >= 0) & (pixels <= corner)).all(axis=1))
     # It ends where it leaves the picture or drops behind a crest, so a row has one column.
     goes_on = inside[:-1] & inside[1:] & (np.diff(pixels[:, 1]) < -0.02)
     if not goes_on.any():

@@ -41,7 +41,8 @@ class Atmosphere:
 
     def transmission(self, distance: Floats) -> Floats:
         """Return the share of a surface's own light that arrives from `distance` metres."""
-        return np.exp(distance * (-3.0 / self.air.visibility))
+        share: Floats = np.exp(distance * (-3.0 / self.air.visibility))
+        return share
 
     def brightness(self, ahead: Floats, left: Floats) -> Floats:
         """Return the light, 1 in full day, that falls on places in the camera's own axes."""

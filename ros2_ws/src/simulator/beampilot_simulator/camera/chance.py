@@ -43,6 +43,6 @@ def noise(height: int, width: int, finest: int, coarsest: int, growth: float) ->
         wrapped = np.pad(coarse, 2, mode="wrap")
         fine = cv2.resize(wrapped, None, fx=cell, fy=cell, interpolation=cv2.INTER_CUBIC)
         total += growth**octave * fine[2 * cell : -2 * cell, 2 * cell : -2 * cell]
-    total = (total - total.mean()) / total.std()
-    total.flags.writeable = False
-    return total
+    scaled: Floats = (total - total.mean()) / total.std()
+    scaled.flags.writeable = False
+    return scaled
