@@ -162,9 +162,9 @@ def test_a_car_that_steers_far_too_hard_is_stopped(make_drive):
 
 
 def test_steering_at_its_limit_brings_a_warning(make_drive):
-    road = {"segments": [{"length": 30}, {"length": 200, "radius": 120, "transition": 40}]}
-    ego = {"vehicle": "k7", "speed": 15, "set_speed": 15, "steer_ratio_error": 0.7}
-    drive = make_drive(duration=8, road=road, ego=ego)
+    # The bend needs 3.9 m/s^2 at this speed, and comes too soon to slow for.
+    road = {"segments": [{"length": 10}, {"length": 300, "radius": 200, "transition": 40}]}
+    drive = make_drive(duration=6, road=road, ego={"speed": 28, "set_speed": 28})
     drive.run()
     assert "steering_saturated" in drive.alerts
     assert "steering_ignored" not in drive.alerts

@@ -84,7 +84,8 @@ def _rack_speeds(curvature: Floats, learned: msgs.LearnedValues) -> Floats:
     """Return the speeds up to which a rack that takes torque is strong enough for each bend."""
     torque = CAP_SHARE * (1 - learned.torque_friction)
     tightest = np.minimum.accumulate(torque * learned.torque_gain * _RACK_GAINS / _RACK_SPEEDS**2)
-    return np.interp(-curvature, -tightest, _RACK_SPEEDS)
+    speeds: Floats = np.interp(-curvature, -tightest, _RACK_SPEEDS)
+    return speeds
 
 
 def _approach(squares: Floats, decel: float) -> Floats:

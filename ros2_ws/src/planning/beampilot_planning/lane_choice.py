@@ -90,7 +90,7 @@ def _near(line: msgs.Curve) -> int:
 
 
 def _resample(x: Floats, y: Floats, std: Floats, distances: Floats) -> Sighting:
-    along = np.empty(len(x))
+    along: Floats = np.empty(len(x))
     along[0] = x[0]
     along[1:] = np.hypot(x[1:] - x[:-1], y[1:] - y[:-1])
     along = along.cumsum()

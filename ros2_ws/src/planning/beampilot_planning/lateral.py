@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
@@ -26,7 +27,8 @@ class LateralPlanner:
         self._info = info
         self._mpc = LateralMpc()
         self.lateral_accel = 0.0  # the limit, as it stands for this plan
-        self.odometer, self.curvature = np.zeros(1), np.zeros(1)
+        self.odometer: NDArray[np.float64] = np.zeros(1)
+        self.curvature: NDArray[np.float64] = np.zeros(1)
         self.offsets = np.zeros(len(DISTANCES))
 
     def follow_driver(self, motion: msgs.Motion) -> None:

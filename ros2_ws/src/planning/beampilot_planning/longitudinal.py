@@ -151,7 +151,8 @@ def _demands(
 
 def _nearest_lead(leads: Sequence[msgs.Lead], times: Floats) -> tuple[Floats, Floats]:
     """Return the distance to the rear of the nearest lead at each time, and its speed."""
-    nearest, its_speed = np.full(len(times), FAR), np.zeros(len(times))
+    nearest: Floats = np.full(len(times), FAR)
+    its_speed: Floats = np.zeros(len(times))
     steps = np.concatenate([times[:1], _STEPS[1:]])
     for lead in leads:
         # Hard braking usually goes on to a stop, so it is expected to last longer.

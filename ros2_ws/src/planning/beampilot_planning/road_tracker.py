@@ -60,7 +60,7 @@ class RoadTracker:
         self.forget()
 
     def forget(self) -> None:
-        self.state = np.zeros(FIRST_KNOT + KNOTS)
+        self.state: Floats = np.zeros(FIRST_KNOT + KNOTS)
         self._covariance = np.diag(np.square([*FIRST_SPREAD, *[0.0] * KNOTS]))
         self._covariance[CURVATURES, CURVATURES] = 0.01**2 + _WALK
         self._past_knot = 0.0  # m that the car is beyond the first knot

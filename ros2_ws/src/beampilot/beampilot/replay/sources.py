@@ -207,7 +207,8 @@ class _Video:
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, list[int]]:
     """Return whether a player would transpose the frame, and which axes it would then flip."""
-    if (matrix := frame.side_data.get(SideDataType.DISPLAYMATRIX)) is None:
+    side_data: Any = frame.side_data  # PyAV 17 declares its keys as text
+    if (matrix := side_data.get(SideDataType.DISPLAYMATRIX)) is None:
         return False, []
     a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))  # (u, v) goes to (au + cv, bu + dv)
     transposed = abs(b) > abs(a)

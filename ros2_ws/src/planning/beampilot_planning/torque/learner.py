@@ -14,6 +14,7 @@ from collections import deque
 
 import numpy as np
 
+from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp
 from beampilot_planning.torque.steering import K7, Steering
 
@@ -43,7 +44,8 @@ class TorqueLearner:
         self._steering = steering
         self._offset = self._lag_error = 0.0
         self._covariance = np.diag(FIRST_SPREAD**2)
-        self._once = self._twice = np.zeros(2)
+        self._once: Floats = np.zeros(2)
+        self._twice: Floats = self._once
         self._felt = self._side = self._settled_for = self._moved_for = 0.0
         self._waiting: deque[tuple[float, float, float, float]] = deque()
 

@@ -30,7 +30,7 @@ def _sprite(index: int) -> list[tuple[Pixels, Pixels]]:
     """Return a tree at halving sizes: its greys (128 is the foliage's colour) and its mask."""
     rng, kind = np.random.default_rng(index), _KINDS[index]
     width = round(_SIZE * _ASPECT)
-    sprite = np.zeros((_SIZE, width, 4), np.uint8)
+    sprite: Pixels = np.zeros((_SIZE, width, 4), np.uint8)
     sprite[..., :3] = 70  # shrinking blends the surround into the outline
     if kind != "bush":
         trunk = np.array([(-4, _SIZE), (-2, _SIZE // 2), (2, _SIZE // 2), (4, _SIZE)])
