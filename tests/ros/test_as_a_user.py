@@ -96,9 +96,10 @@ def test_ctrl_c_leaves_no_process_no_traceback_and_a_whole_bag(
     assert "/sim/ground_truth" in ros2("bag", "info", tmp_path / "bag/bag_0.mcap")
 
 
-def test_ctrl_c_during_start_up_is_as_clean(start, probe):
+def test_ctrl_c_while_the_nodes_load_is_as_clean(start, probe, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     launch = start(*LAUNCH)
-    probe.until(lambda: len(launch.survivors()) > 12)
+    probe.until(lambda: launch.output.count("process started") == 12 and "[hud-" in launch.output)
     launch.send(signal.SIGINT)
     launch.process.wait(60)
     assert launch.survivors() == []

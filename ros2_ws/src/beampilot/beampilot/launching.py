@@ -63,6 +63,7 @@ def nodes(graph: Graph, namespace: str, use_sim_time: bool) -> list[Node]:
             package=daemon.package(),
             executable=daemon.executable(),
             name=daemon.name,
+            exec_name=daemon.name,  # its label in the log, which would otherwise be the prefix
             namespace=namespace.rstrip("/"),
             # Typed, or launch would read a folder named `2027` or `no` as YAML.
             parameters=[
