@@ -33,7 +33,7 @@ LOCK = uv pip compile pyproject.toml --quiet --universal --no-header --no-annota
 	--python-version 3.10 --only-binary av,numpy,onnxruntime
 lock:
 	$(LOCK) --all-extras --output-file requirements.lock
-	echo 'numpy<2' | $(LOCK) --extra window --constraint - --output-file ros2_ws/requirements.lock
+	echo 'numpy<2' | $(LOCK) --extra benches --extra towns --extra window --constraint - --output-file ros2_ws/requirements.lock
 
 ros: ros2_ws/.python/installed
 	cd ros2_ws && colcon build --cmake-args --no-warn-unused-cli -DPython3_EXECUTABLE=$(ROS_PYTHON)

@@ -69,8 +69,8 @@ def make_drive(scenario_file):
             by_tick = {round(time * 100): action for time, action in actions.items()}
             return self.run(lambda: by_tick.get(self.ticks, lambda: None)() and False)
 
-    def make(name=None, *, settings=(), seed=-1, **keys):
-        graph = sim_graph(name or scenario_file(**keys), seed)
+    def make(name=None, *, settings=(), seed=-1, via="", **keys):
+        graph = sim_graph(name or scenario_file(**keys), seed, via=via)
         apply_overrides(graph, None, settings)
         return ObservedDrive(graph)
 

@@ -29,7 +29,7 @@ def imports(path):
 
 
 @pytest.mark.parametrize(
-    "folder", [p for p in PACKAGES if p.name != "beampilot"], ids=lambda p: p.name
+    "folder", [p for p in PACKAGES if p.name not in ("beampilot", "benches")], ids=lambda p: p.name
 )
 def test_feature_packages_meet_only_on_topics_and_leave_ros_to_the_host(folder):
     name = f"beampilot_{folder.name}"

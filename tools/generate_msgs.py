@@ -27,6 +27,7 @@ STANDARD = (
     "sensor_msgs/msg/TimeReference",
     "std_msgs/msg/String",
     "tf2_msgs/msg/TFMessage",
+    "visualization_msgs/msg/MarkerArray",
 )
 # rosbags ships no services, and drops the defaults of messages.
 TRIGGER = "uint8 structure_needs_at_least_one_member\n---\nbool success\nstring message"

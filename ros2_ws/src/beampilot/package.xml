@@ -9,7 +9,11 @@
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>beampilot_core</exec_depend>
+  <exec_depend>beampilot_beam_bridge</exec_depend>
+  <exec_depend>beampilot_benches</exec_depend>
   <exec_depend>beampilot_hud</exec_depend>
+  <exec_depend>beampilot_navigation</exec_depend>
+  <exec_depend>beampilot_vehicle_k7</exec_depend>
   <exec_depend>beampilot_perception</exec_depend>
   <exec_depend>beampilot_planning</exec_depend>
   <exec_depend>beampilot_simulator</exec_depend>

@@ -1,6 +1,7 @@
 """Which daemons make up a drive, and with what settings. Both hosts start from this."""
 
 import dataclasses
+import importlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ EVERY_NODE = "**"
 
 # The stack itself, which is the same for every backend. Lockstep fires timers in this order.
 ASSIST: tuple[type[Daemon], ...] = (PoseFilter, Leads, Learner, Planner, Supervisor, Controller)
+ROUTE: tuple[type[Daemon], ...] = ()  # what trips add
 DAEMONS: tuple[type[Daemon], ...] = (
     *(Simulator, Camera, Model, IdealModel, Radar, Bsm),
     *(*ASSIST, Hud, Window, Film, Recorder),
@@ -49,6 +51,13 @@ class Graph:
     def add(self, daemon: type[Daemon], **values: object) -> None:
         self.values[daemon] = {}
         self.set(daemon.name, values)
+
+    def replace(self, old: type[Daemon], new: type[Daemon]) -> None:
+        """Put `new` in the place of `old`, with its settings."""
+        self.values = {new if kind is old else kind: v for kind, v in self.values.items()}
+
+    def remove(self, daemon: type[Daemon]) -> None:
+        self.values.pop(daemon, None)
 
     def named(self, name: str) -> type[Daemon]:
         for daemon in self.values:
@@ -80,9 +89,12 @@ class Graph:
 
 
 def sim_graph(
-    scenario: str, seed: int = -1, out: Path | None = None, record: bool = False
+    scenario: str, seed: int = -1, out: Path | None = None, record: bool = False, via: str = ""
 ) -> Graph:
-    """Return the built-in simulator and the stack. The summary and the bag go under `out`."""
+    """Return the built-in simulator and the stack. The summary and the bag go under `out`.
+
+    `via` names a module of `beampilot.via`, to put that backend's real code between the two.
+    """
     chosen = {"scenario": scenario, "seed": seed}
     loaded = build(ScenarioSettings, chosen, "").load()
     sensors = loaded.ego.sensors
@@ -95,6 +107,8 @@ def sim_graph(
         if record:
             graph.add(Recorder, folder=str(out / "bag"))
     try:
+        if via:  # imported only now, because each needs libraries of its own
+            importlib.import_module(f"beampilot.via.{via}").reroute(graph, loaded, out)
         graph.set(Planner.name, {"profile": loaded.ego.profile})
         # The nodes that only show or record a drive are valid names even when they do not run.
         names = {daemon.name for daemon in graph.values} - {Simulator.name} | {

@@ -8,10 +8,11 @@ std_msgs/Header header
 uint32 sequence              # counts up by one, so that a second publisher shows
 builtin_interfaces/Time frame_stamp  # capture time of the newest picture that this command used
 uint8 mode
-float64 curvature            # 1/m wanted now, left positive
-float64 accel                # m/s^2 wanted now
+float64 curvature            # 1/m wanted now, positive left of the direction of travel
+float64 accel                # m/s^2 wanted now, in the direction of travel
 float64 steering_angle       # rad at the steering wheel, for cars steered by angle
 float64 steering_torque      # -1 to 1, left positive, for cars steered by torque
 float64 throttle             # 0 to 1
 float64 brake                # 0 to 1
 bool saturated               # the steering is at a limit
+Gearbox gearbox              # shifted only at rest, and left as it is when the mode turns OFF

@@ -9,3 +9,5 @@ uint8 state
 float64 set_speed            # m/s
 Alert[] alerts               # the most urgent first
 Alert[] gates                # everything that would refuse engagement now
+bool resuming                # OFF only because the game was paused; the backend keeps its inputs
+bool parking                 # the driver has cancelled a trip, which the navigator is to end

@@ -21,3 +21,4 @@ bool collision_warning
 bool emergency_braking
 uint8 lane_change
 Limits limits
+Gearbox gearbox              # in reverse, curvature, speed and accel are along the way that the car goes

@@ -19,5 +19,7 @@ float64 steer_lag            # s from a steering command to the yaw rate
 float64 torque_gain          # lateral m/s^2 at full torque and 15 m/s; 0 if steered by angle
 float64 torque_friction      # share of full torque that friction in the rack takes
 float64 throttle_gain        # m/s^2 at full throttle
-float64 brake_gain           # m/s^2 at full brake
+float64 brake_gain           # m/s^2 at full brake; 0 if the stack has no pedals
 float64 pedal_lag            # s from a pedal command to the acceleration
+float64 height               # m
+bool shared_control          # the driver may steer and brake along with the stack, and is the stronger

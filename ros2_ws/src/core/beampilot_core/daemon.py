@@ -17,6 +17,7 @@ import inspect
 import logging
 import math
 import re
+import time
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -92,6 +93,7 @@ class Daemon:
     writes: ClassVar[tuple[Topic[Any], ...]] = ()
     essential: ClassVar[bool] = True  # if not, the drive goes on when it fails
     ends_run: ClassVar[bool] = False  # whether it may set `finished`, which ends the whole run
+    slow: ClassVar[bool] = False  # whether a handler can outlast a tick, so needs its own thread
     finished = False
     # Annotate this with a settings dataclass. The host replaces it when a parameter changes.
     settings: Any
@@ -101,6 +103,8 @@ class Daemon:
         self.settings = settings or interface.settings()
         self.log: Log = logging.getLogger(self.name)
         self.outlets: dict[Topic[Any], Callable[[Any], None]] = {}  # filled by the host
+        # For watchdogs: seconds that neither jump nor stand still. Lockstep supplies its own.
+        self.steady: Callable[[], float] = time.monotonic
         self.spoiled: dict[Topic[Any], float] = {}  # when a non-finite message was last dropped
         self._latest: dict[Topic[Any], Any] = dict.fromkeys(interface.inputs)
         self._handlers = {t: getattr(self, name) for t, name in interface.inputs.items() if name}

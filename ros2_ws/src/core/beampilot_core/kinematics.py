@@ -1,6 +1,8 @@
 """The bicycle model that the stack steers by, and how its own motion moves what it has seen."""
 
+import dataclasses
 import math
+from typing import Any
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
@@ -41,3 +43,12 @@ def seen_later(x: Floats, y: Floats, dt: float, motion: msgs.Motion) -> tuple[Fl
     y = y - (motion.side_speed + motion.speed * turn / 2) * dt
     cos, sin = math.cos(turn), math.sin(turn)
     return x * cos + y * sin, y * cos - x * sin
+
+
+def as_travelled(motion: msgs.Motion, gearbox: msgs.Gearbox) -> msgs.Motion:
+    """Return the motion as someone sees it who faces the way that the gear drives the car."""
+    if gearbox.gear != gearbox.REVERSE:
+        return motion
+    turned = ("speed", "side_speed", "accel", "bank", "grade")
+    flipped: dict[str, Any] = {name: -getattr(motion, name) for name in turned}
+    return dataclasses.replace(motion, **flipped)

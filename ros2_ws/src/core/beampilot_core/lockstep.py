@@ -30,6 +30,7 @@ class Lockstep:
         self._stops = ExitStack()
         for daemon in daemons:
             interface = daemon.interface()
+            daemon.steady = lambda: self.now
             for topic in interface.inputs:
                 self._readers[topic].append(daemon)
             for topic in interface.outputs:

@@ -321,6 +321,126 @@ class TFMessage(Message):
 
 
 @dataclass(slots=True, eq=False)
+class ColorRGBA(Message):
+    __msgtype__ = "std_msgs/msg/ColorRGBA"
+    __msgdef__ = ("float32 r", "float32 g", "float32 b", "float32 a")
+    r: float = 0.0
+    g: float = 0.0
+    b: float = 0.0
+    a: float = 0.0
+
+
+@dataclass(slots=True, eq=False)
+class Duration(Message):
+    __msgtype__ = "builtin_interfaces/msg/Duration"
+    __msgdef__ = ("int32 sec", "uint32 nanosec")
+    sec: int = 0
+    nanosec: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class UVCoordinate(Message):
+    __msgtype__ = "visualization_msgs/msg/UVCoordinate"
+    __msgdef__ = ("float32 u", "float32 v")
+    u: float = 0.0
+    v: float = 0.0
+
+
+@dataclass(slots=True, eq=False)
+class MeshFile(Message):
+    __msgtype__ = "visualization_msgs/msg/MeshFile"
+    __msgdef__ = ("string filename", "uint8[] data")
+    filename: str = ""
+    data: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+
+
+@dataclass(slots=True, eq=False)
+class Marker(Message):
+    __msgtype__ = "visualization_msgs/msg/Marker"
+    __msgdef__ = (
+        "int32 ARROW=0",
+        "int32 CUBE=1",
+        "int32 SPHERE=2",
+        "int32 CYLINDER=3",
+        "int32 LINE_STRIP=4",
+        "int32 LINE_LIST=5",
+        "int32 CUBE_LIST=6",
+        "int32 SPHERE_LIST=7",
+        "int32 POINTS=8",
+        "int32 TEXT_VIEW_FACING=9",
+        "int32 MESH_RESOURCE=10",
+        "int32 TRIANGLE_LIST=11",
+        "int32 ARROW_STRIP=12",
+        "int32 ADD=0",
+        "int32 MODIFY=0",
+        "int32 DELETE=2",
+        "int32 DELETEALL=3",
+        "std_msgs/Header header",
+        "string ns",
+        "int32 id",
+        "int32 type",
+        "int32 action",
+        "geometry_msgs/Pose pose",
+        "geometry_msgs/Vector3 scale",
+        "std_msgs/ColorRGBA color",
+        "builtin_interfaces/Duration lifetime",
+        "bool frame_locked",
+        "geometry_msgs/Point[] points",
+        "std_msgs/ColorRGBA[] colors",
+        "string texture_resource",
+        "sensor_msgs/CompressedImage texture",
+        "visualization_msgs/UVCoordinate[] uv_coordinates",
+        "string text",
+        "string mesh_resource",
+        "visualization_msgs/MeshFile mesh_file",
+        "bool mesh_use_embedded_materials",
+    )
+    ARROW: ClassVar[int] = 0
+    CUBE: ClassVar[int] = 1
+    SPHERE: ClassVar[int] = 2
+    CYLINDER: ClassVar[int] = 3
+    LINE_STRIP: ClassVar[int] = 4
+    LINE_LIST: ClassVar[int] = 5
+    CUBE_LIST: ClassVar[int] = 6
+    SPHERE_LIST: ClassVar[int] = 7
+    POINTS: ClassVar[int] = 8
+    TEXT_VIEW_FACING: ClassVar[int] = 9
+    MESH_RESOURCE: ClassVar[int] = 10
+    TRIANGLE_LIST: ClassVar[int] = 11
+    ARROW_STRIP: ClassVar[int] = 12
+    ADD: ClassVar[int] = 0
+    MODIFY: ClassVar[int] = 0
+    DELETE: ClassVar[int] = 2
+    DELETEALL: ClassVar[int] = 3
+    header: Header = field(default_factory=Header)
+    ns: str = ""
+    id: int = 0
+    type: int = 0
+    action: int = 0
+    pose: Pose = field(default_factory=Pose)
+    scale: Vector3 = field(default_factory=Vector3)
+    color: ColorRGBA = field(default_factory=ColorRGBA)
+    lifetime: Duration = field(default_factory=Duration)
+    frame_locked: bool = False
+    points: list[Point] = field(default_factory=list)
+    colors: list[ColorRGBA] = field(default_factory=list)
+    texture_resource: str = ""
+    texture: CompressedImage = field(default_factory=CompressedImage)
+    uv_coordinates: list[UVCoordinate] = field(default_factory=list)
+    text: str = ""
+    mesh_resource: str = ""
+    mesh_file: MeshFile = field(default_factory=MeshFile)
+    mesh_use_embedded_materials: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class MarkerArray(Message):
+    __msgtype__ = "visualization_msgs/msg/MarkerArray"
+    __msgdef__ = ("visualization_msgs/Marker[] markers",)
+    markers: list[Marker] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
 class TriggerRequest(Message):
     __msgtype__ = "std_srvs/srv/Trigger_Request"
     __msgdef__ = ("uint8 structure_needs_at_least_one_member",)
@@ -402,6 +522,49 @@ class CameraMount(Message):
 
 
 @dataclass(slots=True, eq=False)
+class CanTraffic(Message):
+    """The CAN frames of one tick, for the record. Every array has one entry a frame, or eight
+    for data."""
+
+    __msgtype__ = "beampilot_msgs/msg/CanTraffic"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "bool transmitted",
+        "uint8[] bus",
+        "uint32[] address",
+        "uint8[] length",
+        "uint8[] data",
+    )
+    header: Header = field(default_factory=Header)
+    transmitted: bool = False
+    bus: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+    address: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
+    length: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+    data: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+
+
+@dataclass(slots=True, eq=False)
+class Gearbox(Message):
+    """The gear selector and the parking brake."""
+
+    __msgtype__ = "beampilot_msgs/msg/Gearbox"
+    __msgdef__ = (
+        "uint8 DRIVE=0",
+        "uint8 REVERSE=1",
+        "uint8 PARK=2",
+        "uint8 NEUTRAL=3",
+        "uint8 gear",
+        "bool parking_brake",
+    )
+    DRIVE: ClassVar[int] = 0
+    REVERSE: ClassVar[int] = 1
+    PARK: ClassVar[int] = 2
+    NEUTRAL: ClassVar[int] = 3
+    gear: int = 0
+    parking_brake: bool = False
+
+
+@dataclass(slots=True, eq=False)
 class CarState(Message):
     """What the car's own sensors report. The driver's inputs are kept apart from the stack's."""
 
@@ -415,6 +578,10 @@ class CarState(Message):
         "bool driver_steering",
         "beampilot_msgs/Blinker blinker",
         "bool failsafe",
+        "bool driver_accelerating",
+        "bool steering_paused",
+        "bool paused",
+        "beampilot_msgs/Gearbox gearbox",
     )
     header: Header = field(default_factory=Header)
     speed: float = 0.0
@@ -424,6 +591,10 @@ class CarState(Message):
     driver_steering: bool = False
     blinker: Blinker = field(default_factory=Blinker)
     failsafe: bool = False
+    driver_accelerating: bool = False
+    steering_paused: bool = False
+    paused: bool = False
+    gearbox: Gearbox = field(default_factory=Gearbox)
 
 
 @dataclass(slots=True, eq=False)
@@ -446,6 +617,7 @@ class ControlCommand(Message):
         "float64 throttle",
         "float64 brake",
         "bool saturated",
+        "beampilot_msgs/Gearbox gearbox",
     )
     OFF: ClassVar[int] = 0
     DRIVE: ClassVar[int] = 1
@@ -461,6 +633,7 @@ class ControlCommand(Message):
     throttle: float = 0.0
     brake: float = 0.0
     saturated: bool = False
+    gearbox: Gearbox = field(default_factory=Gearbox)
 
 
 @dataclass(slots=True, eq=False)
@@ -483,6 +656,16 @@ class Curve(Message):
 
 
 @dataclass(slots=True, eq=False)
+class Destination(Message):
+    """Where the driver has asked to go, in the map frame."""
+
+    __msgtype__ = "beampilot_msgs/msg/Destination"
+    __msgdef__ = ("geometry_msgs/Point[] stops", "geometry_msgs/Point[] path")
+    stops: list[Point] = field(default_factory=list)
+    path: list[Point] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
 class DriveStatus(Message):
     """Who drives, and why. Only the supervisor publishes this."""
 
@@ -496,6 +679,8 @@ class DriveStatus(Message):
         "float64 set_speed",
         "beampilot_msgs/Alert[] alerts",
         "beampilot_msgs/Alert[] gates",
+        "bool resuming",
+        "bool parking",
     )
     OFF: ClassVar[int] = 0
     ENGAGED: ClassVar[int] = 1
@@ -505,6 +690,8 @@ class DriveStatus(Message):
     set_speed: float = 0.0
     alerts: list[Alert] = field(default_factory=list)
     gates: list[Alert] = field(default_factory=list)
+    resuming: bool = False
+    parking: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -516,14 +703,52 @@ class DriverRequest(Message):
         "uint8 ENGAGE=0",
         "uint8 CANCEL=1",
         "uint8 SET_SPEED=2",
+        "uint8 TRIP=3",
+        "uint8 RELEASE=4",
         "uint8 action",
         "float64 speed",
+        "string reason",
     )
     ENGAGE: ClassVar[int] = 0
     CANCEL: ClassVar[int] = 1
     SET_SPEED: ClassVar[int] = 2
+    TRIP: ClassVar[int] = 3
+    RELEASE: ClassVar[int] = 4
     action: int = 0
     speed: float = 0.0
+    reason: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Fuel(Message):
+    """The tank or battery, and where it can be filled."""
+
+    __msgtype__ = "beampilot_msgs/msg/Fuel"
+    __msgdef__ = ("std_msgs/Header header", "float64 level", "geometry_msgs/Point[] stations")
+    header: Header = field(default_factory=Header)
+    level: float = 0.0
+    stations: list[Point] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Gate(Message):
+    """A reason not to drive. A closed gate refuses engagement, and ends a drive after its grace."""
+
+    __msgtype__ = "beampilot_msgs/msg/Gate"
+    __msgdef__ = (
+        "string name",
+        "string text",
+        "string remedy",
+        "float64 grace",
+        "bool refuses_only",
+        "bool camera",
+    )
+    name: str = ""
+    text: str = ""
+    remedy: str = ""
+    grace: float = 0.0
+    refuses_only: bool = False
+    camera: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -547,6 +772,39 @@ class Lead(Message):
     accel: float = 0.0
     camera: bool = False
     radar: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Guidance(Message):
+    """The next stretch of a trip, for the planner. It takes the place of what the camera sees.
+    Distances run along the rear axle's path, from where it is at the stamp, the way the car
+    is to go."""
+
+    __msgtype__ = "beampilot_msgs/msg/Guidance"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "uint32 trip",
+        "float64 offset",
+        "float64 heading",
+        "float64[] distances",
+        "float64[] curvature",
+        "float64[] speed_limit",
+        "float64 stop",
+        "beampilot_msgs/Lead[] leads",
+        "beampilot_msgs/Gearbox gearbox",
+        "bool evading",
+    )
+    header: Header = field(default_factory=Header)
+    trip: int = 0
+    offset: float = 0.0
+    heading: float = 0.0
+    distances: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    curvature: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    speed_limit: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    stop: float = 0.0
+    leads: list[Lead] = field(default_factory=list)
+    gearbox: Gearbox = field(default_factory=Gearbox)
+    evading: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -746,6 +1004,24 @@ class NearbyVehicles(Message):
 
 
 @dataclass(slots=True, eq=False)
+class Notices(Message):
+    """What one node has to tell the supervisor. It replaces that node's last, and lapses after
+    0.5 s."""
+
+    __msgtype__ = "beampilot_msgs/msg/Notices"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "string source",
+        "beampilot_msgs/Gate[] gates",
+        "beampilot_msgs/Alert[] alerts",
+    )
+    header: Header = field(default_factory=Header)
+    source: str = ""
+    gates: list[Gate] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
 class Plan(Message):
     """How the car should move from here, in base_link."""
 
@@ -771,6 +1047,7 @@ class Plan(Message):
         "bool emergency_braking",
         "uint8 lane_change",
         "beampilot_msgs/Limits limits",
+        "beampilot_msgs/Gearbox gearbox",
     )
     KEEPING: ClassVar[int] = 0
     WAITING: ClassVar[int] = 1
@@ -792,6 +1069,7 @@ class Plan(Message):
     emergency_braking: bool = False
     lane_change: int = 0
     limits: Limits = field(default_factory=Limits)
+    gearbox: Gearbox = field(default_factory=Gearbox)
 
 
 @dataclass(slots=True, eq=False)
@@ -826,6 +1104,71 @@ class RadarTracks(Message):
 
 
 @dataclass(slots=True, eq=False)
+class RayHits(Message):
+    """The answer to a RayRequest. A request may also go unanswered."""
+
+    __msgtype__ = "beampilot_msgs/msg/RayHits"
+    __msgdef__ = ("std_msgs/Header header", "uint32 id", "float32[] distances")
+    header: Header = field(default_factory=Header)
+    id: int = 0
+    distances: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+
+
+@dataclass(slots=True, eq=False)
+class RayRequest(Message):
+    """Up to 512 rays to cast in the map frame. They meet the ground and what is built, never a
+    vehicle."""
+
+    __msgtype__ = "beampilot_msgs/msg/RayRequest"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "uint32 id",
+        "float32[] origins",
+        "float32[] directions",
+        "float32[] ranges",
+    )
+    header: Header = field(default_factory=Header)
+    id: int = 0
+    origins: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    directions: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    ranges: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+
+
+@dataclass(slots=True, eq=False)
+class RoadGraph(Message):
+    """The roads in the map frame, as BeamNG.drive describes them: straight edges between
+    numbered nodes. Every array has one entry an edge, or three for a position. Each edge is
+    stored once. Edges are joined where they share a node, but each has its own ends, which
+    need not meet exactly."""
+
+    __msgtype__ = "beampilot_msgs/msg/RoadGraph"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "bool keep_left",
+        "uint32[] in_node",
+        "uint32[] out_node",
+        "float32[] in_position",
+        "float32[] out_position",
+        "float32[] in_radius",
+        "float32[] out_radius",
+        "string[] lanes",
+        "float32[] speed_limit",
+        "float32[] drivability",
+    )
+    header: Header = field(default_factory=Header)
+    keep_left: bool = False
+    in_node: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
+    out_node: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
+    in_position: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    out_position: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    in_radius: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    out_radius: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    lanes: list[str] = field(default_factory=list)
+    speed_limit: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    drivability: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+
+
+@dataclass(slots=True, eq=False)
 class SimWorld(Message):
     """The simulator's truth in the map frame, for its own camera. No node of the stack may read
     this."""
@@ -841,6 +1184,134 @@ class SimWorld(Message):
     vehicles: list[VehicleBox] = field(default_factory=list)
     stations: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
     offsets: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+
+
+@dataclass(slots=True, eq=False)
+class StockCruise(Message):
+    """The car's own cruise control, as far as its buttons reveal it."""
+
+    __msgtype__ = "beampilot_msgs/msg/StockCruise"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "bool active",
+        "float64 set_speed",
+        "float64 driver_speed",
+    )
+    header: Header = field(default_factory=Header)
+    active: bool = False
+    set_speed: float = 0.0
+    driver_speed: float = 0.0
+
+
+@dataclass(slots=True, eq=False)
+class TrafficSignal(Message):
+    """A light or a sign. It governs whoever drives the edge from from_node to to_node."""
+
+    __msgtype__ = "beampilot_msgs/msg/TrafficSignal"
+    __msgdef__ = (
+        "uint8 GO=0",
+        "uint8 YELLOW=1",
+        "uint8 RED=2",
+        "uint8 STOP_SIGN=3",
+        "uint8 GIVE_WAY=4",
+        "uint32 from_node",
+        "uint32 to_node",
+        "float64 x",
+        "float64 y",
+        "float64 z",
+        "uint8 action",
+    )
+    GO: ClassVar[int] = 0
+    YELLOW: ClassVar[int] = 1
+    RED: ClassVar[int] = 2
+    STOP_SIGN: ClassVar[int] = 3
+    GIVE_WAY: ClassVar[int] = 4
+    from_node: int = 0
+    to_node: int = 0
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    action: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class TrafficSignals(Message):
+    """The lights and signs within 200 m of the car."""
+
+    __msgtype__ = "beampilot_msgs/msg/TrafficSignals"
+    __msgdef__ = ("std_msgs/Header header", "beampilot_msgs/TrafficSignal[] signals")
+    header: Header = field(default_factory=Header)
+    signals: list[TrafficSignal] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class TripStatus(Message):
+    """What the navigator is doing, and why."""
+
+    __msgtype__ = "beampilot_msgs/msg/TripStatus"
+    __msgdef__ = (
+        "uint8 OFF=0",
+        "uint8 PLANNING=1",
+        "uint8 DRIVING=2",
+        "uint8 WAITING_FOR_SIGNAL=3",
+        "uint8 WAITING_FOR_TRAFFIC=4",
+        "uint8 RECOVERING=5",
+        "uint8 APPROACHING=6",
+        "uint8 STOPPING=7",
+        "uint8 PAUSED=8",
+        "uint8 NONE=0",
+        "uint8 ARRIVED=1",
+        "uint8 CANCELLED=2",
+        "uint8 FAILED=3",
+        "uint8 TAKEN_OVER=4",
+        "std_msgs/Header header",
+        "uint32 trip",
+        "uint8 state",
+        "uint8 outcome",
+        "string reason",
+        "geometry_msgs/Point goal",
+        "uint32 stops_left",
+        "float64 remaining",
+        "float64 speed_limit",
+        "int8 next_turn",
+        "float64 turn_distance",
+    )
+    OFF: ClassVar[int] = 0
+    PLANNING: ClassVar[int] = 1
+    DRIVING: ClassVar[int] = 2
+    WAITING_FOR_SIGNAL: ClassVar[int] = 3
+    WAITING_FOR_TRAFFIC: ClassVar[int] = 4
+    RECOVERING: ClassVar[int] = 5
+    APPROACHING: ClassVar[int] = 6
+    STOPPING: ClassVar[int] = 7
+    PAUSED: ClassVar[int] = 8
+    NONE: ClassVar[int] = 0
+    ARRIVED: ClassVar[int] = 1
+    CANCELLED: ClassVar[int] = 2
+    FAILED: ClassVar[int] = 3
+    TAKEN_OVER: ClassVar[int] = 4
+    header: Header = field(default_factory=Header)
+    trip: int = 0
+    state: int = 0
+    outcome: int = 0
+    reason: str = ""
+    goal: Point = field(default_factory=Point)
+    stops_left: int = 0
+    remaining: float = 0.0
+    speed_limit: float = 0.0
+    next_turn: int = 0
+    turn_distance: float = 0.0
+
+
+@dataclass(slots=True, eq=False)
+class TyrePressures(Message):
+    """From the car's own monitor. A wheel with no reading has 0."""
+
+    __msgtype__ = "beampilot_msgs/msg/TyrePressures"
+    __msgdef__ = ("std_msgs/Header header", "float64[4] pressure", "bool warning")
+    header: Header = field(default_factory=Header)
+    pressure: NDArray[np.float64] = field(default_factory=lambda: np.zeros(4, np.float64))
+    warning: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -869,6 +1340,8 @@ class VehicleInfo(Message):
         "float64 throttle_gain",
         "float64 brake_gain",
         "float64 pedal_lag",
+        "float64 height",
+        "bool shared_control",
     )
     STEER_ANGLE: ClassVar[int] = 0
     STEER_TORQUE: ClassVar[int] = 1
@@ -889,6 +1362,8 @@ class VehicleInfo(Message):
     throttle_gain: float = 0.0
     brake_gain: float = 0.0
     pedal_lag: float = 0.0
+    height: float = 0.0
+    shared_control: bool = False
 
 
 @dataclass(slots=True, eq=False)

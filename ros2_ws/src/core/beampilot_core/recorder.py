@@ -22,6 +22,7 @@ class Recorder(Daemon):
     name = "recorder"
     reads = tuple(topic for topic in topics.TOPICS if topic.recorded)
     essential = False
+    slow = True
     settings: RecorderSettings
 
     def __init__(self, settings: RecorderSettings) -> None:

@@ -59,6 +59,22 @@ DRIVER = Topic("vehicle/driver", msgs.DriverRequest, EVENT, "The driver's button
 NEARBY = Topic("vehicle/nearby", msgs.NearbyVehicles, SENSOR, "Boxes around the car, 20 Hz.")
 CONTROL = Topic("control/command", msgs.ControlCommand, COMMAND, "Steering and pedals, 100 Hz.")
 BLINKER = Topic("control/blinker", msgs.Blinker, EVENT, "Moves the indicator switch.")
+TYRES = Topic("vehicle/tyres", msgs.TyrePressures, SENSOR, "Tyre pressures, if it has a monitor.")
+CRUISE = Topic("vehicle/cruise", msgs.StockCruise, SENSOR, "Its own cruise control, if we work it.")
+CAN_RECEIVED = Topic("can/received", msgs.CanTraffic, SENSOR, "The car's frames that we use.")
+CAN_COMPUTED = Topic("can/computed", msgs.CanTraffic, SENSOR, "Our frames, sent or not.")
+
+# What a game or the simulator adds for trips. No node that keeps the lane by camera reads these.
+POSE = Topic("vehicle/pose", msgs.Odometry, SENSOR, "base_link in the map, stamped as nearby is.")
+DESTINATION = Topic("vehicle/destination", msgs.Destination, LATCHED, "The driver's GPS target.")
+FUEL = Topic("vehicle/fuel", msgs.Fuel, LATCHED, "The level and the stations, 1 Hz.")
+REFUEL = Topic(
+    "control/refuel", msgs.Header, EVENT, "Fills up, if at rest within 15 m of a station."
+)
+ROADS = Topic("map/roads", msgs.RoadGraph, LATCHED, "The road graph.")
+SIGNALS = Topic("map/signals", msgs.TrafficSignals, COMMAND, "Lights and signs nearby, 10 Hz.")
+RAY_REQUEST = Topic("map/ray_request", msgs.RayRequest, EVENT, "Rays to cast.", recorded=False)
+RAY_HITS = Topic("map/ray_hits", msgs.RayHits, EVENT, "How far each ray got.")
 
 # The camera.
 CAMERA_MOUNT = Topic("camera/mount", msgs.CameraMount, LATCHED, "Where the camera sits.")
@@ -78,7 +94,16 @@ ODOMETRY = Topic("odom", msgs.Odometry, COMMAND, "The same for ROS's tools, 20 H
 LEARNED = Topic("learned", msgs.LearnedValues, COMMAND, "What is learned of the car, 20 Hz.")
 PLAN = Topic("plan", msgs.Plan, COMMAND, "Curvature and speed ahead, 20 Hz.")
 STATUS = Topic("status", msgs.DriveStatus, COMMAND, "Who drives, alerts and gates, 20 Hz.")
+NOTICES = Topic("notices", msgs.Notices, EVENT, "Any node's closed gates and alerts.")
 HUD = Topic("hud/image", msgs.Image, PICTURE, "The HUD in bgr8, 20 Hz.", recorded=False)
+
+# Trips.
+GOAL = Topic("goal_pose", msgs.PoseStamped, EVENT, "A goal clicked in RViz, which starts a trip.")
+GUIDANCE = Topic("trip/guidance", msgs.Guidance, COMMAND, "The path, limits and leads, 20 Hz.")
+TRIP = Topic("trip/status", msgs.TripStatus, COMMAND, "The trip's state and its reason, 20 Hz.")
+MARKERS = Topic(
+    "trip/markers", msgs.MarkerArray, COMMAND, "Route, corridors and threats, 2 Hz.", recorded=False
+)
 
 # The simulator's truth. Only its own nodes and the recorder read these.
 GROUND_TRUTH = Topic("sim/ground_truth", msgs.Odometry, COMMAND, "The car's centre, 20 Hz.")

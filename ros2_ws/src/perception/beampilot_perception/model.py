@@ -22,6 +22,7 @@ class Model(Daemon):
     name = "model"
     reads = (topics.CAMERA_MOUNT,)
     writes = (topics.MODEL,)
+    slow = True
     settings: ModelSettings
 
     def __init__(self, settings: ModelSettings) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from beampilot_core import frames, msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK, Daemon, Health, every, on
+from beampilot_core.kinematics import as_travelled
 from beampilot_core.numeric import clamp, toward
 from beampilot_core.stamps import header, seconds
 from beampilot_planning.course import Course
@@ -65,7 +66,8 @@ class Controller(Daemon):
             command.frame_stamp = plan.frame_stamp
         planned = self.age(topics.PLAN, now) <= MAX_PLAN_AGE
         supervised = self.age(topics.STATUS, now) <= MAX_STATUS_AGE
-        if car and (car.driver_braking or car.driver_steering):
+        shared = self._info is not None and self._info.shared_control
+        if car and not shared and (car.driver_braking or car.driver_steering):
             self._mode = command.OFF  # the supervisor agrees, but may be slower, or dead
         elif self._mode == command.DRIVE and not (planned and supervised and car and motion):
             self._mode = command.STOP
@@ -76,6 +78,9 @@ class Controller(Daemon):
                 self._accel = motion.accel
         elif self._info and self._steering and car and motion and plan and learned:
             command.mode = self._mode
+            command.gearbox, motion = plan.gearbox, as_travelled(motion, plan.gearbox)
+            if car.driver_steering or car.steering_paused:  # what the wheel does is not our error
+                self._steering.rest(motion, car)
             self._steering.steer(command, self._course.trimmed(plan, motion), motion, car, learned)
             self._accel = command.accel = self._wanted_accel(now, plan, self._info)
             command.throttle, command.brake = pedals(command.accel, motion, learned)

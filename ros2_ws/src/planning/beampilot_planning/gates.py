@@ -1,17 +1,19 @@
 """The supervisor's checks. Each that fails names itself, the measured value and the remedy."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from beampilot_core import msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import Daemon
-from beampilot_core.kinematics import curvature_of
+from beampilot_core.kinematics import as_travelled, curvature_of
+from beampilot_core.stamps import seconds
 
 # Each input, the node to look at when it fails, and the age (s) at which it is stale. Causes come
 # before their effects, so that the first alert names the node that really failed.
-INPUTS = (
+Input = tuple[topics.Topic[Any], str, float]
+INPUTS: tuple[Input, ...] = (
     (topics.CAR_STATE, "vehicle", 0.2),
     (topics.MOTION, "pose_filter", 0.2),
     (topics.MODEL, "model", 0.35),
@@ -20,11 +22,18 @@ INPUTS = (
     (topics.LEADS, "leads", 0.35),
     (topics.CONTROL, "controller", 0.2),
 )
+# On a trip the navigator takes the place of the model and of lead fusion.
+TRIP_INPUTS = tuple(
+    (topics.GUIDANCE, "navigator", 0.3) if each[0] is topics.MODEL else each
+    for each in INPUTS
+    if each[0] is not topics.LEADS
+)
 OPTIONAL_INPUTS = (
     (topics.RADAR, "radar", "Only the camera sees what is ahead: keep your distance."),
     (topics.BLIND_SPOTS, "bsm", "Look for yourself before you signal."),
 )
 MAX_OPTIONAL_AGE = 0.4  # s
+NOTICE_LIFE = 0.5  # s
 MIN_TRUST = 0.3
 EXCESS = 1.5  # m/s^2 beyond a limit
 # m/s^2 between command and response, and how long (s) that may last with no sign of a response.
@@ -68,6 +77,7 @@ class Gates:
         self._inputs = inputs
         self._steering, self._pedals = Response(STEERING_GAP), Response(PEDAL_GAP)
         self._braking = self._checked = 0.0
+        self._notices: dict[str, msgs.Notices] = {}
         self._sequence = -1
         self._repeats = (-math.inf, -math.inf)  # when the sequence last failed to go up, twice
 
@@ -77,8 +87,18 @@ class Gates:
             self._repeats = (self._repeats[1], now)
         self._sequence = command.sequence
 
-    def faults(self, now: float) -> Iterator[Fault]:
-        yield from self._stale_inputs(now)
+    def note(self, notices: msgs.Notices) -> None:
+        self._notices[notices.source] = notices
+
+    def noticed(self, now: float) -> list[msgs.Notices]:
+        return [n for n in self._notices.values() if now - seconds(n.header.stamp) < NOTICE_LIFE]
+
+    def faults(self, now: float, on_trip: bool) -> Iterator[Fault]:
+        for gate in (gate for notices in self.noticed(now) for gate in notices.gates):
+            if not (gate.camera and on_trip):
+                grace = math.inf if gate.refuses_only else gate.grace
+                yield Fault(gate.name, gate.text, gate.remedy, grace)
+        yield from self._stale_inputs(now, TRIP_INPUTS if on_trip else INPUTS)
         if now - self._repeats[0] < RIVAL_MEMORY:
             text = f"a second node publishes {topics.CONTROL.name}"
             yield Fault("second_controller", text, "Stop it, or give each stack its own namespace.")
@@ -97,8 +117,9 @@ class Gates:
         if not plan.solved:
             yield Fault("solve_failed", "the planner's solver failed", TAKE_OVER, 0.25)
         motion, command = self._inputs.latest(topics.MOTION), self._inputs.latest(topics.CONTROL)
-        if motion and command:
-            yield from self._actuation(now, motion, command, plan.limits)
+        if motion and command and car:
+            motion = as_travelled(motion, command.gearbox)
+            yield from self._actuation(now, motion, command, car, plan.limits)
 
     def warnings(self, now: float) -> Iterator[Fault]:
         """Yield the sensors that a car may lack, but that this one had and has lost."""
@@ -106,8 +127,8 @@ class Gates:
             if MAX_OPTIONAL_AGE < (age := self._inputs.age(topic, now)) < math.inf:
                 yield Fault(f"{node}_stale", f"{topic.name} is {age:.1f} s old", remedy)
 
-    def _stale_inputs(self, now: float) -> Iterator[Fault]:
-        for topic, node, limit in INPUTS:
+    def _stale_inputs(self, now: float, inputs: Iterable[Input]) -> Iterator[Fault]:
+        for topic, node, limit in inputs:
             age = self._inputs.age(topic, now)
             if abs(age) <= limit:
                 continue
@@ -121,9 +142,16 @@ class Gates:
                 yield Fault(f"{node}_stale", text, remedy)
 
     def _actuation(
-        self, now: float, motion: msgs.Motion, command: msgs.ControlCommand, limits: msgs.Limits
+        self,
+        now: float,
+        motion: msgs.Motion,
+        command: msgs.ControlCommand,
+        car: msgs.CarState,
+        limits: msgs.Limits,
     ) -> Iterator[Fault]:
-        idle = command.mode == command.OFF
+        info, off = self._inputs.latest(topics.VEHICLE_INFO), command.mode == command.OFF
+        idle = off or car.driver_steering or car.steering_paused
+        no_pedals = off or car.driver_accelerating or info is None or not info.brake_gain
         squared = motion.speed**2
         wanted, lateral = command.curvature * squared, curvature_of(motion) * squared
         if not idle and abs(lateral) > limits.lateral_accel + EXCESS:
@@ -133,7 +161,7 @@ class Gates:
         self._braking = max(-command.accel, self._braking - RELEASE_RATE * (now - self._checked))
         self._checked = now
         hardest = max(limits.decel, self._braking)
-        if not idle and not -hardest - EXCESS < motion.accel < limits.accel + EXCESS:
+        if not no_pedals and not -hardest - EXCESS < motion.accel < limits.accel + EXCESS:
             text = f"accelerating at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"
             yield Fault("excessive_accel", text, TAKE_OVER, 0.5)
 
@@ -148,7 +176,7 @@ class Gates:
         flat_out = command.throttle > 0.95 and pulling
         skidding = command.brake > 0 and motion.accel < -limits.decel
         held = motion.speed < 0.5 and command.accel < 0
-        excused = idle or flat_out or skidding or held
+        excused = no_pedals or flat_out or skidding or held
         if self._pedals.ignored(now, command.accel, motion.accel, excused):
             text = f"the car accelerates at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"
             yield Fault("pedals_ignored", text, "Take over, and check the pedal inputs.")

@@ -87,8 +87,10 @@ class Planner(Daemon):
         if model:
             self._look(model, motion, steering=status.state != status.OFF)
 
+        car = self.latest(topics.CAR_STATE) or msgs.CarState()
         if status.state == status.OFF:
             self._lane_change.interrupt()
+        if status.state == status.OFF or car.driver_steering or car.steering_paused:
             self._lateral.follow_driver(motion)
         if status.state == status.ENGAGED:
             self._change_lane(now, time, motion)
@@ -100,6 +102,8 @@ class Planner(Daemon):
             elapsed, motion, status.set_speed, road, leads, learned, self.settings
         )
         speeds = self._longitudinal.speeds_ahead()
+        if not info.brake_gain:  # the speed is the driver's, whatever is planned
+            speeds = (speeds[0], np.full_like(speeds[1], motion.speed))
         solved &= self._lateral.update(
             road, move, motion, speeds, learned.steer_lag, width, self.settings
         )

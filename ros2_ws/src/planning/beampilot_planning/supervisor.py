@@ -1,5 +1,6 @@
 """The supervisor node: the one place that decides who drives."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,7 +13,9 @@ from beampilot_planning.gates import Fault, Gates
 
 NOTICE_TIME = 4.0  # s for which a refusal or a hand-over stays on show
 OBEY_TIME = 0.3  # s; longer than any input takes to go stale first, and so to be named as the cause
+FILL_TIME = 1.5  # s that the stack gets to be ready, after a pause or for a new trip
 SATURATION_TIME = 1.0  # s
+PAUSED = Fault("game_paused", "the game is paused", "Go back to the game.")
 STATES = ("off", "engaged", "stopping")
 LANE_CHANGES = {
     msgs.Plan.WAITING: ("lane_change_waiting", "about to change lane"),
@@ -32,7 +35,7 @@ class Supervisor(Daemon):
     """Engages when every gate is open, hands over to the driver at once, and raises the alerts.
 
     On a fault it has the car stopped in its lane; a car that it cannot brake is handed over. Only
-    the driver or the `engage` service ever engages it again.
+    the driver, the `engage` service or a new trip ever engages it again.
     """
 
     name = "supervisor"
@@ -53,10 +56,17 @@ class Supervisor(Daemon):
         self._cause: Alert | None = None  # of the stop, for as long as it lasts
         self._notice: Alert | None = None
         self._notice_until = self._unsaturated = self._obeyed = 0.0
+        self._trip = 0  # the navigator's number for the trip that it is on
+        self._parking = self._resuming = False
+        self._engage_by = -math.inf  # until then, it engages as soon as the gates are open
 
     @every(0.05)
     def supervise(self, now: float) -> None:
         self._check(now)
+        if now < self._engage_by and not self._closed_gates():
+            self.engage(now, msgs.TriggerRequest())
+        elif self._resuming and now >= self._engage_by:
+            self._give_up(now, next(iter(self._faults), PAUSED))
         plan = self.latest(topics.PLAN)
         if self._state == DriveStatus.ENGAGED:
             due = (f for f in self._faults if now - self._fault_since[f.name] >= f.grace)
@@ -73,8 +83,29 @@ class Supervisor(Daemon):
 
     @on(topics.CAR_STATE)
     def yield_to_driver(self, now: float, car: msgs.CarState) -> None:
-        if self._state != DriveStatus.OFF and (override := next(_overrides(car), None)):
+        if self._state == DriveStatus.OFF and not self._resuming:
+            return
+        if override := next(self._overrides(car), None):
             self._enter(now, DriveStatus.OFF, override.alert(Alert.INFO))
+        elif car.paused and self._state != DriveStatus.STOPPING:
+            # A pause is no fault: the player expects the drive to go on with the game.
+            if not self._resuming:
+                self._enter(now, DriveStatus.OFF, PAUSED.alert(Alert.INFO), resuming=True)
+            self._engage_by = now + FILL_TIME
+
+    @on(topics.NOTICES)
+    def take_note(self, now: float, notices: msgs.Notices) -> None:
+        self._gates.note(notices)
+
+    @on(topics.GUIDANCE)
+    def follow_trips(self, now: float, guidance: msgs.Guidance) -> None:
+        if guidance.trip == self._trip:
+            return
+        self._trip, self._parking = guidance.trip, False
+        if not guidance.trip:
+            self._release(now, "trip_ended", "the trip has ended")
+        elif self._state != DriveStatus.ENGAGED:
+            self._engage_by = now + FILL_TIME
 
     @on(topics.CONTROL)
     def watch_commands(self, now: float, command: msgs.ControlCommand) -> None:
@@ -90,6 +121,8 @@ class Supervisor(Daemon):
             self.engage(now, msgs.TriggerRequest())
         elif request.action == request.CANCEL:
             self.cancel(now, msgs.TriggerRequest())
+        elif request.action == request.RELEASE:
+            self._release(now, "released", request.reason)
         elif request.action == request.SET_SPEED:
             self.set_speed(now, msgs.SetSpeedRequest(request.speed))
 
@@ -101,7 +134,7 @@ class Supervisor(Daemon):
         if gates := self._closed_gates():
             self._notice, self._notice_until = gates[0], now + NOTICE_TIME
             return msgs.TriggerResponse(False, " ".join(map(_sentence, gates)))
-        if self._set_speed is None and (motion := self.latest(topics.MOTION)):
+        if self._set_speed is None and not self._trip and (motion := self.latest(topics.MOTION)):
             self._set_speed = min(max(motion.speed, 0.0), self.settings.max_set_speed)
         self._obeyed = now
         self._enter(now, DriveStatus.ENGAGED, None)
@@ -109,8 +142,10 @@ class Supervisor(Daemon):
 
     @serves(topics.CANCEL)
     def cancel(self, now: float, request: msgs.TriggerRequest) -> msgs.TriggerResponse:
-        if self._state != DriveStatus.OFF:
-            self._enter(now, DriveStatus.OFF, Alert("cancelled", Alert.INFO, "cancelled", ""))
+        if self._trip and self._state == DriveStatus.ENGAGED and not self._parking:
+            self._parking = True
+            return msgs.TriggerResponse(True, "parking; cancel again to take over at once")
+        self._release(now, "cancelled", "cancelled")
         return msgs.TriggerResponse(True, "the driver drives")
 
     @serves(topics.SET_SPEED)
@@ -137,12 +172,33 @@ class Supervisor(Daemon):
         return Health(level, STATES[self._state], {f.name: f.text for f in self._faults})
 
     def _check(self, now: float) -> None:
-        self._faults = list(self._gates.faults(now))
+        self._faults = list(self._gates.faults(now, bool(self._trip)))
         self._fault_since = {f.name: self._fault_since.get(f.name, now) for f in self._faults}
 
     def _closed_gates(self) -> list[Alert]:
-        overrides = _overrides(self.latest(topics.CAR_STATE) or msgs.CarState())
-        return [fault.alert(Alert.WARNING) for fault in (*overrides, *self._faults)]
+        car = self.latest(topics.CAR_STATE) or msgs.CarState()
+        closed = (*self._overrides(car), *[PAUSED] * car.paused, *self._faults)
+        return [fault.alert(Alert.WARNING) for fault in closed]
+
+    def _overrides(self, car: msgs.CarState) -> Iterator[Fault]:
+        """The backend reports the driver's own inputs, never the echo of ours."""
+        if (info := self.latest(topics.VEHICLE_INFO)) and info.shared_control:
+            return
+        if car.driver_braking:
+            yield Fault(
+                "driver_braking", "the driver is braking", "Release the brake, then engage."
+            )
+        if car.driver_steering:
+            yield Fault(
+                "driver_steering", "the driver is steering", "Let go of the wheel, then engage."
+            )
+        if car.driver_accelerating and self._trip:
+            yield Fault("driver_accelerating", "the driver is accelerating", "Release the pedal.")
+
+    def _release(self, now: float, name: str, text: str) -> None:
+        self._engage_by = -math.inf
+        if self._state != DriveStatus.OFF or self._resuming:
+            self._enter(now, DriveStatus.OFF, Alert(name, Alert.INFO, text, ""))
 
     def _give_up(self, now: float, fault: Fault) -> None:
         info = self.latest(topics.VEHICLE_INFO)
@@ -151,7 +207,8 @@ class Supervisor(Daemon):
             now, DriveStatus.STOPPING if can_brake else DriveStatus.OFF, fault.alert(Alert.CRITICAL)
         )
 
-    def _enter(self, now: float, state: int, reason: Alert | None) -> None:
+    def _enter(self, now: float, state: int, reason: Alert | None, resuming: bool = False) -> None:
+        self._resuming, self._engage_by = resuming, -math.inf
         self._state, self._notice, self._notice_until = state, reason, now + NOTICE_TIME
         self._cause = reason if state == DriveStatus.STOPPING else None
         self.log.info(f"{STATES[state]}: {_sentence(reason)}" if reason else STATES[state])
@@ -159,11 +216,22 @@ class Supervisor(Daemon):
 
     def _report(self, now: float) -> None:
         alerts = sorted(self._alerts(now), key=lambda alert: -alert.level)
-        set_speed = min(self._set_speed or 0.0, self.settings.max_set_speed)
+        unset = math.inf if self._trip else 0.0  # a trip goes by the limits
+        set_speed = min(
+            unset if self._set_speed is None else self._set_speed, self.settings.max_set_speed
+        )
         stamped = header(now, frames.BASE)
         self.publish(
             topics.STATUS,
-            DriveStatus(stamped, self._state, set_speed, alerts, self._closed_gates()),
+            DriveStatus(
+                stamped,
+                self._state,
+                set_speed,
+                alerts,
+                self._closed_gates(),
+                self._resuming,
+                self._parking,
+            ),
         )
 
     def _alerts(self, now: float) -> Iterator[Alert]:
@@ -171,6 +239,7 @@ class Supervisor(Daemon):
             yield self._cause
         if self._notice and self._notice is not self._cause and now < self._notice_until:
             yield self._notice
+        yield from (alert for notices in self._gates.noticed(now) for alert in notices.alerts)
         yield from (fault.alert(Alert.WARNING) for fault in self._gates.warnings(now))
         if (plan := self.fresh(topics.PLAN, now, 0.5)) is None:
             return
@@ -190,16 +259,6 @@ class Supervisor(Daemon):
         if plan.lane_change in LANE_CHANGES:
             name, text = LANE_CHANGES[plan.lane_change]
             yield Alert(name, Alert.INFO, text, "")
-
-
-def _overrides(car: msgs.CarState) -> Iterator[Fault]:
-    """The backend reports the driver's own inputs, never the echo of ours."""
-    if car.driver_braking:
-        yield Fault("driver_braking", "the driver is braking", "Release the brake, then engage.")
-    if car.driver_steering:
-        yield Fault(
-            "driver_steering", "the driver is steering", "Let go of the wheel, then engage."
-        )
 
 
 def _sentence(alert: Alert) -> str:

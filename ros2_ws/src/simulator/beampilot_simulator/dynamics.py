@@ -36,14 +36,14 @@ class Chassis:
         """Advance by `dt`. `drive` and `brake` are what engine and brakes ask for, in m/s^2."""
         spec, available = self.spec, self.grip * GRAVITY
         # Traction control and ABS keep a little grip back for steering.
-        drive, brake = min(drive, 0.9 * available), min(brake, 0.95 * available)
+        drive, brake = clamp(drive, -0.9 * available, 0.9 * available), min(brake, 0.95 * available)
         # Stability control: once the tail slides, it lets off both and brakes one front wheel.
         tail_slip = (self.side_speed - spec.cg_to_rear * self.yaw_rate) / max(abs(self.speed), 5.0)
         sliding = ramp(abs(tail_slip), *STABILITY_SLIPS)
         drive, brake = drive * (1 - sliding), min(brake, available * (0.95 - 0.45 * sliding))
         moment = math.copysign(sliding, tail_slip) * 0.3 * available * spec.width / 2
         self.yaw_rate += moment * spec.mass / spec.yaw_inertia * dt
-        front_force = self._turn(dt, wheel_angle, abs(drive - brake) / available, bank)
+        front_force = self._turn(dt, wheel_angle, abs(abs(drive) - brake) / available, bank)
 
         drag = 0.5 * AIR_DENSITY * spec.drag_area * self.speed * abs(self.speed) / spec.mass
         push = drive - drag - GRAVITY * math.sin(grade) - front_force * math.tan(wheel_angle)

@@ -16,6 +16,8 @@ from beampilot_simulator.vehicles import VEHICLES
 COMMAND_TIMEOUT = 0.25  # s
 FAILSAFE_DECEL = 3.5  # m/s^2
 CURVATURE_MEMORY = 0.7  # s; the failsafe holds the bend, not the last small correction
+PULL = {msgs.Gearbox.DRIVE: 1.0, msgs.Gearbox.REVERSE: -1.0}
+SHIFT_SPEED, PARKING_BRAKE = 0.3, 4.0  # m/s, m/s^2
 DRY_GRIP, WET_GRIP = 1.0, 0.7
 DIVE, LEAN, SUSPENSION_LAG = 0.003, 0.005, 0.15  # rad per m/s^2, twice; s
 
@@ -39,6 +41,8 @@ class EgoCar:
         self.driver_brake = 0.0  # m/s^2
         self.driver_wheel_angle: float | None = None  # at the road wheels, while it is held
         self.failsafe = False
+        self.gearbox = msgs.Gearbox()
+        self.shared_control = False  # if so, the driver's hands and feet add to the commands
         self.roll_rate = self.pitch_rate = 0.0
         self._bank = self._grade = self._dive = self._lean = 0.0
         self._last_curvature = self._heading_lost = 0.0
@@ -52,7 +56,7 @@ class EgoCar:
     def step(self, now: float, command: msgs.ControlCommand) -> None:
         chassis, rack = self.chassis, self.rack
         overridden = self.driver_brake > 0 or self.driver_wheel_angle is not None
-        commanded = command.mode != command.OFF and not overridden
+        commanded = command.mode != command.OFF and (self.shared_control or not overridden)
         self.failsafe = commanded and now - seconds(command.header.stamp) > COMMAND_TIMEOUT
         throttle, brake = 0.0, self.driver_brake / self.spec.max_decel
         if self.failsafe:
@@ -60,18 +64,28 @@ class EgoCar:
             # Air and tyres do the rest. Harder braking that was under way goes on.
             brake = max((FAILSAFE_DECEL - 0.3) / self.spec.max_decel, command.brake)
         elif commanded:
-            rack.follow(command, chassis.speed, self._bank)
-            throttle, brake = command.throttle, command.brake
+            if self.driver_wheel_angle is None:
+                rack.follow(command, chassis.speed, self._bank)
+            else:
+                rack.hold(self.driver_wheel_angle)
+            throttle, brake = command.throttle, max(command.brake, brake)
+            self._shift(command.gearbox)
             curvature = chassis.yaw_rate / max(chassis.speed, 1.0)
             self._last_curvature = lagged(self._last_curvature, curvature, TICK, CURVATURE_MEMORY)
             self._heading_lost = 0.0
         else:
             held = self.driver_wheel_angle
             rack.hold(rack.wheel_angle if held is None else held)
-        self._pedals.press(throttle, brake, chassis.speed)
-        drive, friction = self._pedals.drive, self._pedals.brake
+        self._pedals.press(throttle, brake, abs(chassis.speed))
+        drive, friction = self._pedals.drive * PULL.get(self.gearbox.gear, 0.0), self._pedals.brake
+        if self.gearbox.parking_brake or self.gearbox.gear == msgs.Gearbox.PARK:
+            friction = max(friction, PARKING_BRAKE)
         chassis.step(TICK, rack.wheel_angle, drive, friction, self._bank, self._grade)
         self._place()
+
+    def _shift(self, wanted: msgs.Gearbox) -> None:
+        if wanted != self.gearbox and abs(self.chassis.speed) < SHIFT_SPEED:
+            self.gearbox = wanted
 
     def _hold_curvature(self) -> None:
         """Steer as stability control could: a slowing car would turn tighter on a fixed wheel."""

@@ -47,6 +47,7 @@ class CarSensors:
             driver_steering=car.driver_wheel_angle is not None,
             blinker=blinker,
             failsafe=car.failsafe,
+            gearbox=car.gearbox,
         )
 
     def imu(self, now: float) -> msgs.Imu:

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -34,6 +34,10 @@ CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.015, 0.095
 WARM_UP = 0.15  # s that the stack needs to fill, before it can answer at all
 
+# What any backend would publish, which goes through `tell`, and what only a simulator does.
+BACKEND_TOPICS = (topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY)
+OWN_TOPICS = (topics.GROUND_TRUTH, topics.SIM_WORLD, topics.STALL, topics.TF)
+
 Batch = list[tuple[Topic[Any], msgs.Message]]
 
 
@@ -51,10 +55,7 @@ class Simulator(TimeKeeper):
 
     name = "simulator"
     reads = (topics.PLAN,)  # only to tell whether the stack keeps up
-    writes = (
-        *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY),
-        *(topics.GROUND_TRUTH, topics.SIM_WORLD, topics.STALL, topics.TF),
-    )
+    writes: ClassVar[tuple[Topic[Any], ...]] = (*BACKEND_TOPICS, *OWN_TOPICS)
     settings: SimulatorSettings
 
     def __init__(self, settings: SimulatorSettings) -> None:
@@ -63,7 +64,7 @@ class Simulator(TimeKeeper):
         self.road = Road(scenario.road)
         self.car = EgoCar(scenario, self.road)
         self.traffic = Traffic(scenario, self.road, self.car.body)
-        self._driver = Driver(scenario, self.car, self.publish)
+        self.driver = Driver(scenario, self.car, self._emit)
         self._sensors = CarSensors(self.car, scenario.seed)
         self._score = Score(self.road, self.car.spec, self.car.body)
         self._latency = Latency()
@@ -74,7 +75,20 @@ class Simulator(TimeKeeper):
         self._poses: dict[float, tuple[float, float, float, float]] = {}
 
     def start(self, now: float) -> None:
-        self.publish(topics.VEHICLE_INFO, vehicle_info(self.scenario.ego.vehicle))
+        self.tell(topics.VEHICLE_INFO, vehicle_info(self.scenario.ego.vehicle))
+
+    # A bench overrides these two, and the handlers that work the car, to put a backend between.
+
+    def tell(self, topic: Topic[M], message: M) -> None:
+        """Pass on what the car or its driver has to say to the stack."""
+        self.publish(topic, message)
+
+    def controls(self, now: float) -> msgs.ControlCommand:
+        """Return what the car's steering and pedals are asked to do on this tick."""
+        return self._command
+
+    def _emit(self, topic: Topic[M], message: M) -> None:
+        (self.publish if topic in OWN_TOPICS else self.tell)(topic, message)
 
     @every(TICK)
     def tick(self, now: float) -> None:
@@ -83,12 +97,12 @@ class Simulator(TimeKeeper):
         framed = self._ticks % FRAME_TICKS == 0
         self._sense(now, framed)
 
-        car, command = self.car, self._command
-        self._driver.step(now, command.mode == command.DRIVE and not car.failsafe)
+        car, command = self.car, self.controls(now)
+        self.driver.step(now, command.mode == command.DRIVE and not car.failsafe)
         car.step(now, command)
         self.traffic.step(now)
         others = self.traffic.within() if framed else self.traffic.within(CONTACT_RANGE)
-        self._score.add(car, self._driver.blinker.side, others)
+        self._score.add(car, self.driver.blinker.side, others)
         self._ticks += 1
         self.finished = (
             self._ticks >= round(self.scenario.duration / TICK)
@@ -98,7 +112,7 @@ class Simulator(TimeKeeper):
 
     def _sense(self, now: float, framed: bool) -> None:
         ego = self.car.body
-        self._send(CAR_DELAY, topics.CAR_STATE, self._sensors.car_state(now, self._driver.blinker))
+        self._send(CAR_DELAY, topics.CAR_STATE, self._sensors.car_state(now, self.driver.blinker))
         self._send(CAR_DELAY, topics.IMU, self._sensors.imu(now))
         self._poses[round(now, 2)] = (ego.x, ego.y, ego.z, ego.yaw)
         self._poses.pop(round(now - 1.0, 2), None)
@@ -111,7 +125,7 @@ class Simulator(TimeKeeper):
             self._send(NEARBY_DELAY, topics.NEARBY, nearby_vehicles(now, ego, bodies[1:]))
             self._send(CAMERA_DELAY, topics.SIM_WORLD, world)
         for topic, message in self._in_transit.pop(self._ticks, ()):
-            self.publish(topic, message)
+            self._emit(topic, message)
 
     def _send(self, delay: float, topic: Topic[M], message: M) -> None:
         self._in_transit[self._ticks + round(delay / TICK)].append((topic, message))
@@ -133,7 +147,7 @@ class Simulator(TimeKeeper):
 
     @on(topics.BLINKER)
     def move_blinker(self, now: float, blinker: msgs.Blinker) -> None:
-        self._driver.blinker = blinker
+        self.driver.blinker = blinker
 
     @on(topics.FRAME_READY)
     def time_picture(self, now: float, note: msgs.TimeReference) -> None:
@@ -178,7 +192,7 @@ class Simulator(TimeKeeper):
             final_lane=self.road.layout.lane_at(ego.offset),
             collisions=score.collisions,
             lane_departures=score.lane_departures,
-            disengagements=self._driver.disengagements,
+            disengagements=self.driver.disengagements,
             lateral_error_rms=score.error_rms,
             lateral_error_max=score.error_max,
             lateral_accel_max=score.side_accel.largest,

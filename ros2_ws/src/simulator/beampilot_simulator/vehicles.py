@@ -94,4 +94,5 @@ def vehicle_info(name: str) -> msgs.VehicleInfo:
         throttle_gain=0.8 * spec.max_accel,
         brake_gain=0.9 * spec.max_decel,
         pedal_lag=0.2,
+        height=spec.height,
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from beampilot.commands.options import add_out, add_settings, whole_number
+from beampilot.commands.options import add_out, add_settings, add_via, whole_number
 from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot.output import out_folder
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=whole_number(0, MAX_SEED), default=-1, help="instead of the scenario's own"
     )
+    add_via(parser)
     add_settings(parser)
     showing = parser.add_mutually_exclusive_group()
     showing.add_argument("--headless", action="store_true", help="draw no HUD, and run flat out")
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     out = out_folder(options.out, options.scenario)
-    graph = sim_graph(options.scenario, options.seed, out, record=True)
+    graph = sim_graph(options.scenario, options.seed, out, record=True, via=options.via)
     live = not (options.headless or options.video) and can_open_window()
     if not options.headless:
         graph.add(Hud)

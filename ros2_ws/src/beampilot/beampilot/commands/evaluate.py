@@ -12,7 +12,7 @@ from typing import Any
 import joblib
 from tqdm import tqdm
 
-from beampilot.commands.options import add_out, add_settings, whole_number
+from beampilot.commands.options import add_out, add_settings, add_via, whole_number
 from beampilot.drive import Drive
 from beampilot.graph import EVERY_NODE, Graph, sim_graph
 from beampilot.output import out_folder
@@ -51,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers instead"
     )
+    add_via(parser)
     add_settings(parser)
     add_out(parser)
 
@@ -59,9 +60,12 @@ def run(options: argparse.Namespace) -> int:
     # Everything is read and checked first, so that a typo does not wait for its turn.
     jobs = []
     for name in _expand(options.scenarios or bundled_scenarios()):
-        graph = sim_graph(name)
+        graph = sim_graph(name, via=options.via)
         apply_overrides(graph, options.params_file, options.set)
-        first, text = graph.values[Simulator]["seed"], find_scenario(name).read_bytes()
+        first, text = (
+            graph.values[graph.named(Simulator.name)]["seed"],
+            find_scenario(name).read_bytes(),
+        )
         for seed in range(first, first + options.seeds):
             jobs.append(joblib.delayed(_drive)(name, text, graph, seed % (MAX_SEED + 1)))
     path = out_folder(options.out, "evaluate") / "results.json"

@@ -4,10 +4,18 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from beampilot.via import BENCHES
+
 
 def add_out(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="where to write (default: a new folder under ./out)"
+    )
+
+
+def add_via(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--via", choices=BENCHES, default="", help="drive through this backend's real code"
     )
 
 

@@ -74,12 +74,17 @@ class Learners:
         else:
             self._body_lag.pause()
 
-        if command is None or command.mode == command.OFF:
+        if command is None or command.mode == command.OFF or command.gearbox != msgs.Gearbox():
             self._pedals.pause()
             self._rack_lag.pause()
             return
-        self._pedals.update(PERIOD, command, motion)
-        if info.steering == info.STEER_ANGLE:
+        if info.brake_gain and not car.driver_accelerating:
+            self._pedals.update(PERIOD, command, motion)
+        else:
+            self._pedals.pause()
+        if car.driver_steering or car.steering_paused:
+            self._rack_lag.pause()
+        elif info.steering == info.STEER_ANGLE:
             self._rack_lag.update(command.steering_angle * accel_per_angle, steered)
         elif steady:
             dt, self._steered = now - self._steered, now

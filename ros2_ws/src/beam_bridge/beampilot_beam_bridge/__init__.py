@@ -1,0 +1,1 @@
+"""BeamNG.drive: capture, the UDP bridge and the mod installer."""

@@ -1,0 +1,1 @@
+"""The simulator dressed as BeamNG.drive or as a K7."""

@@ -1,0 +1,1 @@
+"""Routes, and the trips that drive them."""

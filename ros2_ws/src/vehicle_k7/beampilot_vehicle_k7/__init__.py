@@ -1,0 +1,1 @@
+"""The KIA K7: CAN, the Panda and the MaixCAM2."""

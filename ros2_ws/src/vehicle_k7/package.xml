@@ -1,0 +1,15 @@
+<?xml version="1.0"?>
+<?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
+<package format="3">
+  <name>beampilot_vehicle_k7</name>
+  <version>0.1.0</version>
+  <description>The KIA K7: CAN, the Panda and the MaixCAM2.</description>
+  <maintainer email="maintainers@beampilot.example">The beampilot authors</maintainer>
+  <license>MIT</license>
+
+  <exec_depend>beampilot_core</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,13 @@
+from setuptools import find_packages, setup
+
+NAME = "beampilot_vehicle_k7"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+)
