@@ -731,6 +731,23 @@ class Fuel(Message):
 
 
 @dataclass(slots=True, eq=False)
+class GameCamera(Message):
+    """The game's view, as the mod has confirmed it. Sent on a change; a new window size is none."""
+
+    __msgtype__ = "beampilot_msgs/msg/GameCamera"
+    __msgdef__ = (
+        "bool active",
+        "bool wide",
+        "float64 vertical_fov",
+        "beampilot_msgs/CameraMount mount",
+    )
+    active: bool = False
+    wide: bool = False
+    vertical_fov: float = 0.0
+    mount: CameraMount = field(default_factory=CameraMount)
+
+
+@dataclass(slots=True, eq=False)
 class Gate(Message):
     """A reason not to drive. A closed gate refuses engagement, and ends a drive after its grace."""
 

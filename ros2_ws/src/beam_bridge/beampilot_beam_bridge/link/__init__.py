@@ -1,0 +1,1 @@
+"""The UDP link to the mod in the game. docs/beamng-protocol.md describes what travels on it."""
