@@ -77,6 +77,7 @@ class Film(Daemon):
     """Saves the HUD as an H.264 video, which is complete once the node has stopped."""
 
     name = "film"
+    slow = True
     essential = False
     settings: FilmSettings
 

@@ -43,6 +43,7 @@ class Window(Daemon):
     """Shows the HUD in a resizable window. Closing it, or pressing Esc or q, ends the run."""
 
     name = "window"
+    slow = True
     essential = False
     ends_run = True
 
