@@ -1,0 +1,1 @@
+"""A comma Panda over USB, as a python-can bus."""
