@@ -10,5 +10,10 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["recorder = beampilot_core.recorder:Recorder.main"]},
+    entry_points={
+        "console_scripts": [
+            "container = beampilot_core.ros.container:main",
+            "recorder = beampilot_core.recorder:Recorder.main",
+        ]
+    },
 )

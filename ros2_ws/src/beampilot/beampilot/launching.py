@@ -1,8 +1,10 @@
 """What every launch file needs: a graph as `Node` actions, and bad arguments as one clear line."""
 
+import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
@@ -13,6 +15,8 @@ from beampilot.graph import Graph
 from beampilot_core.daemon import Daemon, TimeKeeper
 from beampilot_core.errors import InputError, unknown
 
+_CLOCK = ("/clock", "clock")  # so that each namespace keeps its own time
+BOOLEAN = ["true", "false", "True", "False"]
 COMMON_ARGUMENTS = (
     DeclareLaunchArgument("namespace", default_value="", description="For every node and topic."),
     DeclareLaunchArgument("params_file", default_value="", description="A ROS parameter file."),
@@ -54,37 +58,91 @@ def _own_arguments(context: LaunchContext) -> list[str]:
     return [word.partition(":=")[0] for word in context.argv if ":=" in word]
 
 
-def nodes(graph: Graph, namespace: str, use_sim_time: bool) -> list[Node]:
-    """Return a node for each daemon. The launch ends with the drive, or when its window is shut."""
-    if not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", namespace, re.ASCII):
-        raise InputError(f"namespace {namespace!r} may hold only letters, digits, _ and /")
-    return [
-        Node(
-            package=daemon.package(),
-            executable=daemon.executable(),
-            name=daemon.name,
-            exec_name=daemon.name,  # its label in the log, which would otherwise be the prefix
-            namespace=namespace.rstrip("/"),
-            # Typed, or launch would read a folder named `2027` or `no` as YAML.
-            parameters=[
-                {key: ParameterValue(v, value_type=type(v)) for key, v in values.items()},
-                {"use_sim_time": use_sim_time},
-            ],
-            remappings=[("/clock", "clock")],  # so that each namespace keeps its own time
-            # An early Ctrl-C waits for the node's handler, instead of breaking into its imports.
-            prefix="env --block-signal=INT" if sys.platform == "linux" else None,
-            output="screen",
-            on_exit=_on_exit(daemon),
-        )
-        for daemon, values in graph.values.items()
+class Placed(NamedTuple):
+    """A daemon, the settings that differ from its defaults, and its node's namespace."""
+
+    daemon: type[Daemon]
+    values: Mapping[str, object]
+    namespace: str
+
+
+def nodes(
+    graph: Graph,
+    namespace: str,
+    use_sim_time: bool,
+    shared: Mapping[str, Collection[type[Daemon]]] | None = None,
+) -> list[Node]:
+    """Return the graph's processes. The launch ends with the drive, or when its window is shut.
+
+    Each daemon has its own, except that each group in `shared` has one, labelled with its key.
+    """
+    alone = {daemon: Placed(daemon, values, namespace) for daemon, values in graph.values.items()}
+    containers = [
+        container(name, members, use_sim_time)
+        for name, group in (shared or {}).items()
+        if (members := [alone.pop(daemon) for daemon in graph.values if daemon in group])
     ]
+    return [*containers, *(_node(placed, use_sim_time) for placed in alone.values())]
 
 
-def _on_exit(daemon: type[Daemon]) -> Callable[..., Shutdown | None]:
+def container(name: str, members: Sequence[Placed], use_sim_time: bool) -> Node:
+    """Return one process for several nodes, which may be in different namespaces."""
+    words = []
+    for daemon, values, namespace in members:
+        words += [f"{daemon.__module__}:{daemon.__name__}", "--ros-args", "-r", ":=".join(_CLOCK)]
+        if path := _checked(namespace).lstrip("/"):
+            words += ["-r", f"__ns:=/{path}"]
+        for key, value in {**values, "use_sim_time": use_sim_time}.items():
+            # JSON is YAML with its text quoted, so a folder named `2027` or `no` stays text.
+            words += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+        words.append("--")
+    daemons = [member.daemon for member in members]
+    return _process(name, daemons, "beampilot_core", "container", arguments=words)
+
+
+def _node(placed: Placed, use_sim_time: bool) -> Node:
+    daemon, values, namespace = placed
+    return _process(
+        daemon.name,
+        [daemon],
+        daemon.package(),
+        daemon.executable(),
+        name=daemon.name,
+        namespace=_checked(namespace),
+        # Typed, or launch would read a folder named `2027` or `no` as YAML.
+        parameters=[
+            {key: ParameterValue(v, value_type=type(v)) for key, v in values.items()},
+            {"use_sim_time": use_sim_time},
+        ],
+        remappings=[_CLOCK],
+    )
+
+
+def _process(
+    label: str, daemons: Sequence[type[Daemon]], package: str, executable: str, **options: object
+) -> Node:
     def end_launch(exited: object, context: LaunchContext) -> Shutdown | None:
         # Status 2 is bad input. Any other death is a fault, which the stack has to survive.
         status = getattr(exited, "returncode", None)
-        ends = issubclass(daemon, TimeKeeper) or status == 2 or (status == 0 and daemon.ends_run)
-        return Shutdown(reason=f"{daemon.name} ended") if ends and not context.is_shutdown else None
+        ends = status == 2 or any(
+            issubclass(daemon, TimeKeeper) or (status == 0 and daemon.ends_run)
+            for daemon in daemons
+        )
+        return Shutdown(reason=f"{label} ended") if ends and not context.is_shutdown else None
 
-    return end_launch
+    return Node(
+        package=package,
+        executable=executable,
+        exec_name=label,  # in the log, which would otherwise show the prefix
+        # An early Ctrl-C waits for the node's handler, instead of breaking into its imports.
+        prefix="env --block-signal=INT" if sys.platform == "linux" else None,
+        output="screen",
+        on_exit=end_launch,
+        **options,
+    )
+
+
+def _checked(namespace: str) -> str:
+    if not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", namespace, re.ASCII):
+        raise InputError(f"namespace {namespace!r} may hold only letters, digits, _ and /")
+    return namespace.rstrip("/")

@@ -1204,6 +1204,17 @@ class SimWorld(Message):
 
 
 @dataclass(slots=True, eq=False)
+class Sound(Message):
+    """A sound to play now, in place of any that is still playing."""
+
+    __msgtype__ = "beampilot_msgs/msg/Sound"
+    __msgdef__ = ("string name", "uint32 rate", "int16[] samples")
+    name: str = ""
+    rate: int = 0
+    samples: NDArray[np.int16] = field(default_factory=lambda: np.zeros(0, np.int16))
+
+
+@dataclass(slots=True, eq=False)
 class StockCruise(Message):
     """The car's own cruise control, as far as its buttons reveal it."""
 

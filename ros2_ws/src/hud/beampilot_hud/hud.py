@@ -57,6 +57,7 @@ class Hud(Daemon):
     )
     writes = (topics.HUD,)
     essential = False
+    slow = True
     settings: HudSettings
 
     def __init__(self, settings: HudSettings | None = None) -> None:

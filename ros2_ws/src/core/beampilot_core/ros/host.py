@@ -1,7 +1,12 @@
-"""Run one daemon as a ROS 2 process."""
+"""Run daemons as ROS 2 nodes in this process: one alone, or several where memory is short."""
 
 import signal
 import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import NamedTuple
 
 import rclpy
 from rclpy.experimental import EventsExecutor
@@ -14,40 +19,108 @@ from beampilot_core.ros.time_keeper import TimeKeeperNode
 
 _ENDING = (signal.SIGINT, signal.SIGTERM)
 _SIGNAL_POLL = 0.1  # s; Python runs signal handlers only while it runs Python
+_SWITCH_INTERVAL = 0.001  # s for which a slow daemon may keep the interpreter from a control tick
+
+
+class Guest(NamedTuple):
+    daemon: type[Daemon]
+    arguments: Sequence[str] = ()  # ROS arguments for this node alone
 
 
 def run(daemon_type: type[Daemon]) -> int:
     """Spin the daemon's node until SIGINT or SIGTERM, and return the exit status."""
+    return run_together([Guest(daemon_type)], sys.argv)
+
+
+def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
+    """Spin until a signal comes, any daemon finishes or all have failed. Return the exit status.
+
+    Each slow daemon has a thread to itself, on which it is also started and stopped.
+    """
     # Only noting the signal lets the handler at work finish, however many signals follow.
     signals: list[int] = []
     for number in _ENDING:
         signal.signal(number, lambda received, _: signals.append(received))
     if sys.platform == "linux":  # the launch files hold SIGINT back until here
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+
+    quick = [guest for guest in guests if not guest.daemon.slow]
+    groups = [*[quick] * bool(quick), *([guest] for guest in guests if guest.daemon.slow)]
+    first, *others = lanes = [_Lane(group) for group in groups]
+    closing = threading.Event()
+
+    def status() -> int | None:
+        nodes = [node for lane in lanes for node in lane.nodes]
+        if finished := [node.daemon for node in nodes if node.daemon.finished]:
+            return finished[0].exit_status()
+        if any(isinstance(node.failure, InputError) for node in nodes):
+            return 2
+        # With its time keeper gone, the rest of the process would wait for ever.
+        timeless = any(node.failure for node in nodes if isinstance(node, TimeKeeperNode))
+        return 1 if timeless or all(node.failure for node in nodes) else None
+
     try:
-        node = (TimeKeeperNode if issubclass(daemon_type, TimeKeeper) else DaemonNode)(daemon_type)
+        with ExitStack() as stack:
+            stack.callback(rclpy.try_shutdown)
+            stack.callback(first.close)
+            first.open()
+            threads = [stack.enter_context(ThreadPoolExecutor(1)) for _ in others]
+            for lane, thread in zip(others, threads, strict=True):
+                stack.callback(thread.submit, lane.close)
+                thread.submit(lane.open).result()  # one at a time: they share the codecs
+            stack.callback(closing.set)
+            stack.callback(_ignore_signals)
+            spins: list[Future[None]] = [
+                thread.submit(lane.spin, closing.is_set)
+                for lane, thread in zip(others, threads, strict=True)
+            ]
+            first.spin(lambda: bool(signals) or status() is not None)
+        for spin in spins:
+            spin.result()
     except InputError as error:
-        print(f"{daemon_type.name}: {error}", file=sys.stderr)
+        print(error, file=sys.stderr)
         return 2
-    # The default executor rebuilds its wait set in Python, at four times the CPU.
-    executor = EventsExecutor()
-    executor.add_node(node)
+    return status() or 0
 
-    ended = executor.create_future()
 
-    def check_for_end() -> None:
-        if (signals or node.daemon.finished) and not ended.done():
-            ended.set_result(node.daemon.exit_status() if node.daemon.finished else 0)
+def _ignore_signals() -> None:
+    for number in _ENDING:  # Python drops its handlers as it exits
+        signal.signal(number, signal.SIG_IGN)
 
-    node.create_timer(_SIGNAL_POLL, check_for_end, clock=node.steady_clock)
-    try:
-        executor.spin_until_future_complete(ended)
-    finally:
-        for number in _ENDING:  # Python drops its handlers as it exits
-            signal.signal(number, signal.SIG_IGN)
-        node.daemon.stop()
-        executor.shutdown()
-        node.destroy_node()
-        rclpy.try_shutdown()
-    return int(ended.result())
+
+class _Lane:
+    """The nodes that share one thread and its executor."""
+
+    def __init__(self, guests: Sequence[Guest]) -> None:
+        self._guests = guests
+        self.nodes: list[DaemonNode] = []
+        # The default executor rebuilds its wait set in Python, at four times the CPU.
+        self._executor = EventsExecutor()
+
+    def open(self) -> None:
+        for daemon, arguments in self._guests:
+            kind = TimeKeeperNode if issubclass(daemon, TimeKeeper) else DaemonNode
+            try:
+                self.nodes.append(kind(daemon, arguments))
+            except InputError as error:
+                raise InputError(f"{daemon.name}: {error}") from error
+            self._executor.add_node(self.nodes[-1])
+
+    def spin(self, over: Callable[[], bool]) -> None:
+        ended, node = self._executor.create_future(), self.nodes[0]
+
+        def check_for_end() -> None:
+            if over() and not ended.done():
+                ended.set_result(None)
+
+        node.create_timer(_SIGNAL_POLL, check_for_end, clock=node.steady_clock)
+        self._executor.spin_until_future_complete(ended)
+
+    def close(self) -> None:
+        for node in self.nodes:
+            node.stop_daemon()
+        self._executor.shutdown()
+        for node in self.nodes:
+            node.destroy_node()

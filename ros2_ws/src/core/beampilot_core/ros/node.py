@@ -5,7 +5,8 @@ one codec for DDS and bags alike.
 """
 
 import functools
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -16,6 +17,7 @@ from rosidl_runtime_py.utilities import get_message, get_service
 
 from beampilot_core import cdr, msgs, topics
 from beampilot_core.daemon import HEALTH_PERIOD, Daemon
+from beampilot_core.errors import InputError
 from beampilot_core.finite import is_finite
 from beampilot_core.ros import parameters
 from beampilot_core.topics import M, Qos, Service, Topic
@@ -32,11 +34,16 @@ def qos_profile(qos: Qos) -> QoSProfile:
 class DaemonNode(Node):  # type: ignore[misc]
     """Gives one daemon its parameters, topics, services, timers and diagnostics."""
 
-    def __init__(self, daemon_type: type[Daemon]) -> None:
-        super().__init__(daemon_type.name, automatically_declare_parameters_from_overrides=True)
+    def __init__(self, daemon_type: type[Daemon], arguments: Sequence[str] = ()) -> None:
+        super().__init__(
+            daemon_type.name,
+            cli_args=list(arguments),
+            automatically_declare_parameters_from_overrides=True,
+        )
         interface = daemon_type.interface()
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self.stalled = False
+        self.stalled = self._stopped = False
+        self.failure: Exception | None = None
         self.daemon = daemon_type(parameters.declare(self, interface.settings))
         self.daemon.log = self.get_logger()
         parameters.follow(
@@ -55,7 +62,8 @@ class DaemonNode(Node):  # type: ignore[misc]
         # Made last: this publisher is how the simulator tells that the node is ready.
         self._report = self.outlet(topics.DIAGNOSTICS)
         # On the steady clock, so that a node still reports while simulated time stands still.
-        self.create_timer(HEALTH_PERIOD, self._report_health, clock=self.steady_clock)
+        report = functools.partial(self.call, self._report_health)
+        self.create_timer(HEALTH_PERIOD, report, clock=self.steady_clock)
 
     def now(self) -> float:
         return float(self.get_clock().now().nanoseconds * 1e-9)
@@ -78,17 +86,40 @@ class DaemonNode(Node):  # type: ignore[misc]
         )
 
     def add_timer(self, period: float, handler: Callable[[float], None]) -> None:
-        self.create_timer(period, lambda: None if self.stalled else handler(self.now()))
+        self.create_timer(period, functools.partial(self.call, handler))
 
     def deliver(self, topic: Topic[M], message: M) -> None:
-        if not self.stalled:
-            self.daemon.receive(self.now(), topic, message, is_finite(message))
+        self.call(self.daemon.receive, topic, message, is_finite(message))
+
+    def call(self, handler: Callable[..., Any], *arguments: object) -> Any:
+        """Call a handler with the time. If it raises, this node falls silent, and others go on."""
+        if self.stalled:
+            return None
+        try:
+            return handler(self.now(), *arguments)
+        except Exception as error:
+            self._fail(error)
+            self.stop_daemon()
+            return None
+
+    def stop_daemon(self) -> None:
+        if not self._stopped:
+            self.stalled = self._stopped = True
+            try:
+                self.daemon.stop()
+            except Exception as error:
+                self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        self.failure = self.failure or error
+        is_input = isinstance(error, InputError)
+        self.get_logger().error(str(error) if is_input else traceback.format_exc())
 
     def _serve(self, service: Service[Any, Any], handler: Callable[[float, Any], Any]) -> None:
         def answer(request: object, blank: object) -> object:
-            if self.stalled:
+            response = self.call(handler, cdr.decode(serialize_message(request), service.request))
+            if response is None:
                 return blank
-            response = handler(self.now(), cdr.decode(serialize_message(request), service.request))
             return deserialize_message(cdr.encode(response), type(blank))
 
         self.create_service(get_service(service.type_name), service.name, answer)
@@ -96,6 +127,5 @@ class DaemonNode(Node):  # type: ignore[misc]
     def _stall(self, name: msgs.String) -> None:
         self.stalled |= name.data == self.daemon.name
 
-    def _report_health(self) -> None:
-        if not self.stalled:
-            self._report(self.daemon.diagnostics(self.now()))
+    def _report_health(self, now: float) -> None:
+        self._report(self.daemon.diagnostics(now))

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import TICK, Daemon, TimeKeeper
@@ -24,10 +24,10 @@ class TimeKeeperNode(DaemonNode):
 
     daemon: TimeKeeper
 
-    def __init__(self, daemon_type: type[Daemon]) -> None:
+    def __init__(self, daemon_type: type[Daemon], arguments: Sequence[str] = ()) -> None:
         self._ticks = 0
         self._timers_by_ticks: list[tuple[int, Callable[[float], None]]] = []
-        super().__init__(daemon_type)
+        super().__init__(daemon_type, arguments)
         self._publish_clock = self.outlet(CLOCK)
         self._due = self._answered = math.inf  # on the wall clock
         self._pacer = self.create_timer(0.1, self._wait_for_nodes, clock=self.steady_clock)
@@ -66,7 +66,7 @@ class TimeKeeperNode(DaemonNode):
         now = self.now()
         for ticks, handler in self._timers_by_ticks:
             if self._ticks % ticks == 0:
-                handler(now)
+                self.call(handler)
         # After the sensors, so that timers which fire on this tick find them already there.
         self._publish_clock(msgs.Clock(stamp(now)))
         self._ticks += 1
