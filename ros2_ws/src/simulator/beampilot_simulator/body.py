@@ -46,11 +46,21 @@ class Body:
             for a, b in ((ahead, left), (-ahead, left), (-ahead, -left), (ahead, -left))
         ]
 
-    def touches(self, other: "Body") -> bool:
-        """Return whether the footprints overlap: no side of either box separates them."""
+    def relative(self, x: float, y: float) -> tuple[float, float]:
+        """Return how far ahead of the box's middle a map position is, and how far left."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return (x - self.x) * cos + (y - self.y) * sin, (y - self.y) * cos - (x - self.x) * sin
+
+    def touches(self, other: "Body", clearance: float = 0.0) -> bool:
+        """Return whether the boxes overlap, where ours passes over anything below `clearance`."""
         reach = (self.length + self.width + other.length + other.width) / 2
         if abs(self.x - other.x) > reach or abs(self.y - other.y) > reach:
             return False
+        ahead, left = other.relative(self.x, self.y)
+        base = other.z - ahead * math.tan(other.pitch) + left * math.tan(other.roll)
+        if not clearance + 1e-6 - other.height < base - self.z < self.height:
+            return False
+        # The footprints overlap unless a side of one of them separates them.
         mine, theirs = self.corners(), other.corners()
         for angle in (self.yaw, self.yaw + math.pi / 2, other.yaw, other.yaw + math.pi / 2):
             cos, sin = math.cos(angle), math.sin(angle)

@@ -10,6 +10,7 @@ from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.scenario import Event, Scenario
 
 ENGAGE_WINDOW = 1.0  # s; the sensors need a moment to fill, so the driver keeps pressing
+TRIP_START = 0.1  # s, by when they have
 FIRM_BRAKING = 3.0  # m/s^2
 SIDES = {"left": msgs.Blinker.LEFT, "right": msgs.Blinker.RIGHT, "none": msgs.Blinker.NONE}
 
@@ -21,13 +22,17 @@ class Driver:
         self, scenario: Scenario, car: EgoCar, publish: Callable[[Topic[Any], Any], None]
     ) -> None:
         self._car, self._publish = car, publish
-        set_speed = scenario.ego.set_speed
-        first = Event(0.0, set_speed=scenario.road.speed_limit if set_speed is None else set_speed)
-        self._events = deque(sorted((first, *scenario.events), key=lambda event: event.at))
+        self._on_trip = scenario.trip is not None
+        first = [Event(TRIP_START, trip=True)] if self._on_trip else []
+        if scenario.ego.set_speed is not None:
+            first.append(Event(0.0, set_speed=scenario.ego.set_speed))
+        elif scenario.road and not self._on_trip:
+            first.append(Event(0.0, set_speed=scenario.road.speed_limit))
+        self._events = deque(sorted((*first, *scenario.events), key=lambda event: event.at))
         self.blinker = msgs.Blinker()
         self.disengagements = 0
-        self._starting = True
-        self._driven = True  # the scenario starts engaged, so a refusal counts as a disengagement
+        # Without a trip the scenario starts engaged, so a refusal counts as a disengagement.
+        self._starting = self._driven = not self._on_trip
 
     def step(self, now: float, driven: bool) -> None:
         """`driven` is whether the stack drives the car on this tick."""
@@ -37,7 +42,8 @@ class Driver:
         if self._starting:
             self._press(msgs.DriverRequest.ENGAGE)
         else:
-            self.disengagements += self._driven and not driven
+            handed_back = self._on_trip and self._car.parked
+            self.disengagements += self._driven and not driven and not handed_back
             self._driven = driven
 
     def _act(self, event: Event) -> None:
@@ -58,6 +64,8 @@ class Driver:
             self._press(msgs.DriverRequest.CANCEL)
         elif event.engage:
             self._press(msgs.DriverRequest.ENGAGE)
+        elif event.trip:
+            self._press(msgs.DriverRequest.TRIP)
         elif event.stall is not None:
             self._publish(topics.STALL, msgs.String(event.stall))
 

@@ -1,6 +1,7 @@
 """Our car on the road: who has the controls, and where that takes it."""
 
 import math
+from typing import Protocol
 
 from beampilot_core import msgs
 from beampilot_core.daemon import TICK
@@ -9,7 +10,7 @@ from beampilot_core.stamps import seconds
 from beampilot_simulator.actuators import AngleRack, Pedals, TorqueRack
 from beampilot_simulator.body import Body
 from beampilot_simulator.dynamics import Chassis
-from beampilot_simulator.road import Road
+from beampilot_simulator.road import RoadPoint
 from beampilot_simulator.scenario import Scenario
 from beampilot_simulator.vehicles import VEHICLES
 
@@ -18,15 +19,23 @@ FAILSAFE_DECEL = 3.5  # m/s^2
 CURVATURE_MEMORY = 0.7  # s; the failsafe holds the bend, not the last small correction
 PULL = {msgs.Gearbox.DRIVE: 1.0, msgs.Gearbox.REVERSE: -1.0}
 SHIFT_SPEED, PARKING_BRAKE = 0.3, 4.0  # m/s, m/s^2
+REST_SPEED = 0.05  # m/s
 DRY_GRIP, WET_GRIP = 1.0, 0.7
 DIVE, LEAN, SUSPENSION_LAG = 0.003, 0.005, 0.15  # rad per m/s^2, twice; s
 
 
+class Terrain(Protocol):
+    def under(self, body: Body) -> RoadPoint: ...
+
+
 class EgoCar:
-    def __init__(self, scenario: Scenario, road: Road) -> None:
+    def __init__(
+        self, scenario: Scenario, terrain: Terrain, start: tuple[float, float, float, float]
+    ) -> None:
+        """`start` is the x, y, z and yaw of the car's centre."""
         ego = scenario.ego
         self.spec = spec = VEHICLES[ego.vehicle]
-        self._road = road
+        self._terrain = terrain
         ratio = spec.steer_ratio * (1 + ego.steer_ratio_error)
         lag = spec.steer_lag if ego.steer_lag is None else ego.steer_lag
         self.rack = (TorqueRack if spec.torque_gain else AngleRack)(spec, ratio, lag)
@@ -35,23 +44,34 @@ class EgoCar:
             spec, WET_GRIP if scenario.weather == "rain" else DRY_GRIP, ego.speed
         )
         self._cg_forward = spec.cg_to_rear - spec.rear_axle
-        self.chassis.x, self.chassis.y = self._cg_forward, ego.lane * road.layout.lane_step
-        self.body = Body(0, 0.0, 0.0, 0.0, 0.0, spec.length, spec.width, spec.height)
+        x, y, _, self.chassis.yaw = start
+        self.chassis.x = x + self._cg_forward * math.cos(self.chassis.yaw)
+        self.chassis.y = y + self._cg_forward * math.sin(self.chassis.yaw)
+        self.body = Body(0, *start, spec.length, spec.width, spec.height)
 
         self.driver_brake = 0.0  # m/s^2
         self.driver_wheel_angle: float | None = None  # at the road wheels, while it is held
         self.failsafe = False
         self.gearbox = msgs.Gearbox()
+        self.engine_running = True
         self.shared_control = False  # if so, the driver's hands and feet add to the commands
-        self.roll_rate = self.pitch_rate = 0.0
         self._bank = self._grade = self._dive = self._lean = 0.0
         self._last_curvature = self._heading_lost = 0.0
         self._place()
+        self.roll_rate = self.pitch_rate = 0.0  # it was put on its slope, and did not turn onto it
 
     @property
     def side_speed(self) -> float:
         """Of the middle of the box, which is not quite the centre of gravity."""
         return self.chassis.side_speed - self._cg_forward * self.chassis.yaw_rate
+
+    @property
+    def at_rest(self) -> bool:
+        return abs(self.chassis.speed) < REST_SPEED
+
+    @property
+    def parked(self) -> bool:
+        return self.at_rest and self.gearbox.parking_brake and self.gearbox.gear not in PULL
 
     def step(self, now: float, command: msgs.ControlCommand) -> None:
         chassis, rack = self.chassis, self.rack
@@ -76,7 +96,7 @@ class EgoCar:
         else:
             held = self.driver_wheel_angle
             rack.hold(rack.wheel_angle if held is None else held)
-        self._pedals.press(throttle, brake, abs(chassis.speed))
+        self._pedals.press(throttle * self.engine_running, brake, abs(chassis.speed))
         drive, friction = self._pedals.drive * PULL.get(self.gearbox.gear, 0.0), self._pedals.brake
         if self.gearbox.parking_brake or self.gearbox.gear == msgs.Gearbox.PARK:
             friction = max(friction, PARKING_BRAKE)
@@ -100,11 +120,8 @@ class EgoCar:
         body.x = chassis.x - self._cg_forward * math.cos(chassis.yaw)
         body.y = chassis.y - self._cg_forward * math.sin(chassis.yaw)
         body.yaw, body.speed, body.braking = chassis.yaw, chassis.speed, self._pedals.brake > 0.1
-        body.station, body.offset = self._road.locate(body.x, body.y, body.station)
-        point = self._road.at(body.station, body.offset)
-        cos, sin = math.cos(body.yaw - point.heading), math.sin(body.yaw - point.heading)
-        self._bank = point.bank * cos + point.grade * sin
-        self._grade = point.grade * cos - point.bank * sin
+        point = self._terrain.under(body)
+        self._bank, self._grade = point.slopes(body.yaw)
         self._dive = lagged(self._dive, -DIVE * chassis.accel, TICK, SUSPENSION_LAG)
         self._lean = lagged(self._lean, LEAN * chassis.side_accel, TICK, SUSPENSION_LAG)
         roll, pitch = self._lean - self._bank, self._dive - self._grade

@@ -35,6 +35,7 @@ class Eye(Daemon):
     def __init__(self, settings: ScenarioSettings) -> None:
         super().__init__(settings)
         self.scenario = settings.load()
+        assert self.scenario.road is not None
         self.road = Road(self.scenario.road)
         spec = VEHICLES[self.scenario.ego.vehicle]
         self.mount = msgs.CameraMount(spec.camera_forward, spec.camera_height)

@@ -12,6 +12,7 @@ import numpy as np
 
 from beampilot_core.arrays import Floats
 from beampilot_core.settings import setting
+from beampilot_simulator.body import Body
 
 LEAD_IN = 100.0  # m of straight road behind the origin
 RUN_OUT = 400.0  # m that the road goes on after its end, so that the camera never sees a stump
@@ -65,6 +66,11 @@ class RoadPoint(NamedTuple):
     curvature: float
     bank: float
     grade: float
+
+    def slopes(self, yaw: float) -> tuple[float, float]:
+        """Return the bank and the grade for something that points another way than the road."""
+        cos, sin = math.cos(yaw - self.heading), math.sin(yaw - self.heading)
+        return self.bank * cos + self.grade * sin, self.grade * cos - self.bank * sin
 
 
 class Road:
@@ -121,6 +127,11 @@ class Road:
             bank,
             grade,
         )
+
+    def under(self, body: Body) -> RoadPoint:
+        """Return the surface under a body that has moved, and update its station and offset."""
+        body.station, body.offset = self.locate(body.x, body.y, body.station)
+        return self.at(body.station, body.offset)
 
     def curvature_at(self, station: float) -> float:
         index = int((station + LEAD_IN) / STEP)

@@ -10,12 +10,15 @@ from beampilot_core.files import read_yaml, user_path
 from beampilot_core.settings import build, setting
 from beampilot_simulator.road import RoadLayout
 from beampilot_simulator.summary import check_expectations
+from beampilot_simulator.trip import Fuel, Obstacle, Trip, check_place, check_places, check_trip
 
 BUNDLED = Path(__file__).parent / "scenarios"
 DEFAULT_SCENARIO = "motorway"
 MAX_SEED = 2**32 - 1
 MAX_ROAD_LENGTH = 500e3  # m
 DAY = 86_400.0  # s
+BERLIN = "berlin"
+DEFAULT_TRIP = Trip(distance=1000.0)
 
 
 @dataclass(frozen=True)
@@ -84,15 +87,26 @@ class Event:
     )  # fmt: skip
     cancel: bool | None = setting(None, doc="The driver presses cancel.")
     engage: bool | None = setting(None, doc="The driver presses engage.")
+    trip: bool | None = setting(None, doc="The driver asks for the scenario's trip again.")
     stall: str | None = setting(None, doc="This node freezes for good.")
 
 
 @dataclass(frozen=True)
 class Scenario:
-    road: RoadLayout = setting(doc="The road.")
+    road: RoadLayout | None = setting(None, doc="The road. Either it or `map` is required.")
+    map: str | None = setting(
+        None, doc="`berlin`, or a SUMO, OpenDRIVE or OpenStreetMap file, relative to this one."
+    )
+    keep: Literal["right", "left"] | None = setting(
+        None, doc="The side that traffic keeps to on a `map` whose file does not say."
+    )
     description: str = setting("", doc="What the drive is for.")
     duration: float = setting(
-        60.0, unit="s", low=0.1, high=DAY, doc="The road's end or a collision ends it sooner."
+        60.0,
+        unit="s",
+        low=0.1,
+        high=DAY,
+        doc="A collision ends it, as does the end of the road or trip.",
     )
     seed: int = setting(0, low=0, high=MAX_SEED, doc="For noise, scenery and traffic.")
     light: Literal["day", "dusk", "night"] = setting("day", doc="The time of day.")
@@ -100,6 +114,11 @@ class Scenario:
     ego: Ego = setting(Ego(), doc="Our car.")
     actors: tuple[Actor, ...] = setting((), low=0, high=1000, doc="Scripted cars.")
     traffic: int = setting(0, low=0, high=200, doc="Cars that drive on their own around ours.")
+    trip: Trip | None = setting(None, doc="Route mode. A `map` without one gets 1,000 m.")
+    obstacles: tuple[Obstacle, ...] = setting(
+        (), low=0, high=1000, doc="Walls, barriers and steps, which only rays reveal."
+    )
+    fuel: Fuel = setting(Fuel(), doc="On a trip. An empty tank stops the engine.")
     events: tuple[Event, ...] = setting(
         (), low=0, high=1000, doc="The driver's doings, and faults."
     )
@@ -112,9 +131,14 @@ class ScenarioSettings:
 
     scenario: str = setting(DEFAULT_SCENARIO, fixed=True, doc="A bundled scenario, or a file.")
     seed: int = setting(-1, low=-1, high=MAX_SEED, fixed=True, doc="-1 takes the scenario's own.")
+    map: str = setting("", fixed=True, doc="A map to take the place of the scenario's own.")
 
     def load(self) -> Scenario:
         scenario = load_scenario(self.scenario)
+        if self.map:
+            if scenario.map is None:
+                raise InputError(f"{self.scenario} is set on a road, so it has no map to replace")
+            scenario = dataclasses.replace(scenario, map=_find_map(self.map, Path.cwd()))
         return scenario if self.seed < 0 else dataclasses.replace(scenario, seed=self.seed)
 
 
@@ -135,28 +159,80 @@ def load_scenario(name_or_path: str) -> Scenario:
     path = find_scenario(name_or_path)
     values = read_yaml(path)
     try:
-        return parse_scenario(values)
+        return parse_scenario(values, path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def parse_scenario(values: object) -> Scenario:
-    if isinstance(values, dict) and (routed := {"map", "trip"} & values.keys()):
-        raise InputError(f"{min(routed)} needs route mode, which this version does not have")
-    scenario = build(Scenario, values, "")
-    _check_road(scenario.road)
-    _check_ego(scenario.ego, scenario.road)
-    for index, actor in enumerate(scenario.actors):
-        _check_lane(actor.lane, scenario.road.all_lanes, f"actors[{index}].lane")
-        for number, action in enumerate(actor.actions):
-            where = f"actors[{index}].actions[{number}]"
-            _check_one_of(action, ("speed", "lane"), where)
-            _check_lane(action.lane or 0, scenario.road.all_lanes, f"{where}.lane")
+def parse_scenario(values: object, folder: Path = Path()) -> Scenario:
+    """Return a checked scenario, in which a map's file is found from `folder`."""
+    scenario = _build(values)
+    if (scenario.road is None) == (scenario.map is None):
+        raise InputError("either road or map is required, and not both")
+    if ("camera" in scenario.ego.sensors) == ("truth" in scenario.ego.sensors):
+        raise InputError("ego.sensors needs either camera or truth, to see the lanes")
+    if scenario.road is not None:
+        _check_on_road(scenario, scenario.road)
+    elif scenario.map is not None:
+        _check_on_map(scenario)
+        trip = scenario.trip or DEFAULT_TRIP
+        scenario = dataclasses.replace(scenario, map=_find_map(scenario.map, folder), trip=trip)
+    if scenario.trip:
+        check_trip(scenario.trip, scenario.map is not None)
+    check_places(scenario.fuel.stations, "fuel.stations")
+    for index, obstacle in enumerate(scenario.obstacles):
+        _check_one_of(obstacle, ("at", "gap"), f"obstacles[{index}]")
+        check_place(obstacle.at, f"obstacles[{index}].at")
     kinds = tuple(field.name for field in dataclasses.fields(Event) if field.name != "at")
     for index, event in enumerate(scenario.events):
         _check_one_of(event, kinds, f"events[{index}]")
-    check_expectations(scenario.expect or {})
+        if event.trip and not scenario.trip:
+            raise InputError(f"events[{index}].trip needs a trip")
+    check_expectations(scenario.expect or {}, scenario.trip is not None)
     return scenario
+
+
+def _build(values: object) -> Scenario:
+    """Fill the dataclasses, in which `trip.from` is `from_` because Python keeps that word."""
+    if isinstance(values, dict) and isinstance(trip := values.get("trip"), dict):
+        values = {**values, "trip": {"from_" if k == "from" else k: v for k, v in trip.items()}}
+    try:
+        return build(Scenario, values, "")
+    except InputError as error:
+        raise InputError(str(error).replace("trip.from_", "trip.from")) from None
+
+
+def _find_map(name: str, folder: Path) -> str:
+    return name if name == BERLIN else str((folder / user_path(name)).absolute())
+
+
+def _check_on_map(scenario: Scenario) -> None:
+    road_keys = {
+        "actors": scenario.actors,
+        "ego.lane": scenario.ego.lane,
+        "an obstacle's gap": any(obstacle.gap is not None for obstacle in scenario.obstacles),
+    }
+    for key, given in road_keys.items():
+        if given:
+            raise InputError(f"{key} needs a road, not a map")
+
+
+def _check_on_road(scenario: Scenario, road: RoadLayout) -> None:
+    _check_road(road)
+    if scenario.keep:
+        raise InputError("keep is for a map; a road has road.keep")
+    _check_lane(scenario.ego.lane, road.lanes, "ego.lane")
+    for index, actor in enumerate(scenario.actors):
+        _check_lane(actor.lane, road.all_lanes, f"actors[{index}].lane")
+        for number, action in enumerate(actor.actions):
+            where = f"actors[{index}].actions[{number}]"
+            _check_one_of(action, ("speed", "lane"), where)
+            _check_lane(action.lane or 0, road.all_lanes, f"{where}.lane")
+    for index, obstacle in enumerate(scenario.obstacles):
+        _check_lane(obstacle.lane, road.all_lanes, f"obstacles[{index}].lane")
+    length = sum(segment.length for segment in road.segments)
+    if scenario.trip and (scenario.trip.distance or 0.0) > length:
+        raise InputError(f"trip.distance is beyond the end of the road, at {length:g} m")
 
 
 def _check_road(road: RoadLayout) -> None:
@@ -173,12 +249,6 @@ def _check_road(road: RoadLayout) -> None:
                     f"{where}.radius must be at least {tightest:g} m either way, for the lanes to"
                     " fit; leave it out for a straight"
                 )
-
-
-def _check_ego(ego: Ego, road: RoadLayout) -> None:
-    _check_lane(ego.lane, road.lanes, "ego.lane")
-    if ("camera" in ego.sensors) == ("truth" in ego.sensors):
-        raise InputError("ego.sensors needs either camera or truth, to see the lanes")
 
 
 def _check_lane(lane: int, lanes: int, where: str) -> None:

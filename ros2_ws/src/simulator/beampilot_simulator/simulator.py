@@ -11,23 +11,27 @@ from typing import Any, ClassVar
 import numpy as np
 
 from beampilot_core import frames, msgs, topics
+from beampilot_core.arrays import Floats
 from beampilot_core.daemon import TICK, Health, TimeKeeper, every, on
 from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, Topic
 from beampilot_simulator.driver import Driver
-from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.latency import Latency
-from beampilot_simulator.road import Road
-from beampilot_simulator.scenario import ScenarioSettings
+from beampilot_simulator.road_world import RoadWorld
+from beampilot_simulator.scenario import Scenario, ScenarioSettings
 from beampilot_simulator.scoring import Score
 from beampilot_simulator.sensors import CarSensors, nearby_vehicles
 from beampilot_simulator.summary import Summary, judge
-from beampilot_simulator.traffic import Traffic
+from beampilot_simulator.tank import Tank
+from beampilot_simulator.trip_score import TripScore
 from beampilot_simulator.vehicles import vehicle_info
+from beampilot_simulator.world import World
 
 FRAME_TICKS = 5  # cameras and radar run at 20 Hz
+SIGNAL_TICKS, FUEL_TICKS = 10, 100
+MAX_RAYS = 512
 CAR_DELAY, NEARBY_DELAY, CAMERA_DELAY = 0.02, 0.03, 0.04  # s from the truth to its message
 CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 # A stack that keeps up has answered by these ages.
@@ -35,7 +39,10 @@ MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.015, 0.095
 WARM_UP = 0.15  # s that the stack needs to fill, before it can answer at all
 
 # What any backend would publish, which goes through `tell`, and what only a simulator does.
-BACKEND_TOPICS = (topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY)
+BACKEND_TOPICS = (
+    *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY),
+    *(topics.POSE, topics.ROADS, topics.SIGNALS, topics.DESTINATION, topics.FUEL, topics.RAY_HITS),
+)
 OWN_TOPICS = (topics.GROUND_TRUTH, topics.SIM_WORLD, topics.STALL, topics.TF)
 
 Batch = list[tuple[Topic[Any], msgs.Message]]
@@ -61,12 +68,14 @@ class Simulator(TimeKeeper):
     def __init__(self, settings: SimulatorSettings) -> None:
         super().__init__(settings)
         self.scenario = scenario = settings.load()
-        self.road = Road(scenario.road)
-        self.car = EgoCar(scenario, self.road)
-        self.traffic = Traffic(scenario, self.road, self.car.body)
+        self.world = world = self.make_world(scenario)
+        self.car, self.traffic = world.car, world.traffic
+        self.tank = Tank(scenario.fuel, world.stations, self.car)
         self.driver = Driver(scenario, self.car, self._emit)
         self._sensors = CarSensors(self.car, scenario.seed)
-        self._score = Score(self.road, self.car.spec, self.car.body)
+        self._score = Score(world)
+        self._trip_score = TripScore(world) if scenario.trip else None
+        self._trip = msgs.TripStatus()
         self._latency = Latency()
         self._in_transit: defaultdict[int, Batch] = defaultdict(list)  # by the tick it arrives
         self._command = msgs.ControlCommand()
@@ -74,8 +83,16 @@ class Simulator(TimeKeeper):
         self._first_tick = self._last_tick = 0.0  # on the wall clock
         self._poses: dict[float, tuple[float, float, float, float]] = {}
 
+    def make_world(self, scenario: Scenario) -> World:
+        return RoadWorld(scenario)
+
     def start(self, now: float) -> None:
+        self.world.open()
         self.tell(topics.VEHICLE_INFO, vehicle_info(self.scenario.ego.vehicle))
+        if self.scenario.trip:
+            self.tell(topics.ROADS, self.world.roads())
+            stops = [msgs.Point(*stop) for stop in self.world.stops]
+            self.tell(topics.DESTINATION, msgs.Destination(stops))
 
     # A bench overrides these two, and the handlers that work the car, to put a backend between.
 
@@ -100,15 +117,26 @@ class Simulator(TimeKeeper):
         car, command = self.car, self.controls(now)
         self.driver.step(now, command.mode == command.DRIVE and not car.failsafe)
         car.step(now, command)
-        self.traffic.step(now)
+        blinker = self.driver.blinker.side
+        self.traffic.step(now, blinker)
         others = self.traffic.within() if framed else self.traffic.within(CONTACT_RANGE)
-        self._score.add(car, self.driver.blinker.side, others)
+        self._score.add(now, blinker, others)
+        if self._trip_score:
+            self.tank.step()
+            self.world.watch()
+            self._trip_score.add(now)
         self._ticks += 1
         self.finished = (
             self._ticks >= round(self.scenario.duration / TICK)
-            or car.body.station >= self.road.length
-            or self._score.collisions > 0
+            or self.world.ended()
+            or bool(self._score.collisions.found)
+            or self._trip_is_over()
         )
+
+    def _trip_is_over(self) -> bool:
+        trip, status = self.scenario.trip, self._trip
+        over = status.state == status.OFF and status.outcome != status.NONE
+        return trip is not None and over and not trip.keep_going
 
     def _sense(self, now: float, framed: bool) -> None:
         ego = self.car.body
@@ -124,8 +152,18 @@ class Simulator(TimeKeeper):
             world.offsets = np.array([body.offset for body in bodies])
             self._send(NEARBY_DELAY, topics.NEARBY, nearby_vehicles(now, ego, bodies[1:]))
             self._send(CAMERA_DELAY, topics.SIM_WORLD, world)
+        if framed and self.scenario.trip:
+            self._sense_for_trip(now)
         for topic, message in self._in_transit.pop(self._ticks, ()):
             self._emit(topic, message)
+
+    def _sense_for_trip(self, now: float) -> None:
+        self._send(NEARBY_DELAY, topics.POSE, self._ground_truth(now))
+        if self._ticks % SIGNAL_TICKS == 0:
+            signals = msgs.TrafficSignals(header(now, frames.MAP), self.world.signals())
+            self._send(NEARBY_DELAY, topics.SIGNALS, signals)
+        if self._ticks % FUEL_TICKS == 0:
+            self._send(NEARBY_DELAY, topics.FUEL, self.tank.reading(now))
 
     def _send(self, delay: float, topic: Topic[M], message: M) -> None:
         self._in_transit[self._ticks + round(delay / TICK)].append((topic, message))
@@ -148,6 +186,28 @@ class Simulator(TimeKeeper):
     @on(topics.BLINKER)
     def move_blinker(self, now: float, blinker: msgs.Blinker) -> None:
         self.driver.blinker = blinker
+
+    @on(topics.RAY_REQUEST)
+    def cast_rays(self, now: float, request: msgs.RayRequest) -> None:
+        count = len(request.ranges)
+        if count > MAX_RAYS or not len(request.origins) == len(request.directions) == 3 * count:
+            self.log.warning(f"ray request {request.id} is malformed, or has over {MAX_RAYS} rays")
+            return
+        distances = self.ray_distances(request.origins, request.directions, request.ranges)
+        hits = msgs.RayHits(header(now, frames.MAP), request.id, distances.astype(np.float32))
+        self._send(TICK, topics.RAY_HITS, hits)
+
+    def ray_distances(self, origins: Floats, directions: Floats, ranges: Floats) -> Floats:
+        """Return how far each ray gets before it meets the ground or what is built."""
+        return self.world.surfaces.cast(origins.reshape(-1, 3), directions.reshape(-1, 3), ranges)
+
+    @on(topics.REFUEL)
+    def refuel(self, now: float, request: msgs.Header) -> None:
+        self.tank.fill()
+
+    @on(topics.TRIP)
+    def follow_trip(self, now: float, status: msgs.TripStatus) -> None:
+        self._trip = status
 
     @on(topics.FRAME_READY)
     def time_picture(self, now: float, note: msgs.TimeReference) -> None:
@@ -183,23 +243,26 @@ class Simulator(TimeKeeper):
 
     def report(self) -> dict[str, Any]:
         """Return the contents of `summary.json` for the drive so far."""
-        score, ego = self._score, self.car.body
+        score, lanes, collisions = self._score, self.world.lanes, self._score.collisions.found
+        trip = self._trip_score.figures(collisions) if self._trip_score else {}
         summary = Summary(
             sim_time=round(self._ticks * TICK, 2),
             wall_time=self._last_tick - self._first_tick,
             distance=score.distance,
             final_speed=round(score.speed, 6),
-            final_lane=self.road.layout.lane_at(ego.offset),
-            collisions=score.collisions,
-            lane_departures=score.lane_departures,
+            final_lane=lanes.lane(self.car.body),
+            collisions=len(collisions),
+            lane_departures=lanes.departures,
             disengagements=self.driver.disengagements,
-            lateral_error_rms=score.error_rms,
-            lateral_error_max=score.error_max,
+            lateral_error_rms=lanes.error_rms,
+            lateral_error_max=lanes.error_max,
             lateral_accel_max=score.side_accel.largest,
             lateral_jerk_max=score.side_jerk.largest,
             decel_max=abs(score.speed_change.lowest),
             min_gap=score.min_gap,
             frame_to_command_ms=self._latency.percentiles(),
+            trip_reason=self._trip.reason,
+            **trip,
         )
         return judge(summary, self.scenario.expect or {}, self.finished)
 
@@ -207,6 +270,7 @@ class Simulator(TimeKeeper):
         return 0 if self.report()["passed"] else 1
 
     def stop(self) -> None:
+        self.world.close()
         report = self.report()
         self.log.info("; ".join(report["failures"]) or "the drive met everything expected of it")
         if self.settings.summary:

@@ -120,7 +120,7 @@ class Traffic:
         for _ in range(50 * self._wanted):
             self._add_free_car(self._random.uniform(-1.0, 1.0))
 
-    def step(self, now: float) -> None:
+    def step(self, now: float, blinker: int) -> None:
         for actor in self._scripted:
             actor.step(now)
         if self._wanted and self._ticks % THINK_TICKS == 0:

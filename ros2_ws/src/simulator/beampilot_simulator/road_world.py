@@ -1,0 +1,129 @@
+"""A scenario's `road` as a world."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from beampilot_core import frames, msgs
+from beampilot_core.arrays import Floats
+from beampilot_core.numeric import clamp
+from beampilot_core.stamps import header
+from beampilot_simulator.body import Body
+from beampilot_simulator.ego import EgoCar
+from beampilot_simulator.lane_keeping import RoadLanes
+from beampilot_simulator.road import STEP, Road
+from beampilot_simulator.scenario import Scenario
+from beampilot_simulator.solids import KERB, between, triangles
+from beampilot_simulator.traffic import Traffic
+from beampilot_simulator.trip import Obstacle, Place, Point
+from beampilot_simulator.world import World, block, check_near_road
+
+OVERRUN = 50.0  # m of road that a trip has beyond the last segment, so that it can end there
+NODE_SPACING, NODE_ERROR = 40.0, 0.15  # m at most: between the graph's nodes, and off the bend
+GUTTER = 0.3  # m from the outer lines to the kerbs
+LAND_WIDTHS = (2.0, 5.0, 10.0, 20.0, 40.0, 80.0)  # m
+
+
+class RoadWorld(World):
+    def __init__(self, scenario: Scenario) -> None:
+        assert scenario.road is not None
+        self.road = road = Road(scenario.road)
+        layout, trip = road.layout, scenario.trip
+        self._end = road.length + (OVERRUN if trip else 0.0)
+        self._middle = (layout.all_lanes - 1) * layout.lane_step / 2
+        self._radius = layout.all_lanes * layout.lane_width / 2
+        offset = scenario.ego.lane * layout.lane_step
+        self.car = EgoCar(scenario, road, (0.0, offset, 0.0, 0.0))
+        self.traffic = Traffic(scenario, road, self.car.body)
+        self.lanes = RoadLanes(road, self.car.spec)
+        self.blocks = [
+            self._block(obstacle, f"obstacles[{index}].at")
+            for index, obstacle in enumerate(scenario.obstacles)
+        ]
+        self.stations = [self._point(at, "a fuel station") for at in scenario.fuel.stations]
+        self.stops = [self._point(at, "a stop") for at in (trip.stops if trip else ())]
+        self._goal_station = road.length
+        if trip and trip.to:
+            self._goal_station, offset = self._locate(trip.to, "trip.to")
+        elif trip and trip.distance:
+            self._goal_station = trip.distance
+        if trip:
+            self.stops.append(self._ground_at(self._goal_station, offset))
+
+    def ended(self) -> bool:
+        return self.car.body.station >= self._end
+
+    def completion(self) -> float:
+        return clamp(self.car.body.station / (self._goal_station or math.inf), 0.0, 1.0)
+
+    def roads(self) -> msgs.RoadGraph:
+        road, layout = self.road, self.road.layout
+        mapped = road.stations <= self._end
+        bending = np.hypot(road.curvature, np.gradient(road.grade, STEP))[mapped]
+        # A chord of length s misses a bend by s^2 / 8 times its curvature.
+        nodes = np.cumsum(np.maximum(np.sqrt(bending / (8 * NODE_ERROR)), 1 / NODE_SPACING)) * STEP
+        count = math.ceil(nodes[-1])
+        stations = np.interp(np.linspace(0, nodes[-1], count + 1), nodes, road.stations[mapped])
+        points = road.points(stations, self._middle).astype(np.float32)
+        ids = np.arange(count + 1, dtype=np.uint32)
+        lanes = "-" * layout.oncoming_lanes + "+" * layout.lanes
+        ones = np.ones(count, np.float32)
+        return msgs.RoadGraph(
+            header(0.0, frames.MAP),
+            keep_left=layout.keep == "left",
+            in_node=ids[:-1],
+            out_node=ids[1:],
+            in_position=points[:-1].ravel(),
+            out_position=points[1:].ravel(),
+            in_radius=ones * self._radius,
+            out_radius=ones * self._radius,
+            lanes=[lanes if layout.keep == "right" else lanes[::-1]] * count,
+            speed_limit=ones * layout.speed_limit,
+            drivability=ones,
+        )
+
+    def ground(self) -> Floats:
+        road = self.road
+        bent = (
+            (road.curvature != 0) | (np.gradient(road.grade) != 0) | (np.gradient(road.bank) != 0)
+        )
+        stations = road.stations[np.arange(len(bent)) % np.where(bent, 4, 20) == 0]
+        middles = KDTree(road.points(road.stations[::4], self._middle)[:, :2])
+        lines = []
+        for side in (-1, 1):
+            edge = self._radius + GUTTER
+            foot = road.points(stations, self._middle + side * edge)
+            kerb = foot + np.array([0.0, 0.0, KERB])
+            land = kerb.copy()
+            # Level land reaches out for as long as no other part of the road is nearer.
+            for width in LAND_WIDTHS:
+                far = road.points(stations, self._middle + side * (edge + width))[:, :2]
+                own = middles.query(far)[0] > 0.98 * (edge + width)
+                land[own, :2] = far[own]
+            lines += [foot, kerb, land][::side]
+        return triangles(between(np.array(lines[:-1]), np.array(lines[1:])))
+
+    def _locate(self, place: Place, where: str) -> tuple[float, float]:
+        road = self.road
+        misses = (np.column_stack([road.x, road.y, road.z])[:, : len(place)] - place) ** 2
+        distances = np.sqrt(misses.sum(axis=1))[road.stations <= self._end]
+        check_near_road(float(distances.min()), where)
+        return road.locate(place[0], place[1], float(road.stations[distances.argmin()]))
+
+    def _ground_at(self, station: float, offset: float) -> Point:
+        reach = self._radius + GUTTER
+        paved = clamp(offset, self._middle - reach, self._middle + reach)
+        x, y, *_ = self.road.at(station, offset)
+        return x, y, self.road.at(station, paved).z + (KERB if paved != offset else 0.0)
+
+    def _point(self, place: Place, where: str) -> Point:
+        return self._ground_at(*self._locate(place, where))
+
+    def _block(self, obstacle: Obstacle, where: str) -> Body:
+        if obstacle.at is not None:
+            station, offset = self._locate(obstacle.at, where)
+        else:
+            station = self.car.body.length / 2 + (obstacle.gap or 0.0) + obstacle.length / 2
+            offset = obstacle.lane * self.road.layout.lane_step + obstacle.offset
+        return block(obstacle, self._ground_at(station, offset), self.road.at(station))
