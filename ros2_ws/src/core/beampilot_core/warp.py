@@ -5,6 +5,7 @@ that is 768 rows of 512 bytes: 512 rows of Y, then the U plane, then the V plane
 """
 
 import math
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -33,44 +34,65 @@ def split_views(views: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     return views[:512].reshape(2, 256, 512), chroma[0], chroma[1]
 
 
+class Pyramid:
+    """A BGR or BGRA picture at full size, a half, a quarter and so on, each made when first used."""
+
+    def __init__(self, picture: Pixels) -> None:
+        self._levels = [picture]
+
+    def __getitem__(self, level: int) -> Pixels:
+        while len(self._levels) <= level:
+            last = self._levels[-1]
+            height, width = last.shape[0] // 2, last.shape[1] // 2
+            # Cropping an odd far edge leaves every pixel's position unchanged.
+            even = last[: 2 * height, : 2 * width]
+            half = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+            self._levels.append(np.asarray(half, np.uint8))
+        return self._levels[level]
+
+
+def level_for(stride: float) -> int:
+    """Return the level of a pyramid to sample, where samples are `stride` full pixels apart."""
+    return max(0, math.ceil(math.log2(stride / _MAX_STRIDE)))
+
+
 class _View:
-    """Lookup tables from one view to the camera's picture, halved `level` times."""
+    """Lookup tables from one view to the part of the camera's picture that it shows."""
 
     def __init__(self, view: Lens, lens: Lens, mount: Mount) -> None:
-        self.level = max(0, math.ceil(math.log2(lens.fx / view.fx / _MAX_STRIDE)))
+        self._level = level_for(lens.fx / view.fx)
         pixels = np.nan_to_num(source_pixels(view, lens, mount), nan=-1.0)
-        pixels = ((pixels + 0.5) / 2**self.level - 0.5).clip(-1, 32000).astype(np.float32)
-        self.luma = cv2.convertMaps(pixels, np.empty(0), cv2.CV_16SC2)
-        self.chroma = cv2.convertMaps(pixels[::2, ::2] / 2, np.empty(0), cv2.CV_16SC2)
+        pixels = ((pixels + 0.5) / 2**self._level - 0.5).clip(-1, 32000)
+        # The part is counted in blocks of two pixels, because I420 needs even sides.
+        blocks = np.array([lens.width, lens.height]) >> (self._level + 1)
+        first = 2 * (pixels.min(axis=(0, 1)) // 2).clip(0, blocks - 1).astype(int)
+        end = 2 * (pixels.max(axis=(0, 1)) // 2 + 2).clip(1, blocks).astype(int)
+        self._part = np.s_[first[1] : end[1], first[0] : end[0]]
+        inside = (pixels - first).astype(np.float32)
+        luma = cv2.convertMaps(inside, np.empty(0), cv2.CV_16SC2)
+        chroma = cv2.convertMaps(inside[::2, ::2] / 2, np.empty(0), cv2.CV_16SC2)
+        self._tables = (luma, chroma, chroma)
+
+    def cut(self, pyramid: Pyramid, planes: Iterable[Pixels]) -> None:
+        """Fill the view's Y, U and V planes."""
+        part = pyramid[self._level][self._part]
+        height, width, channels = part.shape
+        code = cv2.COLOR_BGRA2YUV_I420 if channels == 4 else cv2.COLOR_BGR2YUV_I420
+        i420 = cv2.cvtColor(part, code)
+        sources = (i420[:height], *i420[height:].reshape(2, height // 2, width // 2))
+        for source, table, plane in zip(sources, self._tables, planes, strict=True):
+            cv2.remap(source, *table, cv2.INTER_LINEAR, plane, cv2.BORDER_REPLICATE)
 
 
 class Warp:
-    """Turns one camera's BGR pictures into the model's views, undoing mounting and distortion."""
+    """Turns one camera's pictures into the model's views, undoing mounting and distortion."""
 
     def __init__(self, lens: Lens, mount: Mount) -> None:
         self._views = [_View(view, lens, mount) for view in (ROAD_VIEW, WIDE_VIEW)]
 
-    def __call__(self, picture: Pixels) -> Pixels:
+    def __call__(self, picture: Pixels | Pyramid) -> Pixels:
+        pyramid = picture if isinstance(picture, Pyramid) else Pyramid(picture)
         views = np.empty(VIEWS_SHAPE, np.uint8)
-        sources = {level: _planes(picture, level) for level in {v.level for v in self._views}}
         for index, view in enumerate(self._views):
-            tables = (view.luma, view.chroma, view.chroma)
-            for source, table, out in zip(
-                sources[view.level], tables, split_views(views), strict=True
-            ):
-                cv2.remap(source, *table, cv2.INTER_LINEAR, out[index], cv2.BORDER_REPLICATE)
+            view.cut(pyramid, (planes[index] for planes in split_views(views)))
         return views
-
-
-def _planes(picture: Pixels, level: int) -> tuple[Pixels, Pixels, Pixels]:
-    """Return the Y, U and V planes of a BGR picture halved `level` times."""
-    step = 2**level
-    # I420 needs even sides. Cropping the far edges leaves every pixel's position unchanged.
-    height, width = (side // (2 * step) * 2 for side in picture.shape[:2])
-    cropped = picture[: height * step, : width * step]
-    scaled = (
-        cv2.resize(cropped, (width, height), interpolation=cv2.INTER_AREA) if level else cropped
-    )
-    i420 = np.asarray(cv2.cvtColor(scaled, cv2.COLOR_BGR2YUV_I420), np.uint8)
-    u, v = i420[height:].reshape(2, height // 2, width // 2)
-    return i420[:height], u, v

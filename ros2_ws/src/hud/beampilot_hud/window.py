@@ -1,8 +1,10 @@
 """The window node, which shows the HUD on the desktop. It needs the `window` extra."""
 
+import ctypes
 import importlib
 import os
 import sys
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -10,10 +12,12 @@ import cv2
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, Health, every, on
 from beampilot_core.pictures import from_image
+from beampilot_core.settings import setting
 
 FIRST_WIDTH = 1280  # px, unless the HUD is wider or the desktop narrower
 # With no display, SDL settles for one of these, and nobody would see the window.
 _UNSEEN_DRIVERS = ("dummy", "evdev", "offscreen")
+_EXCLUDE_FROM_CAPTURE = 0x11  # a display affinity, since Windows 10 version 2004
 
 
 def can_open_window() -> bool:
@@ -39,6 +43,15 @@ def _connect() -> Any:
     return pygame
 
 
+@dataclass(frozen=True)
+class WindowSettings:
+    beside_game: bool = setting(
+        False,
+        fixed=True,
+        doc="Open small, leave the game its keyboard, and on Windows hide from screen capture.",
+    )
+
+
 class Window(Daemon):
     """Shows the HUD in a resizable window. Closing it, or pressing Esc or q, ends the run."""
 
@@ -46,12 +59,15 @@ class Window(Daemon):
     slow = True
     essential = False
     ends_run = True
+    settings: WindowSettings
 
-    def __init__(self, settings: None = None) -> None:
+    def __init__(self, settings: WindowSettings | None = None) -> None:
         super().__init__(settings)
         self._pygame: Any = None
 
     def start(self, now: float) -> None:
+        if self.settings.beside_game:
+            os.environ.setdefault("SDL_WINDOW_NO_ACTIVATION_WHEN_SHOWN", "1")
         self._pygame = _connect()
         if self._pygame is None:
             self.log.warning("cannot open a window: it needs a display and beampilot[window]")
@@ -88,7 +104,13 @@ class Window(Daemon):
         display = self._pygame.display
         desktop_width, desktop_height = display.get_desktop_sizes()[0]
         fitting = 0.9 * min(desktop_width / image.width, desktop_height / image.height)
-        zoom = min(max(FIRST_WIDTH / image.width, 1.0), fitting)
+        wanted = 1.0 if self.settings.beside_game else max(FIRST_WIDTH / image.width, 1.0)
+        zoom = min(wanted, fitting)
         display.set_caption("beampilot")
         size = (round(zoom * image.width), round(zoom * image.height))
-        return display.set_mode(size, self._pygame.RESIZABLE)
+        screen = display.set_mode(size, self._pygame.RESIZABLE)
+        if sys.platform == "win32" and self.settings.beside_game:
+            # If this fails, capture reports the game as covered whenever we overlap it.
+            handle = ctypes.c_void_p(display.get_wm_info()["window"])
+            ctypes.windll.user32.SetWindowDisplayAffinity(handle, _EXCLUDE_FROM_CAPTURE)
+        return screen

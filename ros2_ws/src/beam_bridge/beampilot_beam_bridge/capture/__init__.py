@@ -1,0 +1,1 @@
+"""The camera of a car in the game: its window, captured from the desktop."""
