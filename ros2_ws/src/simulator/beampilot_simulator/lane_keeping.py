@@ -34,15 +34,6 @@ class LaneKeeping(ABC):
     def ahead(self, ego: Body, other: Body) -> float | None:
         """Return how far ahead another vehicle's middle is, if it is in our path."""
 
-    def _tyres(self, ego: Body, offset: float, heading: float, curvature: float) -> list[float]:
-        """Return the tyres' offsets from a line, given the offset of the car's centre."""
-        slant = math.sin(ego.yaw - heading)
-        return [
-            offset + x * slant - x * x * curvature / 2 + side * ego.width / 2
-            for x in self._axles
-            for side in (-1, 1)
-        ]
-
     def _note(self, error: float, over_line: bool) -> None:
         self.departures += over_line and not self.over_line
         self.over_line = over_line
@@ -62,7 +53,12 @@ class RoadLanes(LaneKeeping):
         layout = self._road.layout
         lane = min(max(self.lane(ego), 0), layout.all_lanes - 1)
         point = self._road.at(ego.station)
-        tyres = self._tyres(ego, ego.offset, point.heading, point.curvature)
+        slant = math.sin(ego.yaw - point.heading)
+        tyres = [
+            ego.offset + x * slant - x * x * point.curvature / 2 + side * ego.width / 2
+            for x in self._axles
+            for side in (-1, 1)
+        ]
         centre = lane * layout.lane_step
 
         def outside(*centres: float) -> bool:

@@ -5,23 +5,21 @@ import math
 import numpy as np
 from scipy.spatial import KDTree
 
-from beampilot_core import frames, msgs
+from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp
-from beampilot_core.stamps import header
 from beampilot_simulator.body import Body
 from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.lane_keeping import RoadLanes
 from beampilot_simulator.road import STEP, Road
+from beampilot_simulator.road_graph import NODE_ERROR, NODE_SPACING, Chain, road_graph
 from beampilot_simulator.scenario import Scenario
-from beampilot_simulator.solids import KERB, between, triangles
+from beampilot_simulator.solids import GUTTER, KERB, between, triangles
 from beampilot_simulator.traffic import Traffic
 from beampilot_simulator.trip import Obstacle, Place, Point
 from beampilot_simulator.world import World, block, check_near_road
 
 OVERRUN = 50.0  # m of road that a trip has beyond the last segment, so that it can end there
-NODE_SPACING, NODE_ERROR = 40.0, 0.15  # m at most: between the graph's nodes, and off the bend
-GUTTER = 0.3  # m from the outer lines to the kerbs
 LAND_WIDTHS = (2.0, 5.0, 10.0, 20.0, 40.0, 80.0)  # m
 
 
@@ -65,23 +63,11 @@ class RoadWorld(World):
         nodes = np.cumsum(np.maximum(np.sqrt(bending / (8 * NODE_ERROR)), 1 / NODE_SPACING)) * STEP
         count = math.ceil(nodes[-1])
         stations = np.interp(np.linspace(0, nodes[-1], count + 1), nodes, road.stations[mapped])
-        points = road.points(stations, self._middle).astype(np.float32)
-        ids = np.arange(count + 1, dtype=np.uint32)
-        lanes = "-" * layout.oncoming_lanes + "+" * layout.lanes
-        ones = np.ones(count, np.float32)
-        return msgs.RoadGraph(
-            header(0.0, frames.MAP),
-            keep_left=layout.keep == "left",
-            in_node=ids[:-1],
-            out_node=ids[1:],
-            in_position=points[:-1].ravel(),
-            out_position=points[1:].ravel(),
-            in_radius=ones * self._radius,
-            out_radius=ones * self._radius,
-            lanes=[lanes if layout.keep == "right" else lanes[::-1]] * count,
-            speed_limit=ones * layout.speed_limit,
-            drivability=ones,
-        )
+        keep_left = layout.keep == "left"
+        lanes = ("-" * layout.oncoming_lanes + "+" * layout.lanes)[:: -1 if keep_left else 1]
+        points = road.points(stations, self._middle)
+        chain = Chain(range(count + 1), points, self._radius, lanes, layout.speed_limit)
+        return road_graph([chain], keep_left)
 
     def ground(self) -> Floats:
         road = self.road

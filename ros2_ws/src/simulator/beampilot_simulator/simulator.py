@@ -84,7 +84,11 @@ class Simulator(TimeKeeper):
         self._poses: dict[float, tuple[float, float, float, float]] = {}
 
     def make_world(self, scenario: Scenario) -> World:
-        return RoadWorld(scenario)
+        if scenario.road is not None:
+            return RoadWorld(scenario)
+        from beampilot_simulator.town.world import TownWorld, make_town  # only a map needs SUMO
+
+        return TownWorld(scenario, make_town(scenario))
 
     def start(self, now: float) -> None:
         self.world.open()

@@ -9,7 +9,7 @@ from beampilot_core.arrays import Floats
 from beampilot_core.camera import rotation
 from beampilot_simulator.body import Body
 
-KERB = 0.12  # m high
+KERB, GUTTER = 0.12, 0.3  # m: a kerb's height, and its distance from the outer lines
 CLEARANCE = 0.15  # m; a car passes over anything lower
 _MARGIN = 30.0  # m around a request in which triangles are kept ready for the next
 _PAIRS = 200_000  # of a ray and a triangle at a time, which bounds the memory

@@ -39,17 +39,17 @@ class TripScore:
         """Return the trip's part of the summary."""
         world, goal = self._world, self._world.stops[-1]
         arrived = not self._stops_left and self._rests_at(goal)
+        red_lights, stop_signs = world.violations()
         score = 100.0 * (1.0 if arrived else world.completion())
         score *= 1 - self._astray / max(self._distance, 1.0)
         score *= math.prod(PENALTIES[collision.hit] for collision in collisions)
-        score *= PENALTIES["red_light"] ** world.red_lights_run
-        score *= PENALTIES["stop_sign"] ** world.stop_signs_run
+        score *= PENALTIES["red_light"] ** red_lights * PENALTIES["stop_sign"] ** stop_signs
         return {
             "arrived": arrived,
             "parked": world.car.parked,
             "arrival_error": self._miss(goal),
-            "red_lights_run": world.red_lights_run,
-            "stop_signs_run": world.stop_signs_run,
+            "red_lights_run": red_lights,
+            "stop_signs_run": stop_signs,
             "driving_score": score,
             "goal": list(goal[:2]),
             "trip_time": round(self._moved, 2) if arrived else None,

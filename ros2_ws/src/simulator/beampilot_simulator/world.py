@@ -37,7 +37,6 @@ class World(ABC):
     blocks: list[Body]  # what is built, which rays meet and the car can hit
     stops: list[Point]  # the trip's, of which the last is the goal
     stations: list[Point]  # that sell fuel
-    red_lights_run = stop_signs_run = 0
 
     def open(self) -> None:  # noqa: B027
         """Start whatever `close` has to end."""
@@ -55,6 +54,10 @@ class World(ABC):
 
     def watch(self) -> None:  # noqa: B027
         """Note, after a tick, what the car did about those."""
+
+    def violations(self) -> tuple[int, int]:
+        """Return how many red lights the car has run, and how many stop signs."""
+        return 0, 0
 
     @abstractmethod
     def roads(self) -> msgs.RoadGraph:

@@ -1,0 +1,161 @@
+"""SUMO's cars: where they appear, where they go, and their boxes between SUMO's steps."""
+
+import itertools
+import math
+import random
+from collections.abc import Sequence
+
+import libsumo
+import numpy as np
+
+from beampilot_simulator.body import Body
+from beampilot_simulator.town.network import Lane, Network
+from beampilot_simulator.traffic import CAR, VAN
+
+STEP = 0.1  # s
+SIGHT = 150.0  # m; nothing appears or vanishes nearer to a guest than this
+RING = (SIGHT + 20.0, 300.0)  # m from the nearest guest, where new cars appear
+FIRST_RING = (35.0, 300.0)  # the same, before anybody is looking
+LOST = 330.0  # m; a car that is further off is taken away
+ROOM = 60.0  # m of lane for each car, at the least, so that a small map does not jam
+STUCK = 60.0  # s at rest, after which a car that is out of sight is taken away
+ROUTE_AHEAD = 300.0  # m
+FIRST_ID = 1000  # guests have those below
+SIZES, SHARES = {"car": CAR, "van": VAN}, (8, 2)
+_BRAKE_LIGHT = 1 << 3  # among SUMO's signals
+
+Pose = tuple[float, float, float, float, float]  # x, y, z, yaw and pitch of the box
+
+
+class Car:
+    def __init__(self, number: int, kind: str, route: list[str]) -> None:
+        self.name, self.route = str(number), route
+        self.body = Body(number, math.inf, math.inf, 0.0, 0.0, *SIZES[kind])
+        self.front = (math.inf, math.inf, 0.0)
+        self._poses: tuple[Pose, Pose] | None = None  # at the start and the end of SUMO's step
+
+    def read(self, watched: bool) -> None:
+        """Take in SUMO's newest step. A car that nobody is near needs no box."""
+        if not watched:
+            self._poses = None
+            return
+        body, (x, y, z) = self.body, self.front
+        yaw = math.radians(90.0 - libsumo.vehicle.getAngle(self.name))
+        slope = math.radians(libsumo.vehicle.getSlope(self.name))
+        half = body.length / 2
+        x, y, z = x - half * math.cos(yaw), y - half * math.sin(yaw), z - half * math.sin(slope)
+        if self._poses is None:
+            self._poses = (x, y, z, yaw, -slope), (x, y, z, yaw, -slope)
+            body.speed = libsumo.vehicle.getSpeed(self.name)
+        else:
+            last = self._poses[1]
+            yaw = last[3] + math.remainder(yaw - last[3], math.tau)
+            self._poses = last, (x, y, z, yaw, -slope)
+            # SUMO's own figure is along lanes whose lengths are not quite their shapes'.
+            body.speed = math.hypot(x - last[0], y - last[1]) / STEP
+        body.braking = bool(libsumo.vehicle.getSignals(self.name) & _BRAKE_LIGHT)
+
+    def place(self, share: float) -> Body:
+        """Return its box, a share of the way through SUMO's step."""
+        assert self._poses is not None
+        body, ((x, y, z, yaw, _), to) = self.body, self._poses
+        body.x, body.y = x + (to[0] - x) * share, y + (to[1] - y) * share
+        body.z, body.yaw, body.pitch = z + (to[2] - z) * share, yaw + (to[3] - yaw) * share, to[4]
+        return body
+
+
+class Cars:
+    """Keeps a number of cars wandering around some places."""
+
+    def __init__(self, network: Network, wanted: int, seed: int) -> None:
+        self._network, self._wanted = network, wanted
+        self._random = random.Random(f"traffic {seed}")
+        self._numbers = itertools.count(FIRST_ID)
+        self.driving: dict[str, Car] = {}
+        self._rank = _rank_streets(network)
+        self._spots: list[tuple[Lane, float]] = [
+            (lane, along)
+            for lane in network.lanes.values()
+            for along in np.arange(7.0, lane.line.length - 3.0, 10.0).tolist()
+        ]
+        self._places = np.reshape([lane.line.pose(at)[:2] for lane, at in self._spots], (-1, 2))
+
+    def define(self) -> None:
+        """Tell a SUMO that has just started about the kinds of car."""
+        for kind, size in SIZES.items():
+            define_type(kind, *size)
+            # A car cannot change lane without rolling.
+            libsumo.vehicletype.setParameter(kind, "lcMaxSpeedLatStanding", "0")
+
+    def read(self) -> None:
+        """Note where SUMO's step has left the cars. It may have had no room for a new one."""
+        present = set(libsumo.vehicle.getIDList())
+        self.driving = {name: car for name, car in self.driving.items() if name in present}
+        for car in self.driving.values():
+            car.front = libsumo.vehicle.getPosition3D(car.name)
+
+    def tend(self, centres: Sequence[tuple[float, float]], first: bool) -> None:
+        """Take away the cars that have strayed, route the rest onward and add new ones."""
+        for car in list(self.driving.values()):
+            distance = min(math.dist(car.front[:2], centre) for centre in centres)
+            stuck = distance > RING[0] and libsumo.vehicle.getWaitingTime(car.name) > STUCK
+            if distance > LOST or stuck:
+                libsumo.vehicle.remove(self.driving.pop(car.name).name)
+            elif libsumo.vehicle.getLaneID(car.name) in self._network.lanes:
+                ahead = car.route[libsumo.vehicle.getRouteIndex(car.name) :]
+                if len(longer := self._wander(ahead)) > len(ahead):
+                    libsumo.vehicle.setRoute(car.name, longer)
+                    car.route = list(libsumo.vehicle.getRoute(car.name))
+        if len(self.driving) >= self._wanted:
+            return
+        distances = np.linalg.norm(self._places - np.array(centres)[:, None], axis=2).min(axis=0)
+        near, far = FIRST_RING if first else RING
+        wanted = min(self._wanted, int((distances < far).sum() * 10.0 / ROOM))
+        free = np.flatnonzero((distances > near) & (distances < far)).tolist()
+        for spot in self._random.sample(free, max(min(wanted - len(self.driving), len(free)), 0)):
+            self._add(*self._spots[spot])
+
+    def _add(self, lane: Lane, along: float) -> None:
+        kind = self._random.choices(list(SIZES), SHARES)[0]
+        car = Car(next(self._numbers), kind, self._wander([lane.street]))
+        libsumo.route.add(car.name, car.route)
+        position = along * lane.sumo_length / lane.line.length
+        libsumo.vehicle.add(
+            car.name, car.name, kind, "now", str(lane.index), f"{position:.2f}", "max"
+        )
+        self.driving[car.name] = car
+
+    def _wander(self, route: list[str]) -> list[str]:
+        """Return a route made long enough by random turns, which shun dead ends."""
+        streets, route = self._network.streets, list(route)
+        length = sum(streets[street].lanes[0].line.length for street in route[1:])
+        while length < ROUTE_AHEAD and (links := self._network.leaving(route[-1])):
+            ranks = {
+                link.target.street: (not link.u_turn, self._rank[link.target.street])
+                for link in links
+            }
+            best = [street for street, rank in ranks.items() if rank == max(ranks.values())]
+            route.append(self._random.choice(best))
+            length += streets[route[-1]].lanes[0].line.length + 1.0
+        return route
+
+
+def define_type(name: str, length: float, width: float, height: float) -> None:
+    """Make a kind of vehicle that has SUMO's default driver."""
+    libsumo.vehicletype.copy("DEFAULT_VEHTYPE", name)
+    libsumo.vehicletype.setLength(name, length)
+    libsumo.vehicletype.setWidth(name, width)
+    libsumo.vehicletype.setHeight(name, height)
+
+
+def _rank_streets(network: Network) -> dict[str, int]:
+    """Return 2 for streets that lead on for ever, 1 if that takes a U-turn, and otherwise 0."""
+    ranks = dict.fromkeys(network.streets, 0)
+    for links in (network.links, [link for link in network.links if not link.u_turn]):
+        endless, before = set(network.streets), 0
+        while len(endless) != before:
+            before = len(endless)
+            endless = {link.source.street for link in links if link.target.street in endless}
+        for street in endless:
+            ranks[street] += 1
+    return ranks

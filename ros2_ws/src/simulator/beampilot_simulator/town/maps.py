@@ -1,0 +1,90 @@
+"""Load a map, and keep what is derived from it in the user's cache."""
+
+import functools
+import hashlib
+import os
+import pickle
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import sumo
+
+from beampilot_core.errors import InputError
+from beampilot_core.files import user_path
+from beampilot_simulator.scenario import BERLIN
+from beampilot_simulator.town.convert import convert, read_map
+from beampilot_simulator.town.landscape import Landscape, lay_out
+from beampilot_simulator.town.network import Network, read_network
+from beampilot_simulator.town.road_graph import Graph, build_graph
+from beampilot_simulator.trip import Place
+
+BERLIN_FILE = Path(sumo.SUMO_HOME, "tools/game/DRT/osm.net.xml")
+_NET, _DERIVED = "net.xml", "derived.pickle"
+
+
+@dataclass
+class TownMap:
+    net_file: Path
+    in_degrees: bool  # the file's own coordinates are longitude and latitude
+    network: Network
+    graph: Graph
+    landscape: Landscape
+
+    def in_map_frame(self, place: Place) -> Place:
+        """Return a place, given in the file's own coordinates, in metres."""
+        if not self.in_degrees:
+            return place
+        import pyproj  # slow to load, and only this kind of map needs it
+
+        if abs(place[0]) > 180 or abs(place[1]) > 90:
+            raise InputError(f"{list(place)} must be [longitude, latitude] on this map")
+        x, y = np.add(pyproj.Proj(self.network.projection)(*place[:2]), self.network.shift)
+        return float(x), float(y), *place[2:]
+
+
+def load_map(name: str, keep: str | None = None) -> TownMap:
+    """Return `berlin`, or the map in a file."""
+    try:
+        data = read_map(BERLIN_FILE if name == BERLIN else Path(name))
+        key = hashlib.sha256(data + f"{keep} {_recipe()}".encode()).hexdigest()[:24]
+        cache = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "beampilot/maps"
+        if not (cache / key / _DERIVED).exists() or not (cache / key / _NET).exists():
+            _derive(data, keep, cache / key)
+        return _read(cache / key)
+    except InputError as error:
+        raise InputError(f"map {name}: {error}") from error
+    except OSError as error:
+        raise InputError(f"cannot cache maps in {error.filename}: {error.strerror}") from error
+
+
+@functools.cache
+def _recipe() -> str:
+    """Return what else the derived files depend on, so that an upgrade finds none that is stale."""
+    package = Path(__file__).parents[1]
+    files = [*sorted(package.glob("town/*.py")), package / "body.py", package / "solids.py"]
+    code = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    return f"{code} {sumo.__version__} {np.__version__}"
+
+
+def _derive(data: bytes, keep: str | None, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
+        net, derived = Path(draft, _NET), Path(draft, _DERIVED)
+        keep_left, in_degrees = convert(data, keep, net)
+        try:
+            network = read_network(net, keep_left)
+        except (KeyError, IndexError, ValueError) as error:
+            raise InputError(f"its network is incomplete: {error!r}") from error
+        parts = in_degrees, network, build_graph(network), lay_out(network)
+        derived.write_bytes(pickle.dumps(parts))
+        # Other drives may be doing the same, so each file arrives whole.
+        folder.mkdir(exist_ok=True)
+        for file in (net, derived):
+            file.replace(folder / file.name)
+
+
+@functools.lru_cache(maxsize=4)
+def _read(folder: Path) -> TownMap:
+    return TownMap(folder / _NET, *pickle.loads((folder / _DERIVED).read_bytes()))

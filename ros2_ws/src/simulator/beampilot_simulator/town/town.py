@@ -1,0 +1,137 @@
+"""A running SUMO, with its lights, its cars and any number of ours."""
+
+import dataclasses
+import math
+import random
+
+import libsumo
+
+from beampilot_core.daemon import TICK
+from beampilot_core.errors import InputError
+from beampilot_core.msgs import TrafficSignal
+from beampilot_simulator.body import Body
+from beampilot_simulator.town.cars import RING, SIGHT, STEP, Car, Cars
+from beampilot_simulator.town.guest import Guest
+from beampilot_simulator.town.lookout import Lookout
+from beampilot_simulator.town.maps import TownMap
+from beampilot_simulator.town.network import Link
+
+TEND_STEPS = 10
+# SUMO's states of a light. Red with yellow is still red, and a dark light leaves right of way.
+_ACTIONS = {
+    **dict.fromkeys("GgO", TrafficSignal.GO),
+    **dict.fromkeys("yY", TrafficSignal.YELLOW),
+    **dict.fromkeys("ru", TrafficSignal.RED),
+    "s": TrafficSignal.STOP_SIGN,
+    "o": TrafficSignal.GIVE_WAY,
+}
+_OPTIONS = {
+    "step-length": STEP,
+    "lanechange.duration": 3,
+    "time-to-teleport": -1,
+    "collision.action": "none",  # ours are scored from the boxes
+    "max-depart-delay": 0,
+    "ignore-junction-blocker": 30,  # s; the only way out of a gridlock, with no teleporting
+    "xml-validation": "never",
+    "no-warnings": "true",
+    "no-step-log": "true",
+}
+
+
+class Town:
+    """SUMO runs a step ahead of our time, so that its cars can be placed at any moment between."""
+
+    def __init__(self, town_map: TownMap, cars: int, seed: int) -> None:
+        self.map, self._seed = town_map, seed
+        self.guests: list[Guest] = []
+        self.goals: list[tuple[float, float]] = []  # where they are going to park
+        self.cars = Cars(town_map.network, cars, seed)
+        self._lookout = Lookout(town_map.network)
+        self._near: dict[Guest, list[tuple[float, Car]]] = {}
+        self._lights: dict[str, str] = {}
+        self._steps = self._users = 0
+
+    def join(self, body: Body) -> Guest:
+        """Add a car of ours, before the town opens."""
+        self.guests.append(Guest(len(self.guests) + 1, body, self.map.network))
+        return self.guests[-1]
+
+    def open(self) -> None:
+        """Start SUMO, unless another guest has. Each `open` needs its `close`."""
+        if not self._users:
+            if libsumo.simulation.isLoaded():
+                raise InputError("SUMO runs one town at a time in a process, and has one already")
+            # The lights are at another point of their cycle for each seed.
+            begin = random.Random(f"lights {self._seed}").randrange(3600)
+            options = {"net-file": self.map.net_file, "seed": self._seed % 2**31, "begin": begin}
+            libsumo.start(["sumo", *(f"--{k}={v}" for k, v in {**_OPTIONS, **options}.items())])
+            self.cars.define()
+            for guest in self.guests:
+                guest.define()
+        self._users += 1
+
+    def close(self) -> None:
+        self._users -= 1
+        if not self._users:
+            libsumo.close()
+
+    def advance(self, now: float) -> None:
+        """Make sure that SUMO has got as far as `now`."""
+        while self._steps * STEP < now - TICK / 2 or not self._steps:
+            for guest in self.guests:
+                guest.mirror()
+            self.step([guest.body for guest in self.guests])
+
+    def step(self, centres: list[Body]) -> None:
+        """Run one step of SUMO, with the traffic kept around some vehicles."""
+        if self._steps % TEND_STEPS == 0:
+            self.cars.tend([(body.x, body.y) for body in centres], first=not self._steps)
+        watched = {car.name: car for near in self._near.values() for _, car in near}
+        bodies = [guest.body for guest in self.guests]
+        self._lookout.step(
+            [car for car in watched.values() if car.name in self.cars.driving], bodies
+        )
+        libsumo.simulationStep()
+        self._steps += 1
+        self._lights.clear()
+        self.cars.read()
+        for guest in self.guests:
+            at = guest.body.x, guest.body.y
+            cars = ((math.dist(car.front[:2], at), car) for car in self.cars.driving.values())
+            self._near[guest] = [(far, car) for far, car in cars if far < RING[0]]
+        watched = {car.name: car for near in self._near.values() for _, car in near}
+        for car in self.cars.driving.values():
+            car.read(car.name in watched)
+
+    def around(self, guest: Guest, now: float, reach: float) -> list[Body]:
+        """Return the vehicles within about `reach` metres of a guest, other guests included."""
+        share = 1 + (now - self._steps * STEP) / STEP
+        bodies = [car.place(share) for far, car in self._near.get(guest, ()) if far < reach]
+        for other in self.guests:
+            body, own = other.body, guest.body
+            if other is not guest and math.hypot(body.x - own.x, body.y - own.y) < reach:
+                bodies.append(dataclasses.replace(body, id=other.number))
+        return bodies
+
+    def action(self, link: Link) -> int:
+        """Return what a link's light or sign asks of a driver now."""
+        if link.light is None:
+            return link.sign or TrafficSignal.GO
+        controller, index = link.light
+        if controller not in self._lights:
+            self._lights[controller] = libsumo.trafficlight.getRedYellowGreenState(controller)
+        return _ACTIONS[self._lights[controller][index]]
+
+
+class Visit:
+    """The town's traffic, from one guest's point of view."""
+
+    def __init__(self, town: Town, body: Body) -> None:
+        self._town, self._guest, self._now = town, town.join(body), 0.0
+
+    def step(self, now: float, blinker: int) -> None:
+        self._guest.blinker, self._now = blinker, now + TICK
+        self._town.advance(self._now)
+
+    def within(self, reach: float = SIGHT) -> list[Body]:
+        return self._town.around(self._guest, self._now, reach)
