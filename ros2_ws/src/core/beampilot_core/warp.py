@@ -35,7 +35,7 @@ def split_views(views: Pixels) -> tuple[Pixels, Pixels, Pixels]:
 
 
 class Pyramid:
-    """A BGR or BGRA picture at full size, a half, a quarter and so on, each made when first used."""
+    """A BGR or BGRA picture, and its halves, quarters and so on, each made when first used."""
 
     def __init__(self, picture: Pixels) -> None:
         self._levels = [picture]

@@ -14,9 +14,9 @@ from beampilot_core import msgs, topics
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens, Mount
 from beampilot_core.daemon import Daemon, Health, every, on
+from beampilot_core.notifier import Notifier
 from beampilot_core.pictures import CAMERA_TOPICS, CameraFeed, camera_transforms, mount_of
 from beampilot_core.settings import setting
-from beampilot_core.stamps import header
 
 PERIOD = 0.05  # s
 # s with no picture before its gate closes. A hiccup passes, and yet the cause is named before
@@ -24,7 +24,7 @@ PERIOD = 0.05  # s
 PATIENCE = 0.17
 MOVING = 1.0  # m/s, above which no two pictures are alike
 MAX_CAR_AGE = 0.2  # s
-NOTICE_PERIOD, RESIZE_NOTICE_TIME = 0.19, 3.0  # s
+RESIZE_NOTICE_TIME = 3.0  # s
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,9 @@ class Capture(Daemon):
         self._feed: tuple[Lens, Mount, CameraFeed] | None = None
         self._sample: Pixels = np.empty(0, np.uint8)
         self._size = (0, 0)
-        self._tried = self._pictured = self._resized = self._noticed = -math.inf
-        self._notices = msgs.Notices(source=self.name)
+        self._tried = self._pictured = self._resized = -math.inf
+        self._gates: list[msgs.Gate] = []
+        self._notifier = Notifier(self)
         self._published = 0
 
     def start(self, now: float) -> None:
@@ -77,7 +78,7 @@ class Capture(Daemon):
         if 0 <= now - self._tried < PERIOD / 2:
             return
         self._tried = now
-        gates: list[msgs.Gate] = []
+        self._gates = []
         alerts: list[msgs.Alert] = []
         # Any other view has an unknown lens. The bridge's own gate says so.
         if (camera := self.latest(GAME_CAMERA)) and camera.active:
@@ -86,16 +87,16 @@ class Capture(Daemon):
                 self._publish_picture(now, picture, camera)
                 alerts = self._alerts(now, picture)
             except NoPictureError as error:
-                gates = [error.gate] if now - self._pictured > PATIENCE else []
-        self._notify(now, gates, alerts)
+                self._gates = [error.gate] if now - self._pictured > PATIENCE else []
+        self._notifier.tell(now, self._gates, alerts)
 
     def health(self, now: float) -> Health:
         values: dict[str, object] = {
             "window": "{}x{}".format(*self._size),
             "pictures": self._published,
         }
-        if gates := self._notices.gates:
-            return Health(msgs.DiagnosticStatus.ERROR, gates[0].text, values)
+        if self._gates:
+            return Health(msgs.DiagnosticStatus.ERROR, self._gates[0].text, values)
         if now - self._pictured > 1.0:
             return Health(msgs.DiagnosticStatus.WARN, "waiting for the driving camera", values)
         return Health(values=values)
@@ -134,17 +135,3 @@ class Capture(Daemon):
             text = "the game's window is now {}x{}".format(*size)
             alerts.append(msgs.Alert("window_resized", msgs.Alert.INFO, text, ""))
         return alerts
-
-    def _notify(self, now: float, gates: list[msgs.Gate], alerts: list[msgs.Alert]) -> None:
-        before, self._notices = (
-            self._notices,
-            msgs.Notices(header(now, ""), self.name, gates, alerts),
-        )
-        changed = _names(before) != _names(self._notices)
-        if changed or ((gates or alerts) and now - self._noticed >= NOTICE_PERIOD):
-            self._noticed = now
-            self.publish(topics.NOTICES, self._notices)
-
-
-def _names(notices: msgs.Notices) -> tuple[list[str], list[str]]:
-    return [gate.name for gate in notices.gates], [alert.name for alert in notices.alerts]

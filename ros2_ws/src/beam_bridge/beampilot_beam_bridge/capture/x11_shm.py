@@ -52,9 +52,8 @@ class _Courier(socket.socket):
 
 
 def supported(display: Any) -> bool:
-    return bool(
-        display.display.socket.family == socket.AF_UNIX and display.has_extension(EXTENSION)
-    )
+    local = display.display.socket.family == socket.AF_UNIX
+    return local and display.query_extension(EXTENSION) is not None
 
 
 class SharedImage:

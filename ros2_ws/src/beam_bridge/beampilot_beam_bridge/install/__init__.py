@@ -1,0 +1,1 @@
+"""Put the Lua mod into the game, and take it out again."""

@@ -1,0 +1,124 @@
+"""Install and uninstall the mod in one user folder. Each step yields a line for the player.
+
+The game loads every folder in `mods/unpacked`, so nothing old may stay there. What we did not put
+there ourselves, byte for byte, is moved out of `mods` rather than deleted.
+"""
+
+import dataclasses
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from beampilot_beam_bridge.install import protocols
+from beampilot_beam_bridge.mod_files import mod_source
+from beampilot_core.errors import InputError
+from beampilot_core.files import set_aside
+
+MOD = Path("mods/unpacked/beampilot")
+ASIDE = Path("beampilot-set-aside")
+DISPLACED = ASIDE / "before-install"
+RECEIPT = "beampilot-install.json"
+PARENTS = ("mods/unpacked", "mods", "settings")  # which we may have to make, the deepest first
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What the user folder was like before the first install, and what the last one wrote."""
+
+    protocols: protocols.State
+    missing: list[str]  # of `PARENTS`
+    displaced: bool  # something else had the mod's name
+    files: dict[str, str]  # to their digests
+
+
+def install(folder: Path) -> Iterator[str]:
+    source, target = mod_source(), folder / MOD
+    if not (files := _digests(source)):
+        raise InputError(f"this copy of beampilot lacks the mod, which should be in {source}")
+    option, earlier = protocols.state(folder), _receipt(target)
+    missing = [name for name in PARENTS if not (folder / name).exists()]
+    taken = target.exists() or target.is_symlink()
+    receipt = dataclasses.replace(earlier or Receipt(option, missing, taken, {}), files=files)
+
+    # Written in full first, so that a full disk leaves the installed mod as it was.
+    with tempfile.TemporaryDirectory(prefix=".beampilot-", dir=folder) as scratch:
+        draft = Path(scratch, MOD.name)
+        for name in files:
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, draft / name)
+        (draft / RECEIPT).write_text(json.dumps(dataclasses.asdict(receipt), indent=2), "utf-8")
+        if taken and not earlier:
+            yield _move_out(target, folder / DISPLACED)
+        yield from _remove_ours(folder)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(draft, target)
+    yield f"installed {target}"
+    if option != "on":
+        protocols.switch_on(folder)
+        yield f'switched on "Other protocols" in {folder / protocols.SETTINGS}'
+
+
+def uninstall(folder: Path) -> Iterator[str]:
+    target = folder / MOD
+    receipt = _receipt(target)
+    if receipt is None and target.exists():
+        yield _move_out(target, folder / ASIDE / MOD.name)
+    elif receipt is None:
+        yield f"the mod is not in {folder}"
+    yield from _remove_ours(folder)
+    if receipt is None:
+        return
+    protocols.restore(folder, receipt.protocols)
+    yield f"removed {target}"
+    if receipt.displaced and ((old := folder / DISPLACED).exists() or old.is_symlink()):
+        shutil.move(old, target)
+        yield f"put back what was at {target} before"
+    for name in (ASIDE, *(name for name in PARENTS if name in receipt.missing)):
+        with suppress(OSError):  # it stays if anything has been put in it
+            (folder / name).rmdir()
+
+
+def copies(folder: Path) -> list[Path]:
+    """Return every installed copy of the mod, such as a backup made beside it."""
+    return sorted(path.parent for path in (folder / MOD).parent.glob(f"*/{RECEIPT}"))
+
+
+def is_current(folder: Path) -> bool:
+    return _digests(folder / MOD) == _digests(mod_source())
+
+
+def _remove_ours(folder: Path) -> Iterator[str]:
+    for copy in copies(folder):
+        receipt = _receipt(copy)
+        untouched = receipt and receipt.files == _digests(copy) and not copy.is_symlink()
+        if untouched and copy == folder / MOD:
+            shutil.rmtree(copy)
+        else:
+            yield _move_out(copy, folder / ASIDE / copy.name)
+
+
+def _move_out(path: Path, place: Path) -> str:
+    place.parent.mkdir(exist_ok=True)
+    set_aside(place)
+    shutil.move(path, place)
+    return f"moved {path} to {place}, where the game does not load it"
+
+
+def _receipt(mod: Path) -> Receipt | None:
+    try:
+        return Receipt(**json.loads((mod / RECEIPT).read_bytes()))
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+        return None
+
+
+def _digests(mod: Path) -> dict[str, str]:
+    return {
+        path.relative_to(mod).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in sorted(mod.rglob("*"))
+        if path.is_file() and path.name != RECEIPT
+    }

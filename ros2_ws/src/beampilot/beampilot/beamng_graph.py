@@ -1,0 +1,48 @@
+"""The graph that drives in BeamNG.drive. `beampilot beamng` and the launch file both start here."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from beampilot_beam_bridge.link.udp_bridge import UdpBridge
+
+from beampilot.graph import ASSIST, ROUTE, Graph
+from beampilot.overrides import apply_overrides
+from beampilot_beam_bridge.capture.node import Capture
+from beampilot_beam_bridge.wheel.node import Uinput
+from beampilot_core.daemon import Daemon
+from beampilot_core.recorder import Recorder
+from beampilot_hud.hud import Hud
+from beampilot_hud.window import Window
+from beampilot_perception.bsm import Bsm
+from beampilot_perception.model import Model
+from beampilot_perception.radar import Radar
+
+DAEMONS: tuple[type[Daemon], ...] = (UdpBridge, Capture, Uinput)  # those that only the game needs
+
+
+def beamng_graph(
+    *,
+    window: bool = False,
+    bag: Path | None = None,
+    params_file: Path | None = None,
+    assignments: Iterable[str] = (),
+) -> Graph:
+    """Return the bridge, the camera and the stack, with the user's settings applied.
+
+    They are applied here because one of them decides whether the virtual wheel is plugged in.
+    """
+    graph = Graph((UdpBridge, Capture, Model, Radar, Bsm, *ROUTE, *ASSIST, Uinput, Hud))
+    if window:
+        graph.add(Window, beside_game=True)
+    if bag:
+        graph.add(Recorder, folder=str(bag))
+    apply_overrides(graph, params_file, assignments)
+    if graph.values[UdpBridge].get("controls") != "wheel":
+        graph.remove(Uinput)
+    return graph
+
+
+def which_model(graph: Graph) -> str:
+    if file := graph.values[Model].get("file"):
+        return f"The model that drives is {file}."
+    return "The model that drives is beampilot's own, which has been trained on no picture of the game."
