@@ -58,6 +58,7 @@ def setting_row(name: str, about: Setting) -> tuple[str, ...]:
 
 def setting_rows(schema: type, prefix: str = "") -> Iterator[tuple[str, ...]]:
     for name, about in describe(schema).items():
+        name = name.rstrip("_")  # how a field gets a keyword as its name
         yield setting_row(prefix + name, about)
         if isinstance(inner := unwrapped(about.kind), type) and dataclasses.is_dataclass(inner):
             many = "[]" * (typing.get_origin(about.kind) is tuple)

@@ -29,7 +29,7 @@ def test_every_default_message_can_be_encoded(filled_messages):
 
 def test_the_bytes_are_little_endian_cdr():
     request = msgs.DriverRequest(msgs.DriverRequest.SET_SPEED, 25)  # an int in a float field
-    assert cdr.encode(request) == b"\0\1\0\0" + struct.pack("<B7xd", 2, 25.0)
+    assert cdr.encode(request) == b"\0\1\0\0" + struct.pack("<B7xdIx", 2, 25.0, 1)
 
 
 def test_standard_types_are_jazzys(filled_messages):

@@ -5,3 +5,4 @@ float64 lateral_jerk         # m/s^3
 float64 accel                # m/s^2
 float64 decel                # m/s^2, outside emergencies
 float64 emergency_decel      # m/s^2
+string profile               # the name of the driving profile

@@ -2,6 +2,6 @@
 
 std_msgs/Header header
 uint32 id
-float32[] origins            # m: x, y, z of each
+float64[] origins            # m: x, y, z of each
 float32[] directions         # unit vectors, three numbers each
 float32[] ranges             # m

@@ -6,8 +6,8 @@ std_msgs/Header header
 bool keep_left
 uint32[] in_node
 uint32[] out_node
-float32[] in_position        # m: x, y, z of the middle of the road
-float32[] out_position
+float64[] in_position        # m: x, y, z of the middle of the road
+float64[] out_position
 float32[] in_radius          # m, half the road's width
 float32[] out_radius
 string[] lanes               # a character a lane, left to right facing the out node: + that way, - against

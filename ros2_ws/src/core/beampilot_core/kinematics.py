@@ -10,6 +10,8 @@ from beampilot_core.constants import GRAVITY
 
 # m/s. Plans are laid out as if the car went at least this fast, so that they keep their length.
 MIN_PLANNING_SPEED = 4.0
+CRAWL_SPEED = 2.0  # m/s; limits of comfort are taken at no lower speed, where they would be vast
+STEERING_RATE = 0.4  # rad/s at the road wheels, which even a bus's rack can do
 # Braking puts weight on the front tyres, so the car understeers less. For a centre of gravity 0.5 m
 # up, midway along a 2.8 m wheelbase, on tyres of stiffness 15 per radian: 2 h / (g^2 * 15 * 1.4).
 UNDERSTEER_PER_ACCEL = 0.0005  # rad per m/s^2, for each m/s^2 forward

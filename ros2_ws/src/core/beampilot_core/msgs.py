@@ -882,12 +882,14 @@ class Limits(Message):
         "float64 accel",
         "float64 decel",
         "float64 emergency_decel",
+        "string profile",
     )
     lateral_accel: float = 0.0
     lateral_jerk: float = 0.0
     accel: float = 0.0
     decel: float = 0.0
     emergency_decel: float = 0.0
+    profile: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -1140,13 +1142,13 @@ class RayRequest(Message):
     __msgdef__ = (
         "std_msgs/Header header",
         "uint32 id",
-        "float32[] origins",
+        "float64[] origins",
         "float32[] directions",
         "float32[] ranges",
     )
     header: Header = field(default_factory=Header)
     id: int = 0
-    origins: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    origins: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
     directions: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
     ranges: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
 
@@ -1164,8 +1166,8 @@ class RoadGraph(Message):
         "bool keep_left",
         "uint32[] in_node",
         "uint32[] out_node",
-        "float32[] in_position",
-        "float32[] out_position",
+        "float64[] in_position",
+        "float64[] out_position",
         "float32[] in_radius",
         "float32[] out_radius",
         "string[] lanes",
@@ -1176,13 +1178,81 @@ class RoadGraph(Message):
     keep_left: bool = False
     in_node: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
     out_node: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
-    in_position: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
-    out_position: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    in_position: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    out_position: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
     in_radius: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
     out_radius: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
     lanes: list[str] = field(default_factory=list)
     speed_limit: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
     drivability: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+
+
+@dataclass(slots=True, eq=False)
+class Route(Message):
+    """The rear axle's way to one stop, in the map frame. A station is metres from the first
+    point. The path begins behind the car and goes on past the goal, so that traffic there can
+    be placed."""
+
+    __msgtype__ = "beampilot_msgs/msg/Route"
+    __msgdef__ = (
+        "uint32 id",
+        "string problem",
+        "float64 start",
+        "float64 end",
+        "bool leaves_road",
+        "float64[] x",
+        "float64[] y",
+        "float64[] z",
+        "float64[] speed_limit",
+        "float64[] lane_width",
+        "float64[] drift",
+        "int8[] lanes_left",
+        "int8[] lanes_right",
+        "int8[] blinker",
+        "uint32[] from_node",
+        "uint32[] to_node",
+        "float64[] edge_stations",
+        "float64[] junctions",
+        "int8[] turns",
+    )
+    id: int = 0
+    problem: str = ""
+    start: float = 0.0
+    end: float = 0.0
+    leaves_road: bool = False
+    x: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    y: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    z: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    speed_limit: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    lane_width: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    drift: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    lanes_left: NDArray[np.int8] = field(default_factory=lambda: np.zeros(0, np.int8))
+    lanes_right: NDArray[np.int8] = field(default_factory=lambda: np.zeros(0, np.int8))
+    blinker: NDArray[np.int8] = field(default_factory=lambda: np.zeros(0, np.int8))
+    from_node: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
+    to_node: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
+    edge_stations: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    junctions: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    turns: NDArray[np.int8] = field(default_factory=lambda: np.zeros(0, np.int8))
+
+
+@dataclass(slots=True, eq=False)
+class RouteRequest(Message):
+    """Asks the router for the way to one stop, in the map frame."""
+
+    __msgtype__ = "beampilot_msgs/msg/RouteRequest"
+    __msgdef__ = (
+        "uint32 id",
+        "geometry_msgs/Point start",
+        "float64 heading",
+        "geometry_msgs/Point goal",
+        "geometry_msgs/Point[] follow",
+    )
+    id: int = 0
+    start: Point = field(default_factory=Point)
+    heading: float = 0.0
+    goal: Point = field(default_factory=Point)
+    follow: list[Point] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False)
@@ -1427,6 +1497,27 @@ class SignalResponse(Message):
     """Move the indicator switch. While engaged, that asks for a lane change."""
 
     __msgtype__ = "beampilot_msgs/srv/Signal_Response"
+    __msgdef__ = ("bool success", "string message")
+    success: bool = False
+    message: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class StartTripRequest(Message):
+    """Drive to a goal and park there. It replaces a trip that is under way; follow it on
+    trip/status."""
+
+    __msgtype__ = "beampilot_msgs/srv/StartTrip_Request"
+    __msgdef__ = ("geometry_msgs/Point[] stops",)
+    stops: list[Point] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class StartTripResponse(Message):
+    """Drive to a goal and park there. It replaces a trip that is under way; follow it on
+    trip/status."""
+
+    __msgtype__ = "beampilot_msgs/srv/StartTrip_Response"
     __msgdef__ = ("bool success", "string message")
     success: bool = False
     message: str = ""

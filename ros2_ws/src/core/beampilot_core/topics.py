@@ -96,9 +96,14 @@ PLAN = Topic("plan", msgs.Plan, COMMAND, "Curvature and speed ahead, 20 Hz.")
 STATUS = Topic("status", msgs.DriveStatus, COMMAND, "Who drives, alerts and gates, 20 Hz.")
 NOTICES = Topic("notices", msgs.Notices, EVENT, "Any node's closed gates and alerts.")
 HUD = Topic("hud/image", msgs.Image, PICTURE, "The HUD in bgr8, 20 Hz.", recorded=False)
+SOUND = Topic("hud/sound", msgs.Sound, EVENT, "Each sound, as it starts.", recorded=False)
+TAP = Topic("hud/tap", msgs.Header, EVENT, "A tap on the screen, which turns the HUD's cards.")
+BOARD_IMU = Topic("board/imu", msgs.Imu, SENSOR, "The MaixCAM2's own IMU, in its axes, 50 Hz.")
 
 # Trips.
 GOAL = Topic("goal_pose", msgs.PoseStamped, EVENT, "A goal clicked in RViz, which starts a trip.")
+ROUTE_REQUEST = Topic("trip/route_request", msgs.RouteRequest, COMMAND, "Asks for the next route.")
+ROUTE = Topic("trip/route", msgs.Route, LATCHED, "The path to the next stop, or why there is none.")
 GUIDANCE = Topic("trip/guidance", msgs.Guidance, COMMAND, "The path, limits and leads, 20 Hz.")
 TRIP = Topic("trip/status", msgs.TripStatus, COMMAND, "The trip's state and its reason, 20 Hz.")
 MARKERS = Topic(
@@ -120,13 +125,20 @@ DIAGNOSTICS = Topic("diagnostics", msgs.DiagnosticArray, EVENT, "Each node's hea
 
 TOPICS: tuple[Topic[Any], ...] = tuple(t for t in list(globals().values()) if isinstance(t, Topic))
 
-ENGAGE = Service("engage", msgs.TriggerRequest, msgs.TriggerResponse, "Start driving.")
-CANCEL = Service("cancel", msgs.TriggerRequest, msgs.TriggerResponse, "Hand over to the driver.")
+
+def _trigger(name: str, doc: str) -> Service[msgs.TriggerRequest, msgs.TriggerResponse]:
+    return Service(name, msgs.TriggerRequest, msgs.TriggerResponse, doc)
+
+
+ENGAGE = _trigger("engage", "Start driving.")
+CANCEL = _trigger("cancel", "Hand over to the driver.")
 SET_SPEED = Service("set_speed", msgs.SetSpeedRequest, msgs.SetSpeedResponse, "Set the speed.")
 SIGNAL = Service("signal", msgs.SignalRequest, msgs.SignalResponse, "Ask for a lane change.")
-RESET_LEARNED = Service(
-    "reset_learned",
-    msgs.TriggerRequest,
-    msgs.TriggerResponse,
-    "Forget what is learned of this car.",
+RESET_LEARNED = _trigger("reset_learned", "Forget what is learned of this car.")
+START_TRIP = Service(
+    "trip/start", msgs.StartTripRequest, msgs.StartTripResponse, "Drive to a goal."
 )
+CANCEL_TRIP = _trigger("trip/cancel", "Stop, park and hand over.")
+PAUSE_TRIP = _trigger("trip/pause", "Stop, and wait for trip/resume.")
+RESUME_TRIP = _trigger("trip/resume", "Go on after trip/pause.")
+REFUEL_TRIP = _trigger("trip/refuel", "Fill up at the nearest station, then go on with the trip.")

@@ -1,5 +1,6 @@
 """How fast the bends ahead allow the car to go."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from beampilot_planning.torque import K7
 CORNERING_SHARE, CAP_SHARE = 0.75, 0.85
 # Shares of the braking limit: for what was seen coming, and for what may be worse than it looks.
 EASY_SHARE, FIRM_SHARE = 0.4, 0.75
+KNOWN_CORNERING, KNOWN_SHARE = 0.85, 0.75  # the same two, where a map leaves no doubt
 LATE_SHARE = 0.6  # of emergency braking, for a bend seen too late. The tyres must still steer.
 BRAKE_TIME = 0.6  # s that it takes to begin braking
 SURE = 4.0  # m; where the line is less sure than this, it does not justify more than comfort allows
@@ -32,6 +34,7 @@ class Bends(NamedTuple):
     curvature: Floats  # its size, at DISTANCES
     easy_speeds: list[float]  # at DISTANCES, for the road as it seems to be
     easy_decel: float  # that reaches them: more than easy, if the bend was seen late
+    caps: Floats  # m/s at DISTANCES that must not be exceeded
     safe_speed: float  # for the next moment, for the road as it might be
     decel: float  # the braking that is allowed: the limit, or more if the car would leave the road
 
@@ -67,7 +70,16 @@ def assess(
     late = min(needed(CAP_SHARE * lateral / curvature), LATE_SHARE * limits.emergency_decel)
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
     safe_speed = float(safe[place(travelled + speed * BRAKE_TIME)])
-    return Bends(curvature, easy.tolist(), easy_decel, safe_speed, max(limits.decel, late))
+    caps = np.minimum(np.sqrt(CAP_SHARE * lateral / curvature), safe_speed)
+    return Bends(curvature, easy.tolist(), easy_decel, caps, safe_speed, max(limits.decel, late))
+
+
+def known(curvature: Floats, speeds: Floats, limits: msgs.Limits) -> Bends:
+    """Return the bends of a mapped road, given its curvature and top speeds at DISTANCES."""
+    curvature, decel = np.maximum(curvature, STRAIGHT), KNOWN_SHARE * limits.decel
+    squares = np.minimum(KNOWN_CORNERING * limits.lateral_accel / curvature, speeds**2)
+    easy = _approach(squares, decel)
+    return Bends(curvature, easy.tolist(), limits.decel, easy, math.inf, limits.decel)
 
 
 def _feared(road: RoadTracker) -> Floats:

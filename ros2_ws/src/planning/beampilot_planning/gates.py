@@ -119,7 +119,7 @@ class Gates:
         motion, command = self._inputs.latest(topics.MOTION), self._inputs.latest(topics.CONTROL)
         if motion and command and car:
             motion = as_travelled(motion, command.gearbox)
-            yield from self._actuation(now, motion, command, car, plan.limits)
+            yield from self._actuation(now, motion, command, car, plan.limits, on_trip)
 
     def warnings(self, now: float) -> Iterator[Fault]:
         """Yield the sensors that a car may lack, but that this one had and has lost."""
@@ -148,6 +148,7 @@ class Gates:
         command: msgs.ControlCommand,
         car: msgs.CarState,
         limits: msgs.Limits,
+        on_trip: bool,
     ) -> Iterator[Fault]:
         info, off = self._inputs.latest(topics.VEHICLE_INFO), command.mode == command.OFF
         idle = off or car.driver_steering or car.steering_paused
@@ -175,7 +176,7 @@ class Gates:
         pulling = motion.accel + GRAVITY * math.sin(motion.grade) > least
         flat_out = command.throttle > 0.95 and pulling
         skidding = command.brake > 0 and motion.accel < -limits.decel
-        held = motion.speed < 0.5 and command.accel < 0
+        held = motion.speed < 0.5 and (command.accel < 0 or on_trip)  # a trip gets itself unstuck
         excused = no_pedals or flat_out or skidding or held
         if self._pedals.ignored(now, command.accel, motion.accel, excused):
             text = f"the car accelerates at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.kinematics import MIN_PLANNING_SPEED, curvature_of
+from beampilot_core.kinematics import CRAWL_SPEED, MIN_PLANNING_SPEED, STEERING_RATE, curvature_of
 from beampilot_core.stamps import seconds
 from beampilot_planning.lane_change import Move
 from beampilot_planning.lateral_mpc import TIMES, LateralMpc
+from beampilot_planning.line import Line
 from beampilot_planning.profiles import PlannerSettings
-from beampilot_planning.road_tracker import DISTANCES, DRIFT, HEADING, OFFSET, RoadTracker
 
 LINE_MARGIN = 0.2  # m between a tyre and the line, for all that the plan does not know
 _COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
@@ -23,30 +23,30 @@ _MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
 class LateralPlanner:
     """The plan is `curvature` at `odometer`. It leads to `offsets` from the tracked line."""
 
-    def __init__(self, info: msgs.VehicleInfo) -> None:
-        self._info = info
-        self._mpc = LateralMpc()
+    def __init__(self, info: msgs.VehicleInfo, mpc: LateralMpc) -> None:
+        self._info, self._mpc = info, mpc
         self.lateral_accel = 0.0  # the limit, as it stands for this plan
         self.odometer: NDArray[np.float64] = np.zeros(1)
         self.curvature: NDArray[np.float64] = np.zeros(1)
-        self.offsets = np.zeros(len(DISTANCES))
+        self.offsets = np.zeros(1)
 
     def follow_driver(self, motion: msgs.Motion) -> None:
         """Start the next plan from what the car is doing, so that engaging is smooth."""
-        self.odometer, self.curvature = (
-            np.array([motion.odometer]),
-            np.array([curvature_of(motion)]),
-        )
+        self.start_from(motion, curvature_of(motion))
+
+    def start_from(self, motion: msgs.Motion, curvature: float) -> None:
+        self.odometer, self.curvature = np.array([motion.odometer]), np.array([curvature])
 
     def update(
         self,
-        road: RoadTracker,
+        road: Line,
         move: Move | None,
         motion: msgs.Motion,
         speeds: tuple[Floats, Floats],
         lag: float,
         lane_width: float,
         settings: PlannerSettings,
+        reverse: bool = False,
     ) -> bool:
         """Replan, and return whether the solver succeeded. If not, the last plan stands.
 
@@ -54,17 +54,19 @@ class LateralPlanner:
         """
         now, info = seconds(motion.header.stamp), self._info
         speed = max(motion.speed, MIN_PLANNING_SPEED)
+        if info.steering == info.STEER_ANGLE:  # a slower car gets less far while the steering lags
+            lag *= max(motion.speed, 0.1) / speed
         times = np.concatenate([lag * _COMMITTED, lag + TIMES])
         ahead, split = speed * times, len(_COMMITTED)
         # One point of the car does not slide sideways: the rear axle when slow, and further forward
         # the faster it goes. That point's path bends exactly as the gyro says.
-        pivot = info.rear_slip * motion.speed**2 - info.rear_axle
-        line = np.interp(ahead + pivot, DISTANCES, road.curvature)
-        offset, heading = -road.state[OFFSET], road.state[HEADING] + pivot * line[0]
-        drift = speed * math.sin(road.slant(motion) - heading)
+        pivot = info.rear_slip * motion.speed**2 + (info.rear_axle if reverse else -info.rear_axle)
+        line = np.interp(ahead + pivot - road.follower, road.distances, road.curvature)
+        left, heading, gyro_bias = road.error(motion)
+        offset, drift = -left, -speed * math.sin(heading + (pivot - road.follower) * line[0])
         drift += (motion.side_speed + pivot * motion.yaw_rate) * speed / max(motion.speed, 1.0)
         # The controller holds the gyro to the plan, so the plan includes the gyro's error.
-        gyro_error = road.state[DRIFT] / speed
+        gyro_error = gyro_bias / speed
         line_accel = speed**2 * (line + gyro_error)
         if move:
             aside = move.at(now + times)
@@ -77,7 +79,8 @@ class LateralPlanner:
         offset += lag * (drift + excess @ (1 - _COMMITTED))
         drift += excess.sum()
         # The MPC holds the speed constant, so where the car will be slower its limits are wider.
-        slower = speed / np.maximum(np.interp(ahead[split + 1 :], *speeds), MIN_PLANNING_SPEED)
+        slower = speed / np.maximum(np.interp(ahead[split + 1 :], *speeds), CRAWL_SPEED)
+        rack_jerk = speed**2 * slower * STEERING_RATE / info.wheelbase
         full_lock = math.tan(info.max_steering_angle / info.steer_ratio) / info.wheelbase
         start = (offset, drift, speed**2 * committed[-1])
         # Cornering hard is better than leaving the lane, but only then.
@@ -87,7 +90,9 @@ class LateralPlanner:
             max(limits.lateral_accel, settings.emergency_lateral_accel),
         ):
             max_accel = np.minimum(limit * slower**2, speed**2 * full_lock)
-            max_jerk = limits.lateral_jerk * limit / limits.lateral_accel * slower**3
+            max_jerk = np.minimum(
+                limits.lateral_jerk * limit / limits.lateral_accel * slower**3, rack_jerk
+            )
             solution = self._mpc.solve(start, line_accel[split:], max_accel, max_jerk)
             if solution is None or abs(solution[1][_SOON]).max() < max(room, abs(offset) + 1e-3):
                 break
@@ -99,14 +104,14 @@ class LateralPlanner:
 
         accels, offsets = solution
         # Past the horizon the plan is the road itself, for the controller to stop on if it must.
-        beyond = int(DISTANCES.searchsorted(ahead[-1] + 1.0))
+        beyond = int(road.distances.searchsorted(ahead[-1] + 1.0))
         self.odometer = motion.odometer + np.concatenate(
-            [ahead[: split - 1], ahead[split:], DISTANCES[beyond::2]]
+            [ahead[: split - 1], ahead[split:], road.distances[beyond::2]]
         )
         self.curvature = np.concatenate(
             [committed[:-1], accels / speed**2, road.curvature[beyond::2] + gyro_error]
         )
-        self.offsets = np.interp(DISTANCES, ahead[split:], offsets, right=0.0)
+        self.offsets = np.interp(road.distances, ahead[split:], offsets, right=0.0)
         if move:
-            self.offsets += move.at(now + DISTANCES / speed)[0]
+            self.offsets += move.at(now + road.distances / speed)[0]
         return True

@@ -22,7 +22,7 @@ END_WEIGHT = 4.0  # the last node stands for all that follows it
 
 
 class LateralMpc:
-    def __init__(self) -> None:
+    def __init__(self, line_jerk_share: float = LINE_JERK_SHARE) -> None:
         offset_by, drift_by, jerk_by = integrators(TIMES)
         weights = np.ones(NODES - 1)
         weights[-1] = END_WEIGHT
@@ -38,7 +38,7 @@ class LateralMpc:
         (offset, drift, accel), line = inputs[:3], inputs[3:]
         free_offset = offset + np.outer(TIMES[1:], drift) - offset_by @ line
         gradient = on_offset @ free_offset + on_drift @ (drift - drift_by @ line)
-        gradient += np.outer(cost[:, 0], accel) - LINE_JERK_SHARE * on_jerk @ jerk_by @ line
+        gradient += np.outer(cost[:, 0], accel) - line_jerk_share * on_jerk @ jerk_by @ line
         accels = np.vstack([accel, np.linalg.solve(cost[:, 1:], -gradient)])
         offsets = np.vstack([offset, free_offset + offset_by @ accels])
         self._unlimited = np.vstack([accels, offsets, accels[1:], jerk_by @ accels])

@@ -2,18 +2,18 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp
-from beampilot_planning.bends import CAP_SHARE, EASY_SHARE, Bends, assess, place
+from beampilot_planning import stopping
+from beampilot_planning.bends import EASY_SHARE, Bends, place
 from beampilot_planning.collision import MARGIN, CollisionGuard
 from beampilot_planning.longitudinal_mpc import MAX_JERK, TIMES, Demands, LongitudinalMpc
 from beampilot_planning.profiles import PlannerSettings
-from beampilot_planning.road_tracker import RoadTracker
 
 GRIP_SHARE = 1.3  # the budget for both ways at once, over the larger of the two limits
 GAP_CLOSING_TIME = 4.0  # s; a gap that is too long by this many metres is worth 1 m/s
@@ -30,9 +30,11 @@ _STEPS = np.diff(TIMES)
 class LongitudinalPlanner:
     """`speed` and `accel` at `times` after the last update are the plan."""
 
-    def __init__(self, info: msgs.VehicleInfo, settings: PlannerSettings) -> None:
-        self._lag = info.pedal_lag
-        self._mpc = LongitudinalMpc(settings.filled.follow_time)
+    def __init__(
+        self, info: msgs.VehicleInfo, settings: PlannerSettings, briskness: float = 1.0
+    ) -> None:
+        self._lag, self._briskness = info.pedal_lag, briskness
+        self._mpc = LongitudinalMpc(settings.filled.follow_time, briskness)
         self.guard = CollisionGuard()
         self.times, self.speed, self.accel = np.zeros((3, 2))
         self.hold = False
@@ -52,24 +54,30 @@ class LongitudinalPlanner:
         elapsed: float,
         motion: msgs.Motion,
         set_speed: float,
-        road: RoadTracker,
+        assess: Callable[[float, float], Bends],
         leads: Sequence[msgs.Lead],
-        learned: msgs.LearnedValues,
         settings: PlannerSettings,
+        stop: float | None = None,
     ) -> bool:
-        """Replan, and return whether the solver succeeded."""
+        """Replan, and return whether the solver succeeded.
+
+        `assess` takes the speed and the distance at which the pedals can answer. `stop` is the
+        distance to an exact stopping place; whoever gives one has allowed for standing leads.
+        """
         lag, limits, settings = self._lag, settings.limits, settings.filled
         if settings.follow_time != self._mpc.follow_time:
-            self._mpc = LongitudinalMpc(settings.follow_time)
+            self._mpc = LongitudinalMpc(settings.follow_time, self._briskness)
         self.guard.update(motion, leads, lag, limits)
         # The pedals are committed for the length of their lag, so planning starts after it.
         present, accel = np.interp((elapsed, elapsed + lag), self.times, self.accel).tolist()
         accel = 0.0 if self.hold else clamp(accel, -self.limits.decel, limits.accel)
         speed = max(motion.speed + (present + accel) / 2 * lag, 0.0)
         travelled = (motion.speed + speed) / 2 * lag
-        bends = assess(road, speed, travelled, limits, learned)
+        bends = assess(speed, travelled)
         # Hard braking for a bend is let off gradually, and the limit follows it.
         self.limits = dataclasses.replace(limits, decel=max(bends.decel, -accel))
+        if stop is not None:
+            leads = [lead for lead in leads if lead.speed > CRAWL]
         demands = _demands(speed, travelled, lag, set_speed, bends, leads, settings)
         solution = self._mpc.solve(speed, accel, demands)
         if solution is None and not self.guard.decel:
@@ -83,10 +91,27 @@ class LongitudinalPlanner:
         else:
             self.speed = np.concatenate([[motion.speed], solution[0]])
             self.accel = np.concatenate([[present], solution[1]])
-        self.hold = self._should_hold(motion.speed, set_speed, leads, settings.min_gap)
+        held, self.hold = (
+            self.hold,
+            self._should_hold(motion.speed, set_speed, leads, settings.min_gap),
+        )
+        if stop is not None:
+            self.hold = (self.hold and set_speed < CRAWL) or stopping.reached(
+                stop, motion.speed, held
+            )
+            self._cap_accel(stopping.accel(stop - travelled, speed, accel, elapsed, limits))
         if self.hold:
             self.speed, self.accel = np.zeros_like(self.times), np.minimum(self.accel, 0.0)
         return solution is not None
+
+    def _cap_accel(self, accel: float) -> None:
+        """Cap the plan's acceleration from the moment that the pedals can answer."""
+        if accel < self.accel[2]:
+            self.accel = np.concatenate([self.accel[:1], np.full(len(TIMES), accel)])
+            self.speed[1:] = np.minimum(
+                self.speed[1:], np.maximum(self.speed[1] + accel * TIMES, 0.0)
+            )
+            self.limits = dataclasses.replace(self.limits, decel=max(self.limits.decel, -accel))
 
     def _should_hold(
         self, speed: float, set_speed: float, leads: Sequence[msgs.Lead], min_gap: float
@@ -136,12 +161,11 @@ def _demands(
     left = np.sqrt(grip**2 - cornering**2)
     # Speeding up only spends the grip that the lateral limit leaves over.
     unused = np.sqrt(1 - (cornering / settings.max_lateral_accel) ** 2)
-    cap = np.minimum(np.sqrt(CAP_SHARE * settings.max_lateral_accel / there), bends.safe_speed)
     # The nodes share one slack, so a cap that no braking could meet would loosen all the others.
     reachable = speed - bends.decel * np.maximum(_FUTURE - bends.decel / (2 * MAX_JERK), 0.0)
     return Demands(
         speed=aimed,
-        speed_cap=np.maximum(cap, reachable),
+        speed_cap=np.maximum(bends.caps[places], reachable),
         gap_end=lead_position - settings.min_gap,
         room_end=lead_position - min(settings.min_gap, MARGIN + 0.5),
         lowest_accel=-np.minimum(bends.decel, left),

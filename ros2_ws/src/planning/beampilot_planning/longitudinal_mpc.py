@@ -32,11 +32,12 @@ class Demands(NamedTuple):
 
 
 class LongitudinalMpc:
-    def __init__(self, follow_time: float) -> None:
+    def __init__(self, follow_time: float, briskness: float = 1.0) -> None:
+        """`briskness` scales how much keeping to the speed counts, against comfort."""
         self.follow_time = follow_time
         position, speed, jerk = integrators(TIMES)
         accel, steps = np.eye(NODES + 1)[1:], np.diff(TIMES)
-        on_speed = SPEED_WEIGHT * speed[:, 1:].T * steps
+        on_speed = briskness * SPEED_WEIGHT * speed[:, 1:].T * steps
         cost = on_speed @ speed + (ACCEL_WEIGHT * accel[:, 1:].T * steps) @ accel
         cost += (JERK_WEIGHT * jerk[:, 1:].T * steps) @ jerk
         slack_weights = [*(GAP_WEIGHT * steps), ROOM_WEIGHT, CAP_WEIGHT, REVERSE_WEIGHT]

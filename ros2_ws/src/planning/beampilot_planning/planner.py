@@ -1,6 +1,7 @@
 """The planner node."""
 
 import dataclasses
+import functools
 import math
 
 import numpy as np
@@ -10,9 +11,13 @@ from beampilot_core.daemon import Daemon, Health, every, on
 from beampilot_core.kinematics import seen_later
 from beampilot_core.stamps import seconds
 from beampilot_planning import lane_change
+from beampilot_planning.bends import assess
+from beampilot_planning.guided import GuidedPlanner
 from beampilot_planning.lane_choice import LaneChoice, Sighting
 from beampilot_planning.lateral import LateralPlanner
+from beampilot_planning.lateral_mpc import LateralMpc
 from beampilot_planning.longitudinal import LongitudinalPlanner
+from beampilot_planning.plans import make_plan
 from beampilot_planning.profiles import PlannerSettings
 from beampilot_planning.road_tracker import DISTANCES, OFFSET, SIGHTED, RoadTracker
 
@@ -28,6 +33,7 @@ class Planner(Daemon):
     """Tracks the lane, and plans curvature and speed with two MPCs on each new picture.
 
     Without pictures it goes on along the road that it remembers, so that the car can stop in lane.
+    On a trip it follows the navigator's guidance instead.
     """
 
     name = "planner"
@@ -51,10 +57,20 @@ class Planner(Daemon):
     def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
         self._choice, self._road = LaneChoice(), RoadTracker()
         self._lane_change = lane_change.LaneChange()
-        self._lateral, self._longitudinal = (
-            LateralPlanner(info),
-            LongitudinalPlanner(info, self.settings),
+        self._lateral = LateralPlanner(info, LateralMpc())
+        self._longitudinal = LongitudinalPlanner(info, self.settings)
+        self._guided = GuidedPlanner(info, self.settings)
+
+    @on(topics.GUIDANCE)
+    def on_guidance(self, now: float, guidance: msgs.Guidance) -> None:
+        learned, motion = (
+            self.latest(topics.LEARNED),
+            self.fresh(topics.MOTION, now, MAX_MOTION_AGE),
         )
+        if guidance.trip and learned and motion and self.latest(topics.VEHICLE_INFO):
+            status = self.latest(topics.STATUS) or msgs.DriveStatus()
+            plan = self._guided.plan(guidance, motion, status, learned.steer_lag, self.settings)
+            self.publish(topics.PLAN, plan)
 
     @on(topics.MODEL)
     def on_picture(self, now: float, model: msgs.ModelOutput) -> None:
@@ -73,7 +89,7 @@ class Planner(Daemon):
     def _step(self, now: float, model: msgs.ModelOutput | None) -> None:
         info, learned = self.latest(topics.VEHICLE_INFO), self.latest(topics.LEARNED)
         motion = self.fresh(topics.MOTION, now, MAX_MOTION_AGE)
-        if info is None or learned is None or motion is None:
+        if info is None or learned is None or motion is None or self._on_trip(now):
             return
         status = self.latest(topics.STATUS) or msgs.DriveStatus()
         time, last, self._motion = seconds(motion.header.stamp), self._motion or motion, motion
@@ -98,8 +114,9 @@ class Planner(Daemon):
             self._longitudinal.follow_driver(motion)
         road, move, width = self._road, self._lane_change.move, self._choice.width
         leads = self._leads(time, motion)
+        bends = functools.partial(assess, road, limits=self.settings.limits, learned=learned)
         solved = self._longitudinal.update(
-            elapsed, motion, status.set_speed, road, leads, learned, self.settings
+            elapsed, motion, status.set_speed, bends, leads, self.settings
         )
         speeds = self._longitudinal.speeds_ahead()
         if not info.brake_gain:  # the speed is the driver's, whatever is planned
@@ -107,7 +124,14 @@ class Planner(Daemon):
         solved &= self._lateral.update(
             road, move, motion, speeds, learned.steer_lag, width, self.settings
         )
-        self.publish(topics.PLAN, self._plan(motion, solved))
+        plan = make_plan(motion, road, self._lateral, self._longitudinal)
+        plan.frame_stamp, plan.solved, plan.lane_change = (
+            self._frame_stamp,
+            solved,
+            self._lane_change.state,
+        )
+        plan.path.probability, plan.lane_weight = self._choice.trust, self._choice.lane_weight
+        self.publish(topics.PLAN, plan)
 
     def _look(self, model: msgs.ModelOutput, motion: msgs.Motion, steering: bool) -> None:
         mount, road = self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount(), self._road
@@ -162,26 +186,12 @@ class Planner(Daemon):
             self._reported = report, motion.odometer - motion.speed * age
         return [_moved(lead, age, motion.odometer - self._reported[1]) for lead in report.leads]
 
-    def _plan(self, motion: msgs.Motion, solved: bool) -> msgs.Plan:
-        road, lateral, longitudinal = self._road, self._lateral, self._longitudinal
-        x, y = road.x - lateral.offsets * road.sin, road.y + lateral.offsets * road.cos
-        points = np.array([x, y, np.zeros_like(x), road.std], np.float32)[:, ::2].copy()
-        return msgs.Plan(
-            header=motion.header,
-            frame_stamp=self._frame_stamp,
-            solved=solved,
-            path=msgs.Curve(points[0], points[1], points[2], points[3], self._choice.trust),
-            lane_weight=self._choice.lane_weight,
-            odometer=lateral.odometer,
-            curvature=lateral.curvature,
-            times=longitudinal.times,
-            speed=longitudinal.speed,
-            accel=longitudinal.accel,
-            hold=longitudinal.hold,
-            collision_warning=longitudinal.guard.warning,
-            emergency_braking=longitudinal.guard.decel > 0,
-            lane_change=self._lane_change.state,
-            limits=dataclasses.replace(longitudinal.limits, lateral_accel=lateral.lateral_accel),
+    def _on_trip(self, now: float) -> bool:
+        """A trip outlasts its navigator until the car is handed over: no camera takes its place."""
+        guidance, status = self.latest(topics.GUIDANCE), self.latest(topics.STATUS)
+        driven = status is not None and status.state != status.OFF
+        return bool(guidance and guidance.trip) and (
+            driven or self.age(topics.GUIDANCE, now) < MAX_STEP
         )
 
     def health(self, now: float) -> Health:
@@ -190,6 +200,8 @@ class Planner(Daemon):
             "lane weight": f"{choice.lane_weight:.2f}",
             "lane width": f"{choice.width:.2f} m",
         }
+        if self._on_trip(now):
+            return Health(message="following the navigator")
         if now - self._framed > MAX_FRAME_AGE or choice.trust < MIN_TRUST:
             return Health(msgs.DiagnosticStatus.WARN, "no road in sight", values)
         return Health(values=values)

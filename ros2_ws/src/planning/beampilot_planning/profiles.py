@@ -15,8 +15,8 @@ def _by_profile(unit: str, high: float, doc: str) -> Any:
 
 @dataclass(frozen=True)
 class PlannerSettings:
-    profile: Literal["novice", "cautious", "balanced", "assertive", "racer"] = setting(
-        "balanced", doc="The driving style."
+    profile: Literal["novice", "cautious", "balanced", "assertive", "racer", "custom"] = setting(
+        "balanced", doc="The driving style. `custom` is balanced, but for the values set below."
     )
     follow_time: float = _by_profile("s", 6.0, "The time gap to a lead, on top of min_gap.")
     min_gap: float = _by_profile("m", 20.0, "The gap to a lead at rest.")
@@ -47,7 +47,7 @@ class PlannerSettings:
         s = self.filled
         emergency = max(s.emergency_decel, s.max_decel)
         return msgs.Limits(
-            s.max_lateral_accel, s.max_lateral_jerk, s.max_accel, s.max_decel, emergency
+            s.max_lateral_accel, s.max_lateral_jerk, s.max_accel, s.max_decel, emergency, s.profile
         )
 
 
@@ -62,3 +62,4 @@ PROFILES = {
     "assertive": (1.9, 3.2, 2.4, 3.8, 3.6, 3.2),
     "racer": (1.3, 2.0, 3.5, 5.0, 5.0, 5.0),
 }
+PROFILES["custom"] = PROFILES["balanced"]

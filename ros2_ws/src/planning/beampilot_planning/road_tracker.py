@@ -55,8 +55,11 @@ _WANDER[CURVATURES, CURVATURES] = np.outer(_BY_KNOT, _BY_KNOT) * 0.7**_KNOTS_APA
 class RoadTracker:
     """`x`, `y`, `heading`, `curvature` and `std` describe the line in base_link, at `DISTANCES`."""
 
+    distances: Floats = DISTANCES
+    follower = 0.0
+
     def __init__(self) -> None:
-        self.std = np.full(len(DISTANCES), 1e3)
+        self.std: Floats = np.full(len(DISTANCES), 1e3)
         self.forget()
 
     def forget(self) -> None:
@@ -156,6 +159,6 @@ class RoadTracker:
         kept = np.where(knots > FAR / 2, change**2 / (change**2 + noise**2), 1.0)
         self.state[CURVATURES] = here + change * kept
 
-    def slant(self, motion: msgs.Motion) -> float:
-        """Return how far left the car goes of where the pose filter believes (rad)."""
-        return float(self.state[SLANT] + self.state[SLIP] * motion.speed * motion.yaw_rate)
+    def error(self, motion: msgs.Motion) -> tuple[float, float, float]:
+        offset, heading, slant, slip, drift = self.state[:FIRST_KNOT].tolist()
+        return offset, heading - slant - slip * motion.speed * motion.yaw_rate, drift

@@ -7,7 +7,7 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK
-from beampilot_core.kinematics import MIN_PLANNING_SPEED, curvature_of, steering_angle
+from beampilot_core.kinematics import CRAWL_SPEED, MIN_PLANNING_SPEED, curvature_of, steering_angle
 from beampilot_core.numeric import clamp, ramp, toward
 from beampilot_planning.torque import Rack, TorqueController
 
@@ -55,8 +55,8 @@ class AngleSteering:
         """Fill in the command's steering."""
         if learned is not self._learned:
             self._absorb(learned, motion, car)
-        speed, limits = max(motion.speed, MIN_PLANNING_SPEED), plan.limits
-        places = (motion.odometer, motion.odometer + speed * learned.steer_lag)
+        speed, limits = max(motion.speed, CRAWL_SPEED), plan.limits
+        places = (motion.odometer, motion.odometer + max(motion.speed, 0.1) * learned.steer_lag)
         wanted, ahead = np.interp(places, plan.odometer, plan.curvature).tolist()
         # The planner keeps to these limits already; this is in case it does not.
         most, rate = limits.lateral_accel / speed**2, limits.lateral_jerk / speed**2
@@ -65,9 +65,15 @@ class AngleSteering:
 
         # Near rest, the yaw rate says nothing about curvature.
         error = (command.curvature - curvature_of(motion)) * ramp(motion.speed, 2.0, 5.0)
-        correction = PROPORTIONAL * error + self._integral
-        angle = steering_angle(self._ahead + correction, motion, self._info.wheelbase, learned)
-        lock, room = self._info.max_steering_angle, MAX_CORRECTION / speed**2
+        curvature = self._ahead + PROPORTIONAL * error + self._integral
+        if plan.gearbox.gear == msgs.Gearbox.REVERSE:
+            curvature = -curvature
+        angle = steering_angle(curvature, motion, self._info.wheelbase, learned)
+        # Nor can anything undo the integral there, so it has no room.
+        lock, room = (
+            self._info.max_steering_angle,
+            MAX_CORRECTION / speed**2 * ramp(motion.speed, 1.0, 5.0) ** 2,
+        )
         if abs(angle) < lock or error * angle < 0:
             step = INTEGRAL_BY_LAG / learned.steer_lag * error * TICK
             self._integral = clamp(self._integral + step, -room, room)

@@ -172,6 +172,12 @@ class Supervisor(Daemon):
         return Health(level, STATES[self._state], {f.name: f.text for f in self._faults})
 
     def _check(self, now: float) -> None:
+        if (
+            self._state == DriveStatus.OFF
+            and not self._resuming
+            and self.age(topics.GUIDANCE, now) > FILL_TIME
+        ):
+            self._trip = 0  # its navigator is gone, which must not bar driving by the camera
         self._faults = list(self._gates.faults(now, bool(self._trip)))
         self._fault_since = {f.name: self._fault_since.get(f.name, now) for f in self._faults}
 

@@ -1,0 +1,169 @@
+"""The shortest legal sequence of arcs that this car can turn through.
+
+SciPy's Dijkstra gives every node's distance to the goal, as if any turn could be made. With that
+as its estimate, an A* over arcs looks only at the route itself and at ways round tight turns.
+"""
+
+import heapq
+import itertools
+import math
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_core.errors import InputError
+from beampilot_navigation.path import wrapped
+from beampilot_navigation.roads import STOREY, RoadMap
+
+REACH = 75.0  # m from a lane, within which the car finds its own way
+IN_LANE = 2.2  # m from a lane's centre
+OFF_ROAD_COST, POOR_ROAD_COST = 8.0, 10.0  # m of good road for a metre of each
+SQUARE_TURN = 2.2  # rad that any car can turn at one corner, by using the width of the roads
+# Between routes of one length these prefer the straighter, and keep the search from trying them all.
+TURN_COST, GREED = 0.3, 1.002
+MAX_ARCS_TRIED = 30_000
+GPS_TOLERANCE = 2.0  # m beyond a road's edge
+
+
+class Place(NamedTuple):
+    """A point in a lane, and how far it is from the point that it stands for."""
+
+    arc: int
+    along: float
+    lane: int
+    miss: float
+
+
+class Way(NamedTuple):
+    arcs: list[int]
+    start: Place
+    goal: Place
+
+
+class _Trail(NamedTuple):
+    arc: int
+    before: "_Trail | Place"
+
+
+class Search:
+    def __init__(self, roads: RoadMap) -> None:
+        self._roads = roads
+        self._cost: Floats = roads.length * (
+            1 + POOR_ROAD_COST * (1 - roads.drivability.clip(0, 1))
+        )
+        self._backward = self._matrix(self._cost)
+
+    def find(
+        self, request: msgs.RouteRequest, turning_radius: float, banned: Collection[int] = ()
+    ) -> Way:
+        """Return the way, or raise an `InputError` that says why there is none."""
+        roads, cost, backward = self._roads, self._cost, self._backward
+        starts = self._places(request.start, request.heading, "the car")
+        goals = {place.arc: place for place in self._places(request.goal, None, "the goal")}
+        if request.follow or banned:
+            cost = np.where(self._along(request.follow), cost, np.inf)
+            cost[list(banned)] = np.inf
+            backward = self._matrix(cost)
+        to_goal = dijkstra(backward, indices=roads.tail[list(goals)], min_only=True)
+
+        # The estimate, a tie-break, the cost so far, the goal if it is reached, and the arcs.
+        queue: list[tuple[float, int, float, Place | None, _Trail]] = []
+        order = itertools.count()
+
+        def enter(arc: int, along: float, spent: float, trail: _Trail | Place) -> None:
+            if (goal := goals.get(arc)) and goal.along >= along - 1.0:
+                total = spent + goal.along - along + OFF_ROAD_COST * goal.miss
+                heapq.heappush(queue, (total, next(order), total, goal, _Trail(arc, trail)))
+            spent += cost[arc] * (1 - along / roads.length[arc])
+            if (estimate := spent + GREED * to_goal[roads.head[arc]]) < math.inf:
+                heapq.heappush(queue, (estimate, next(order), spent, None, _Trail(arc, trail)))
+
+        for start in starts:
+            enter(start.arc, start.along, OFF_ROAD_COST * start.miss, start)
+        done: set[int] = set()
+        while queue and len(done) < MAX_ARCS_TRIED:
+            _, _, spent, goal, trail = heapq.heappop(queue)
+            if goal:
+                return _unwound(trail, goal)
+            if trail.arc not in done:
+                done.add(trail.arc)
+                for arc, turn in self._turns(trail.arc, turning_radius):
+                    enter(arc, 0.0, spent + TURN_COST * turn, trail)
+        limit = " along the GPS route" if request.follow else ""
+        raise InputError(f"no legal route{limit} that this car can turn through reaches the goal")
+
+    def _matrix(self, cost: Floats) -> csr_matrix:
+        """Return the graph with every arc reversed."""
+        roads, count = self._roads, len(self._roads.names)
+        # Built by rows, because the other ways add up the costs of arcs that join the same nodes.
+        order = np.argsort(roads.head, kind="stable")
+        rows = np.searchsorted(roads.head[order], np.arange(count + 1))
+        return csr_matrix((cost[order], roads.tail[order], rows), (count, count))
+
+    def _places(self, point: msgs.Point, heading: float | None, what: str) -> list[Place]:
+        """Return the places in lanes that may stand for a point."""
+        roads = self._roads
+        arcs = roads.around(point.x, point.y, REACH)
+        along, left, height = roads.place(arcs, point.x, point.y)
+        within = along.clip(0.0, roads.length[arcs])
+        lanes = roads.lane_at(arcs, within, left)
+        miss = np.hypot(along - within, left - roads.lane_offset(arcs, within, lanes))
+        if not len(arcs) or miss.min() > REACH:
+            where = f"({point.x:.0f}, {point.y:.0f})"
+            raise InputError(f"{what} at {where} is more than {REACH:.0f} m from any road")
+        storeys = abs(height - point.z) / STOREY
+        if heading is None:  # a goal clicked on a flat map has no true height
+            rank = miss + 0.5 * storeys
+        else:
+            rank = miss + 4 * wrapped(roads.heading[arcs] - heading) ** 2 + 50 * (storeys > 1)
+        # In a lane, only that lane will do, or the goal could be reached against the traffic.
+        slack = 0.5 if miss[rank.argmin()] < IN_LANE else 15.0
+        chosen = np.flatnonzero((rank <= rank.min() + slack) & (miss <= REACH))
+        return [Place(int(arcs[i]), within[i], int(lanes[i]), rank[i] - rank.min()) for i in chosen]
+
+    def _along(self, line: list[msgs.Point]) -> NDArray[np.bool_]:
+        """Return which arcs lie on a line; all of them, if there is no line."""
+        roads = self._roads
+        if not line:
+            return np.ones(len(roads.length), bool)
+        corners = np.array([(point.x, point.y) for point in line])
+        runs = np.concatenate([[0.0], np.hypot(*np.diff(corners, axis=0).T).cumsum()])
+        stations = np.linspace(0.0, runs[-1], min(int(runs[-1]), 10**6) + 2)
+        tree = KDTree(np.column_stack([np.interp(stations, runs, axis) for axis in corners.T]))
+        middles, reach = (roads.start + roads.end)[:, :2] / 2, roads.start_radius + GPS_TOLERANCE
+        on_line = tree.query(middles, distance_upper_bound=reach.max())[0] < reach
+        for x, y in corners[[0, -1]]:  # the line covers only a part of its first and last arcs
+            near = roads.around(x, y, GPS_TOLERANCE)
+            along, left, _ = roads.place(near, x, y)
+            on_line[near] |= (abs(left) < reach[near]) & (along > 0) & (along < roads.length[near])
+        return np.asarray(on_line)
+
+    def _turns(self, arc: int, turning_radius: float) -> Iterator[tuple[int, float]]:
+        """Yield each arc that the car can turn into from this one, and the angle of the turn."""
+        roads = self._roads
+        for choice in roads.after(arc):
+            turn = first = math.remainder(roads.heading[choice] - roads.heading[arc], math.tau)
+            length, last = 0.0, choice
+            # A U-turn is spread over several short arcs, and passes only if its radius does.
+            while abs(turn) <= SQUARE_TURN + (1 - SQUARE_TURN / math.pi) * length / turning_radius:
+                length += roads.length[last]
+                if length > math.pi * turning_radius or len(onward := roads.after(last)) != 1:
+                    yield choice, abs(first)
+                    break
+                turn += math.remainder(roads.heading[onward[0]] - roads.heading[last], math.tau)
+                last = onward[0]
+
+
+def _unwound(trail: _Trail | Place, goal: Place) -> Way:
+    arcs = []
+    while not isinstance(trail, Place):
+        arc, trail = trail
+        arcs.append(arc)
+    return Way(arcs[::-1], trail, goal)
