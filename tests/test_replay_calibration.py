@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from beampilot.replay.calibration import read_lens
 from beampilot_core.camera import Lens, Mount, project
 from beampilot_core.errors import InputError
+from beampilot_core.lens_file import read_lens
 
 ROS = """\
 image_width: 1280

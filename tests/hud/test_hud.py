@@ -197,3 +197,56 @@ def test_a_polygon_that_runs_off_the_sides_covers_what_opencv_alone_would():
     Canvas(ours).polygon(corners, (200, 200, 200), 0.5)
     cv2.fillPoly(plain, [corners.astype(np.int32)], (100, 100, 100), cv2.LINE_AA)
     assert cv2.absdiff(ours, plain).mean() < 0.2
+
+
+SHADOW = Alert("shadow_mode", Alert.INFO, "shadow mode: nothing is sent to the car")
+
+
+def test_shadow_mode_never_looks_engaged_and_hides_no_alert(words):
+    stopped = Alert("stopped", Alert.INFO, "steering waits")
+    drawn(1, status(1, alerts=[SHADOW, stopped]), width=640, height=480)
+    assert {"Shadowing", "Shadow mode: you steer", "Steering waits"} <= set(words)
+    assert "Engaged" not in words
+
+
+@pytest.mark.parametrize(("name", "brightest"), [("lead_departed", 0), ("green_light", 1)])
+def test_a_departure_is_a_large_bright_card(words, name, brightest):
+    alert = Alert(name, Alert.WARNING, "the car ahead has moved off")
+    image = drawn(1, picture(1), status(1, alerts=[alert]), width=640, height=480)
+    assert "The car ahead has moved off" in words
+    assert ((image.argmax(axis=2) == brightest) & (image.max(axis=2) > 200)).mean() > 0.06
+
+
+@pytest.mark.parametrize(("active", "shown"), [(True, "72"), (False, "--")])
+def test_the_set_speed_is_the_cars_own_where_it_has_a_cruise(words, active, shown):
+    drawn(1, car(1), status(1), [(topics.CRUISE, msgs.StockCruise(header(1, ""), active, 20.0))])
+    assert words[:4] == ["90", "km/h", shown, "set"]
+
+
+def test_taps_turn_the_cards_which_close_by_time_or_for_danger(words):
+    hud = Hud(HudSettings(width=640, height=480))
+    hud.outlets[topics.HUD] = lambda _: None
+
+    def after(now, *inputs, taps=0):
+        for topic, message in [*itertools.chain(*inputs), *[(topics.TAP, header(now, ""))] * taps]:
+            hud.receive(now, topic, message)
+        words.clear()
+        hud.draw(now)
+        return set(words)
+
+    def report(name, message, *values):
+        entry = msgs.DiagnosticStatus(0, name, message, "", list(values))
+        return [(topics.DIAGNOSTICS, msgs.DiagnosticArray(status=[entry]))]
+
+    cards = {"Network", "Diagnostics"}
+    assert not cards & after(0, report("model", "running"))
+    board = report("board", "200 MB free", msgs.KeyValue("wlan0", "192.0.2.7"))
+    assert {"Network", "wlan0", "192.0.2.7"} <= after(5, board, taps=1)
+    assert {"Diagnostics", "200 MB free", "model", "silent for 6 s"} <= after(6, taps=1)
+    assert not cards & after(7, taps=1)
+    assert "Network" in after(8, taps=1)
+    assert not cards & after(24)
+    danger = status(30, alerts=[Alert("collision_warning", Alert.CRITICAL, "collision ahead")])
+    assert not cards & after(30, car(30), danger, taps=1)
+    crowd = [report(f"node{number:02}", "running") for number in range(30)]
+    assert any(word.endswith(" more") for word in after(31, *crowd, taps=2))

@@ -14,5 +14,10 @@ setup(
         (f"share/{NAME}/launch", [str(path) for path in Path("launch").glob("*.launch.py")]),
         (f"share/{NAME}/rviz", ["rviz/beampilot.rviz"]),
     ],
-    entry_points={"console_scripts": ["beampilot = beampilot.cli:main"]},
+    entry_points={
+        "console_scripts": [
+            "beampilot = beampilot.cli:main",
+            "recorded_camera = beampilot.replay.recorded_camera:RecordedCamera.main",
+        ]
+    },
 )

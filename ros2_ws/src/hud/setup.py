@@ -14,6 +14,7 @@ setup(
         "console_scripts": [
             "film = beampilot_hud.video:Film.main",
             "hud = beampilot_hud.hud:Hud.main",
+            "speaker = beampilot_hud.speaker:Speaker.main",
             "window = beampilot_hud.window:Window.main",
         ]
     },

@@ -8,6 +8,8 @@
   <license>MIT</license>
 
   <exec_depend>beampilot_core</exec_depend>
+  <exec_depend>python3-can</exec_depend>
+  <exec_depend>python3-psutil</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -10,4 +10,14 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
+    package_data={f"{NAME}.car": ["k7.dbc"]},
+    entry_points={
+        "console_scripts": [
+            f"board = {NAME}.board.board:Board.main",
+            f"board_camera = {NAME}.camera.board_camera:BoardCamera.main",
+            f"departures = {NAME}.car.departures:Departures.main",
+            f"panda_can = {NAME}.car.panda_can:PandaCan.main",
+            f"usb_camera = {NAME}.camera.usb_camera:UsbCamera.main",
+        ]
+    },
 )

@@ -130,12 +130,14 @@ def _process(
         )
         return Shutdown(reason=f"{label} ended") if ends and not context.is_shutdown else None
 
+    # On a small computer, what only shows or records the drive must give way to what drives.
+    courtesy = "" if any(daemon.essential for daemon in daemons) else " nice -n 5"
     return Node(
         package=package,
         executable=executable,
         exec_name=label,  # in the log, which would otherwise show the prefix
         # An early Ctrl-C waits for the node's handler, instead of breaking into its imports.
-        prefix="env --block-signal=INT" if sys.platform == "linux" else None,
+        prefix=f"env --block-signal=INT{courtesy}" if sys.platform == "linux" else None,
         output="screen",
         on_exit=end_launch,
         **options,

@@ -12,7 +12,7 @@ import numpy as np
 from beampilot_core import frames, msgs, topics
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens, Mount
-from beampilot_core.daemon import Daemon, Health, every
+from beampilot_core.daemon import Daemon, Health, every, on
 from beampilot_core.msgs import Alert, DriveStatus
 from beampilot_core.pictures import lens_of, mount_of, to_image
 from beampilot_core.settings import setting
@@ -20,6 +20,7 @@ from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, Topic
 from beampilot_hud import palette
 from beampilot_hud.canvas import Canvas
+from beampilot_hud.cards import Cards
 from beampilot_hud.instruments import Readings, draw_instruments, speed_text
 from beampilot_hud.palette import Colour
 from beampilot_hud.road import LeadMark, Scene, backdrop, draw_road
@@ -33,6 +34,7 @@ START_UP = 2.0  # s for which a supervisor that has never spoken is taken to be 
 STEADY_GAP = 0.5  # m/s; a slower change of the gap is not worth a word
 BACKDROP_FOV = math.radians(60)
 
+SHADOW, SHADOW_NOTE = "shadow_mode", "shadow mode: you steer"
 FAILSAFE = Alert("failsafe", Alert.CRITICAL, "no commands: the car is stopping", "Take over.")
 NO_STATUS = Alert("supervisor_stale", Alert.CRITICAL, "the supervisor is silent", "Take over.")
 
@@ -53,7 +55,7 @@ class Hud(Daemon):
     name = "hud"
     reads = (
         *(topics.PREVIEW, topics.CAMERA_INFO, topics.CAMERA_MOUNT, topics.MODEL, topics.PLAN),
-        *(topics.LEADS, topics.BLIND_SPOTS, topics.CAR_STATE, topics.STATUS),
+        *(topics.LEADS, topics.BLIND_SPOTS, topics.CAR_STATE, topics.STATUS, topics.CRUISE),
     )
     writes = (topics.HUD,)
     essential = False
@@ -69,11 +71,20 @@ class Hud(Daemon):
         }
         self._first_drawn = math.inf
         self._missing: tuple[str, ...] = ()
+        self._cards = Cards()
 
     def receive(self, now: float, topic: Topic[M], message: M, finite: bool = True) -> None:
         super().receive(now, topic, message, finite)
         if finite and topic in self._recent:
             self._recent[topic].append(message)
+
+    @on(topics.TAP)
+    def turn_card(self, now: float, tap: msgs.Header) -> None:
+        self._cards.turn(now)
+
+    @on(topics.DIAGNOSTICS)
+    def note_health(self, now: float, report: msgs.DiagnosticArray) -> None:
+        self._cards.note(now, report)
 
     @every(PERIOD)
     def draw(self, now: float) -> None:
@@ -95,6 +106,9 @@ class Hud(Daemon):
         canvas = Canvas(picture)
         draw_road(canvas, Scene(lens, mount, model, path, readings.state_colour, lead))
         draw_instruments(canvas, readings)
+        if readings.alert and readings.alert.level == Alert.CRITICAL and readings.speed:
+            self._cards.close()  # the driver needs to see the road
+        self._cards.draw(canvas, now)
         self.publish(topics.HUD, to_image(picture, header(now, frames.CAMERA_OPTICAL)))
 
     def health(self, now: float) -> Health:
@@ -160,24 +174,33 @@ class Hud(Daemon):
         starting = self.latest(topics.STATUS) is None and now - self._first_drawn < START_UP
         state, colour, alert = _situation(status, bool(car and car.failsafe), starting)
         gates = status.gates[:1] if status and status.state == status.OFF else []
+        set_speed = status.set_speed if status else None
+        if cruise := self.fresh(topics.CRUISE, now, MAX_AGE):  # the car's own holds the speed
+            set_speed = cruise.set_speed if cruise.active else None
+        shadow = [SHADOW_NOTE] if _in_shadow(status) else []
         return Readings(
             units=self.settings.units,
             speed=car.speed if car else None,
-            set_speed=status.set_speed if status else None,
+            set_speed=set_speed,
             state=state,
             state_colour=colour,
-            notes=(*(gate.text for gate in gates), *self._missing),
+            notes=(*shadow, *(gate.text for gate in gates), *self._missing),
             blinker=car.blinker.side if car else msgs.Blinker.NONE,
             blind_spots=self.fresh(topics.BLIND_SPOTS, now, MAX_AGE),
             alert=alert,
         )
 
 
+def _in_shadow(status: DriveStatus | None) -> bool:
+    return status is not None and any(alert.name == SHADOW for alert in status.alerts)
+
+
 def _situation(
     status: DriveStatus | None, failsafe: bool, starting: bool
 ) -> tuple[str, Colour, Alert | None]:
     """Return who drives, in a word and a colour, and the most urgent alert."""
-    alert = next(iter(status.alerts), None) if status else None
+    # Shadow mode lasts a whole drive, so it is a note, and leaves the banner to passing alerts.
+    alert = next((a for a in status.alerts if a.name != SHADOW), None) if status else None
     if failsafe:
         # The supervisor's own critical alert says more: it names the node that failed.
         named = alert and alert.level == Alert.CRITICAL
@@ -188,8 +211,12 @@ def _situation(
             if starting
             else ("No status", palette.CORAL, NO_STATUS)
         )
-    if status.state == status.ENGAGED:
-        return "Engaged", palette.GREEN, alert
+    if status.state == status.ENGAGED:  # green is only for when the stack really drives
+        return (
+            ("Shadowing", palette.BLUE, alert)
+            if _in_shadow(status)
+            else ("Engaged", palette.GREEN, alert)
+        )
     if status.state == status.STOPPING:
         return "Stopping", palette.CORAL, alert
     return ("Not ready", palette.AMBER, alert) if status.gates else ("Ready", palette.BLUE, alert)

@@ -12,6 +12,7 @@ from beampilot_hud.palette import Colour
 MARGIN = 12.0
 _PER_METRE_A_SECOND = {"km/h": 3.6, "mph": 3600 / 1609.344}
 _ALERT_COLOURS = {msgs.Alert.INFO: palette.BLUE, msgs.Alert.WARNING: palette.AMBER}
+_DEPARTURES = {"lead_departed": palette.BLUE, "green_light": palette.GREEN}
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ def draw_instruments(canvas: Canvas, readings: Readings) -> None:
         for occupied, side in ((spots.left, 1), (spots.right, -1)):
             if occupied:
                 _draw_blind_spot(canvas, side)
-    if readings.alert:
+    if readings.alert and readings.alert.name in _DEPARTURES:
+        _draw_departure(canvas, readings.alert)
+    elif readings.alert:
         _draw_alert(canvas, readings.alert)
 
 
@@ -85,6 +88,18 @@ def _draw_blind_spot(canvas: Canvas, side: int) -> None:
     pointer = np.array([(36, 0), (30, -5), (30, 5)])
     canvas.polygon(pointer * (-side, 1.0) + (x, y), palette.INK, 1.0)
     canvas.text("Blind spot", x + side * 6, y, 13, palette.INK, 0.5)
+
+
+def _draw_departure(canvas: Canvas, alert: msgs.Alert) -> None:
+    """Large and bright, for a driver who is waiting and looking elsewhere."""
+    title = canvas.shortened(_capitalised(alert.text), 26, canvas.width - 2 * MARGIN - 100)
+    width, top = canvas.text_width(title, 26) + 100, canvas.height - MARGIN - 68
+    left = (canvas.width - width) / 2
+    canvas.panel((left, top, width, 68), _DEPARTURES[alert.name], 0.96, radius=16)
+    arrow = np.array([(0, -20), (18, 0), (7, 0), (7, 19), (-7, 19), (-7, 0), (-18, 0)], float)
+    canvas.polygon(arrow + (left + 38, top + 34), palette.INK, 1.0)
+    canvas.text(title, left + 74, top + 34 - 10 * bool(alert.remedy), 26, palette.INK)
+    canvas.text(alert.remedy, left + 74, top + 51, 15, palette.INK)
 
 
 def _draw_alert(canvas: Canvas, alert: msgs.Alert) -> None:

@@ -1,4 +1,4 @@
-"""Run a driving model that has comma's inputs and outputs, in onnxruntime."""
+"""Run a driving model that has comma's inputs and outputs."""
 
 import base64
 import io
@@ -7,17 +7,17 @@ from collections import deque
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Pixels
 from beampilot_core.errors import InputError
 from beampilot_core.warp import split_views
 from beampilot_perception.heads import HEAD_SIZES, decode
+from beampilot_perception.sessions import Port, Session, Tensors, open_session
 
 SHIPPED_MODEL = Path(__file__).parent / "models" / "beampilot.onnx"
 FRAME_SPACING = 4  # each input holds this frame and the one four before it, at 20 Hz
-_INPUTS = {name: ("tensor(uint8)", [1, 12, 128, 256]) for name in ("img", "big_img")}
+_INPUTS = {name: Port("uint8", [1, 12, 128, 256]) for name in ("img", "big_img")}
 
 
 def pack(views: Pixels) -> Pixels:
@@ -30,26 +30,31 @@ def pack(views: Pixels) -> Pixels:
     return planes
 
 
+class Inputs:
+    """Turns a stream of views into the model's inputs."""
+
+    def __init__(self) -> None:
+        self._history: deque[Pixels] = deque(maxlen=FRAME_SPACING + 1)
+
+    def __call__(self, views: Pixels) -> Tensors:
+        self._history.append(pack(views))
+        road, wide = np.concatenate([self._history[0], self._history[-1]], axis=1)[:, None]
+        return {"img": road, "big_img": wide}
+
+
 class DrivingModel:
     """One camera's stream of views in, decoded outputs out."""
 
     def __init__(self, path: Path = SHIPPED_MODEL, threads: int = 1) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 4  # its errors reach us as exceptions
         try:
-            self._session = onnxruntime.InferenceSession(
-                path.read_bytes(), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = open_session(path, threads)
             self._slices = _read_slices(self._session)
-        except Exception as error:  # onnxruntime's and pickle's errors share no narrower base
+        except Exception as error:  # the runtimes' and pickle's errors share no narrower base
             raise InputError(f"cannot use the model {path}: {error}") from error
-        self._history: deque[Pixels] = deque(maxlen=FRAME_SPACING + 1)
+        self._inputs = Inputs()
 
     def run(self, views: Pixels, camera_height: float) -> msgs.ModelOutput:
-        self._history.append(pack(views))
-        road, wide = np.concatenate([self._history[0], self._history[-1]], axis=1)[:, None]
-        (outputs,) = self._session.run(["outputs"], {"img": road, "big_img": wide})
+        outputs = self._session.run(self._inputs(views))["outputs"]
         values = outputs[0].astype(np.float32, copy=False)
         return decode({name: values[part] for name, part in self._slices.items()}, camera_height)
 
@@ -63,18 +68,16 @@ class _SlicesOnly(pickle.Unpickler):
         return slice
 
 
-def _read_slices(session: onnxruntime.InferenceSession) -> dict[str, slice]:
+def _read_slices(session: Session) -> dict[str, slice]:
     """Return where each head lies in the output, after checking the model's interface."""
-    inputs = {tensor.name: (tensor.type, tensor.shape) for tensor in session.get_inputs()}
-    if inputs != _INPUTS:
-        raise ValueError(f"its inputs must be {_INPUTS}, not {inputs}")
-    shapes = {tensor.name: tensor.shape for tensor in session.get_outputs()}
-    table = session.get_modelmeta().custom_metadata_map.get("output_slices")
-    if table is None or "outputs" not in shapes:
+    if session.inputs != _INPUTS:
+        raise ValueError(f"its inputs must be {_INPUTS}, not {session.inputs}")
+    table = session.metadata.get("output_slices")
+    if table is None or "outputs" not in session.outputs:
         raise ValueError("it needs an output named outputs, and output_slices in its metadata")
     slices = _SlicesOnly(io.BytesIO(base64.b64decode(table))).load()
     for name, size in HEAD_SIZES.items():
-        found = len(range(shapes["outputs"][-1])[slices.get(name, slice(0))])
+        found = len(range(session.outputs["outputs"].shape[-1])[slices.get(name, slice(0))])
         if found != size:
             raise ValueError(f"its {name} head has {found} values instead of {size}")
     return {name: slices[name] for name in HEAD_SIZES}

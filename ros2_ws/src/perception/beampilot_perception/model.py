@@ -1,10 +1,10 @@
 """The model node."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, Health, on
+from beampilot_core.files import user_path
 from beampilot_core.pictures import from_image
 from beampilot_core.settings import setting
 from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
@@ -12,7 +12,9 @@ from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
 
 @dataclass(frozen=True)
 class ModelSettings:
-    file: str = setting("", fixed=True, doc="An ONNX driving model; beampilot's own if empty.")
+    file: str = setting(
+        "", fixed=True, doc="An ONNX driving model, or an `.axmodel`; beampilot's own if empty."
+    )
     threads: int = setting(1, low=1, high=64, fixed=True, doc="For onnxruntime.")
 
 
@@ -27,7 +29,7 @@ class Model(Daemon):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
-        self._path = Path(settings.file) if settings.file else SHIPPED_MODEL
+        self._path = user_path(settings.file) if settings.file else SHIPPED_MODEL
         self._model = DrivingModel(self._path, settings.threads)
 
     @on(topics.VIEWS)

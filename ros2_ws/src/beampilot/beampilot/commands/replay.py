@@ -9,11 +9,11 @@ from pathlib import Path
 
 from beampilot.commands.options import add_out
 from beampilot.output import out_folder
-from beampilot.replay.calibration import MAX_FOV, MIN_FOV, read_lens
 from beampilot.replay.pictures import replay_pictures
 from beampilot.replay.sources import Source, open_source
 from beampilot_core.camera import Lens, Mount
 from beampilot_core.files import user_path
+from beampilot_core.lens_file import MAX_FOV, MIN_FOV, read_lens
 from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
 
 MAX_ANGLE = 45.0  # degrees; beyond it the road ahead is out of most cameras' view

@@ -59,6 +59,7 @@ def _descriptor(about: Setting) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(
         description=f"{about.doc} [{about.unit}]" if about.unit else about.doc,
         read_only=about.fixed,
+        dynamic_typing=about.default is None,  # which is how ROS lets a parameter be unset
         additional_constraints=f"one of: {', '.join(about.choices)}" if about.choices else "",
     )
     if about.low is not None and about.high is not None:

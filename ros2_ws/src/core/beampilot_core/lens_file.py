@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from beampilot.replay.sources import require_file
 from beampilot_core.camera import Lens
 from beampilot_core.errors import InputError
 from beampilot_core.files import MAX_YAML_BYTES, parse_yaml
@@ -31,7 +30,10 @@ class _Calibration:
 
 def read_lens(path: Path, width: int, height: int) -> Lens:
     """Return the file's lens, scaled to pictures of the given size."""
-    require_file(path)
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such calibration file")
+    if not path.stat().st_size:
+        raise InputError(f"{path} is empty")
     if path.stat().st_size > MAX_YAML_BYTES:
         raise InputError(f"{path} is too large for a calibration file ({MAX_YAML_BYTES:,} bytes)")
     content = parse_yaml(_OPENCV_MARKS.sub(b"", path.read_bytes()), path)
@@ -42,7 +44,7 @@ def read_lens(path: Path, width: int, height: int) -> Lens:
     if not math.isclose(lens.width / lens.height, width / height, rel_tol=SAME_SHAPE):
         raise InputError(
             f"{path} is for {lens.width}x{lens.height} pictures, and {width}x{height} is another"
-            " shape; calibrate at that size, or give --fov"
+            " shape; calibrate at that size, or give the field of view"
         )
     return lens.resized(width, height)
 

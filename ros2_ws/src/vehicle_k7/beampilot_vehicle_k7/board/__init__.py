@@ -1,0 +1,1 @@
+"""The Sipeed MaixCAM2: its camera, screen, speaker and IMU."""
