@@ -4,3 +4,4 @@ std_msgs/Header header
 VehicleBox[] vehicles        # ours first
 float64[] stations           # m along the road, one for each vehicle
 float64[] offsets            # m left of lane 0's centre
+TrafficSignal[] signals      # in a town

@@ -1256,52 +1256,6 @@ class RouteRequest(Message):
 
 
 @dataclass(slots=True, eq=False)
-class SimWorld(Message):
-    """The simulator's truth in the map frame, for its own camera. No node of the stack may read
-    this."""
-
-    __msgtype__ = "beampilot_msgs/msg/SimWorld"
-    __msgdef__ = (
-        "std_msgs/Header header",
-        "beampilot_msgs/VehicleBox[] vehicles",
-        "float64[] stations",
-        "float64[] offsets",
-    )
-    header: Header = field(default_factory=Header)
-    vehicles: list[VehicleBox] = field(default_factory=list)
-    stations: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
-    offsets: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
-
-
-@dataclass(slots=True, eq=False)
-class Sound(Message):
-    """A sound to play now, in place of any that is still playing."""
-
-    __msgtype__ = "beampilot_msgs/msg/Sound"
-    __msgdef__ = ("string name", "uint32 rate", "int16[] samples")
-    name: str = ""
-    rate: int = 0
-    samples: NDArray[np.int16] = field(default_factory=lambda: np.zeros(0, np.int16))
-
-
-@dataclass(slots=True, eq=False)
-class StockCruise(Message):
-    """The car's own cruise control, as far as its buttons reveal it."""
-
-    __msgtype__ = "beampilot_msgs/msg/StockCruise"
-    __msgdef__ = (
-        "std_msgs/Header header",
-        "bool active",
-        "float64 set_speed",
-        "float64 driver_speed",
-    )
-    header: Header = field(default_factory=Header)
-    active: bool = False
-    set_speed: float = 0.0
-    driver_speed: float = 0.0
-
-
-@dataclass(slots=True, eq=False)
 class TrafficSignal(Message):
     """A light or a sign. It governs whoever drives the edge from from_node to to_node."""
 
@@ -1330,6 +1284,54 @@ class TrafficSignal(Message):
     y: float = 0.0
     z: float = 0.0
     action: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class SimWorld(Message):
+    """The simulator's truth in the map frame, for its own camera. No node of the stack may read
+    this."""
+
+    __msgtype__ = "beampilot_msgs/msg/SimWorld"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "beampilot_msgs/VehicleBox[] vehicles",
+        "float64[] stations",
+        "float64[] offsets",
+        "beampilot_msgs/TrafficSignal[] signals",
+    )
+    header: Header = field(default_factory=Header)
+    vehicles: list[VehicleBox] = field(default_factory=list)
+    stations: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    offsets: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    signals: list[TrafficSignal] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Sound(Message):
+    """A sound to play now, in place of any that is still playing."""
+
+    __msgtype__ = "beampilot_msgs/msg/Sound"
+    __msgdef__ = ("string name", "uint32 rate", "int16[] samples")
+    name: str = ""
+    rate: int = 0
+    samples: NDArray[np.int16] = field(default_factory=lambda: np.zeros(0, np.int16))
+
+
+@dataclass(slots=True, eq=False)
+class StockCruise(Message):
+    """The car's own cruise control, as far as its buttons reveal it."""
+
+    __msgtype__ = "beampilot_msgs/msg/StockCruise"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "bool active",
+        "float64 set_speed",
+        "float64 driver_speed",
+    )
+    header: Header = field(default_factory=Header)
+    active: bool = False
+    set_speed: float = 0.0
+    driver_speed: float = 0.0
 
 
 @dataclass(slots=True, eq=False)

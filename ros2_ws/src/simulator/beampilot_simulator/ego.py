@@ -35,7 +35,7 @@ class EgoCar:
         """`start` is the x, y, z and yaw of the car's centre."""
         ego = scenario.ego
         self.spec = spec = VEHICLES[ego.vehicle]
-        self._terrain = terrain
+        self.terrain = terrain
         ratio = spec.steer_ratio * (1 + ego.steer_ratio_error)
         lag = spec.steer_lag if ego.steer_lag is None else ego.steer_lag
         self.rack = (TorqueRack if spec.torque_gain else AngleRack)(spec, ratio, lag)
@@ -120,7 +120,7 @@ class EgoCar:
         body.x = chassis.x - self._cg_forward * math.cos(chassis.yaw)
         body.y = chassis.y - self._cg_forward * math.sin(chassis.yaw)
         body.yaw, body.speed, body.braking = chassis.yaw, chassis.speed, self._pedals.brake > 0.1
-        point = self._terrain.under(body)
+        point = self.terrain.under(body)
         self._bank, self._grade = point.slopes(body.yaw)
         self._dive = lagged(self._dive, -DIVE * chassis.accel, TICK, SUSPENSION_LAG)
         self._lean = lagged(self._lean, LEAN * chassis.side_accel, TICK, SUSPENSION_LAG)

@@ -1,7 +1,7 @@
 """The two ways that a simulated car sees: a rendered camera, or an ideal stand-in for the model."""
 
 import math
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from beampilot_core import frames, msgs, topics
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens, rotation
 from beampilot_core.daemon import Daemon, on
+from beampilot_core.errors import InputError
 from beampilot_core.pictures import CAMERA_TOPICS, CameraFeed, camera_transforms, mount_of
 from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import Topic
@@ -16,8 +17,12 @@ from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Renderer
 from beampilot_simulator.latency import frame_ready
 from beampilot_simulator.road import Road
+from beampilot_simulator.road_world import RoadWorld
 from beampilot_simulator.scenario import ScenarioSettings
 from beampilot_simulator.vehicles import VEHICLES
+
+if TYPE_CHECKING:
+    from beampilot_simulator.town.camera.renderer import TownRenderer
 
 LENS = Lens.from_fov(640, 360, math.radians(60))
 
@@ -35,8 +40,6 @@ class Eye(Daemon):
     def __init__(self, settings: ScenarioSettings) -> None:
         super().__init__(settings)
         self.scenario = settings.load()
-        assert self.scenario.road is not None
-        self.road = Road(self.scenario.road)
         spec = VEHICLES[self.scenario.ego.vehicle]
         self.mount = msgs.CameraMount(spec.camera_forward, spec.camera_height)
 
@@ -55,7 +58,7 @@ class Eye(Daemon):
 
 
 class Camera(Eye):
-    """Renders the simulated road, and publishes it as any real camera would be."""
+    """Renders the simulated road or town, and publishes it as any real camera would be."""
 
     name = "camera"
     writes = (*Eye.writes, *CAMERA_TOPICS)
@@ -63,7 +66,14 @@ class Camera(Eye):
     def __init__(self, settings: ScenarioSettings) -> None:
         super().__init__(settings)
         scenario, error = self.scenario, self.scenario.ego.camera_error
-        self._renderer = Renderer(self.road, LENS, scenario.light, scenario.weather, scenario.seed)
+        self._renderer: Renderer | TownRenderer
+        if scenario.road is not None:
+            world, looks = RoadWorld(scenario), (scenario.light, scenario.weather, scenario.seed)
+            self._renderer = Renderer(world.road, LENS, *looks, obstacles=world.obstacles)
+        else:
+            from beampilot_simulator.town.camera import renderer  # only a map needs SUMO
+
+            self._renderer = renderer.TownRenderer(scenario, LENS)
         self._crookedness = rotation(
             0.0, math.radians(error.pitch_deg), math.radians(error.yaw_deg)
         )
@@ -71,8 +81,10 @@ class Camera(Eye):
 
     def picture(self, world: msgs.SimWorld) -> Pixels:
         lens, axes, (ego, *others) = self.viewpoint(world)
-        captured = seconds(world.header.stamp)
-        return self._renderer.render(lens, axes @ self._crookedness, ego.station, others, captured)
+        captured, axes = seconds(world.header.stamp), axes @ self._crookedness
+        if isinstance(self._renderer, Renderer):
+            return self._renderer.render(lens, axes, ego.station, others, captured)
+        return self._renderer.render(lens, axes, others, world.signals, captured)
 
     @on(topics.SIM_WORLD)
     def capture(self, now: float, world: msgs.SimWorld) -> None:
@@ -91,6 +103,12 @@ class IdealModel(Eye):
     RANGE = 192.0  # m, as far as comma's models report
     AHEAD = RANGE * np.linspace(0.0, 1.0, 33) ** 2
     STD = (0.03 + 0.002 * AHEAD).astype(np.float32)
+
+    def __init__(self, settings: ScenarioSettings) -> None:
+        super().__init__(settings)
+        if self.scenario.road is None:
+            raise InputError("the ideal model sees a road, and this scenario has a map")
+        self.road = Road(self.scenario.road)
 
     @on(topics.SIM_WORLD)
     def perceive(self, now: float, world: msgs.SimWorld) -> None:

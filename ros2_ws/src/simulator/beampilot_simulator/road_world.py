@@ -35,7 +35,7 @@ class RoadWorld(World):
         self.car = EgoCar(scenario, road, (0.0, offset, 0.0, 0.0))
         self.traffic = Traffic(scenario, road, self.car.body)
         self.lanes = RoadLanes(road, self.car.spec)
-        self.blocks = [
+        self.obstacles = [
             self._block(obstacle, f"obstacles[{index}].at")
             for index, obstacle in enumerate(scenario.obstacles)
         ]

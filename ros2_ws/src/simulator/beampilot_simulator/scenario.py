@@ -131,10 +131,16 @@ class ScenarioSettings:
 
     scenario: str = setting(DEFAULT_SCENARIO, fixed=True, doc="A bundled scenario, or a file.")
     seed: int = setting(-1, low=-1, high=MAX_SEED, fixed=True, doc="-1 takes the scenario's own.")
+    vehicle: Literal["scenario", "sedan", "sports", "bus", "k7"] = setting(
+        "scenario", fixed=True, doc="Another car than the scenario's own."
+    )
     map: str = setting("", fixed=True, doc="A map to take the place of the scenario's own.")
 
     def load(self) -> Scenario:
         scenario = load_scenario(self.scenario)
+        if self.vehicle != "scenario":
+            ego = dataclasses.replace(scenario.ego, vehicle=self.vehicle)
+            scenario = dataclasses.replace(scenario, ego=ego)
         if self.map:
             if scenario.map is None:
                 raise InputError(f"{self.scenario} is set on a road, so it has no map to replace")

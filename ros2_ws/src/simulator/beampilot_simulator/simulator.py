@@ -154,6 +154,8 @@ class Simulator(TimeKeeper):
             world = msgs.SimWorld(header(now, frames.MAP), [body.to_box() for body in bodies])
             world.stations = np.array([body.station for body in bodies])
             world.offsets = np.array([body.offset for body in bodies])
+            if "camera" in self.scenario.ego.sensors:
+                world.signals = self.world.signals()
             self._send(NEARBY_DELAY, topics.NEARBY, nearby_vehicles(now, ego, bodies[1:]))
             self._send(CAMERA_DELAY, topics.SIM_WORLD, world)
         if framed and self.scenario.trip:

@@ -10,6 +10,7 @@ from beampilot_core.camera import rotation
 from beampilot_simulator.body import Body
 
 KERB, GUTTER = 0.12, 0.3  # m: a kerb's height, and its distance from the outer lines
+STOREY = 3.2  # m of a building
 CLEARANCE = 0.15  # m; a car passes over anything lower
 _MARGIN = 30.0  # m around a request in which triangles are kept ready for the next
 _PAIRS = 200_000  # of a ray and a triangle at a time, which bounds the memory

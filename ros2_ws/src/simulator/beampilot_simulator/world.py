@@ -34,7 +34,8 @@ class World(ABC):
     car: EgoCar
     traffic: Others
     lanes: LaneKeeping
-    blocks: list[Body]  # what is built, which rays meet and the car can hit
+    obstacles: list[Body]
+    buildings: Sequence[Body] = ()
     stops: list[Point]  # the trip's, of which the last is the goal
     stations: list[Point]  # that sell fuel
 
@@ -70,6 +71,11 @@ class World(ABC):
     @abstractmethod
     def completion(self) -> float:
         """Return the share of the way to the goal that the car has behind it."""
+
+    @property
+    def blocks(self) -> list[Body]:
+        """What is built, which rays meet and the car can hit."""
+        return [*self.buildings, *self.obstacles]
 
     @functools.cached_property
     def surfaces(self) -> Surfaces:

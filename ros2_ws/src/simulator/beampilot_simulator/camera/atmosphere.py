@@ -10,7 +10,7 @@ import numpy as np
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera.chance import noise
 from beampilot_simulator.camera.look import Air, Colour, Roadside
-from beampilot_simulator.camera.view import SHIFT, View, fixed
+from beampilot_simulator.camera.view import SHIFT, Viewpoint, fixed
 
 _SKY_WIDTH = 1024  # px in half a turn, after which the panorama repeats
 _SKY_HEIGHT = 128
@@ -53,7 +53,7 @@ class Atmosphere:
         lit: Floats = self.air.ambient + 1.25 * self.air.headlights * beam
         return lit
 
-    def shading(self, view: View, points: Floats) -> Shading:
+    def shading(self, view: Viewpoint, points: Floats) -> Shading:
         """Return how the air and the light change what stands at map points (n, 3)."""
         ahead, left, _ = ((points - view.position) @ view.orientation).T
         distance = np.hypot(ahead, left)
@@ -65,7 +65,7 @@ class Atmosphere:
         """Return surface colours (..., 3) as they arrive through `clear` air in `light`."""
         return np.asarray(colours * (self.tint * (light * clear)) + (1 - clear) * self.haze)
 
-    def draw_sky(self, picture: Pixels, view: View) -> None:
+    def draw_sky(self, picture: Pixels, view: Viewpoint) -> None:
         """Fill the picture down to the level horizon."""
         lens = view.lens
         left, right = view.horizon(np.array([0.0, lens.width - 1.0]))

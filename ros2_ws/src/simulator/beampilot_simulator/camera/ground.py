@@ -13,7 +13,7 @@ from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.look import Look
 from beampilot_simulator.camera.paving import SUPERSAMPLING, Pavement
 from beampilot_simulator.camera.texture import NEUTRAL, Texture, widened
-from beampilot_simulator.camera.view import REACH, SHIFT, View, fixed, resampled
+from beampilot_simulator.camera.view import REACH, SHIFT, View, Viewpoint, fixed, resampled
 from beampilot_simulator.road import RoadLayout
 
 _GRID_COLUMNS = 11  # light and haze change slowly across a row
@@ -40,8 +40,7 @@ class Ground:
         self._atmosphere = atmosphere
         self._pavement = Pavement(layout, look, rng)
         self._texture = Texture(layout, look.paving, rng)
-        columns = np.linspace(-0.5, lens.width - 0.5, _GRID_COLUMNS)
-        self._pixels = np.dstack(np.broadcast_arrays(columns, np.arange(lens.height)[:, None], 1.0))
+        self._pixels = pixel_grid(lens)
         self._canvas = np.empty(
             (lens.height * SUPERSAMPLING, lens.width * SUPERSAMPLING, 3), np.uint8
         )
@@ -61,19 +60,8 @@ class Ground:
         ground = cv2.resize(canvas, (width, height - top), interpolation=cv2.INTER_AREA)
 
         points, depths = self._grid(view, top)
-        ahead, left, _ = (points @ view.orientation).transpose(2, 0, 1)
-        clear = self._atmosphere.transmission(np.hypot(ahead, left))
-        # A wet road mirrors the sky, the more so the flatter it is seen.
-        clear *= 1 - 0.3 * self._atmosphere.air.rain * depths / (depths + 12.0)
-        light = cv2.convertScaleAbs(self._atmosphere.brightness(ahead, left) * clear, alpha=NEUTRAL)
-        veil = cv2.convertScaleAbs((1 - clear)[..., None] * self._atmosphere.haze)
-
         pattern = self._texture.sample(view, points, depths[:, _GRID_COLUMNS // 2], width // 2)
-        gain = cv2.multiply(pattern, widened(np.asarray(light), width // 2), scale=1 / NEUTRAL)
-        gain = cv2.multiply(gain, _sunlight(view, shadows, top), scale=1 / 255)
-        gain = cv2.cvtColor(cv2.resize(gain, (width, height - top)), cv2.COLOR_GRAY2BGR)
-        cv2.multiply(ground, gain, ground, scale=1 / NEUTRAL)
-        cv2.add(ground, widened(np.asarray(veil), width), ground)
+        light_up(np.asarray(ground), self._atmosphere, view, points, depths, pattern, shadows)
 
         mask = np.zeros(ground.shape[:2], np.uint8)
         cv2.fillConvexPoly(mask, fixed(skyline - (0, top)), (255,), cv2.LINE_8, SHIFT)
@@ -104,7 +92,41 @@ class Ground:
         return (rays * depth[..., None]).astype(np.float32), depth.astype(np.float32)
 
 
-def _sunlight(view: View, shadows: Sequence[Shadows], top: int) -> Pixels:
+def pixel_grid(lens: Lens) -> Floats:
+    """Return (u, v, 1) for a few columns of each row, from edge to edge."""
+    columns = np.linspace(-0.5, lens.width - 0.5, _GRID_COLUMNS)
+    return np.dstack(np.broadcast_arrays(columns, np.arange(lens.height)[:, None], 1.0))
+
+
+def light_up(
+    ground: Pixels,
+    atmosphere: Atmosphere,
+    view: Viewpoint,
+    points: Floats,
+    depths: Floats,
+    pattern: Pixels,
+    shadows: Sequence[Shadows],
+) -> None:
+    """Texture, shadow, light and veil the flat colours of a picture's lower rows.
+
+    `points`, relative to the camera, and their `depths` are where `pixel_grid` meets the ground.
+    """
+    height, width = ground.shape[:2]
+    ahead, left, _ = (points @ view.orientation).transpose(2, 0, 1)
+    clear = atmosphere.transmission(np.hypot(ahead, left))
+    # A wet road mirrors the sky, the more so the flatter it is seen.
+    clear *= 1 - 0.3 * atmosphere.air.rain * depths / (depths + 12.0)
+    light = cv2.convertScaleAbs(atmosphere.brightness(ahead, left) * clear, alpha=NEUTRAL)
+    veil = cv2.convertScaleAbs((1 - clear)[..., None] * atmosphere.haze)
+
+    gain = cv2.multiply(pattern, widened(np.asarray(light), width // 2), scale=1 / NEUTRAL)
+    gain = cv2.multiply(gain, _sunlight(view, shadows, view.lens.height - height), scale=1 / 255)
+    gain = cv2.cvtColor(cv2.resize(gain, (width, height)), cv2.COLOR_GRAY2BGR)
+    cv2.multiply(ground, gain, ground, scale=1 / NEUTRAL)
+    cv2.add(ground, widened(np.asarray(veil), width), ground)
+
+
+def _sunlight(view: Viewpoint, shadows: Sequence[Shadows], top: int) -> Pixels:
     """Return the share (of 255) of the light that reaches the ground, at half the width."""
     light = np.full((view.lens.height - top, view.lens.width // 2), 255, np.uint8)
     for outlines, darkness in shadows:

@@ -9,6 +9,7 @@ from beampilot_core.camera import Lens
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.barriers import Barriers
+from beampilot_simulator.camera.blocks import Obstacles
 from beampilot_simulator.camera.ground import Ground
 from beampilot_simulator.camera.look import Light, Look, Weather, air_for
 from beampilot_simulator.camera.paving import paved_edges
@@ -29,6 +30,7 @@ class Renderer:
         weather: Weather = "clear",
         seed: int = 0,
         look: Look | None = None,
+        obstacles: Sequence[Body] = (),
     ) -> None:
         look = look or Look(air=air_for(light, weather))
         rng = np.random.default_rng(seed)
@@ -39,6 +41,7 @@ class Renderer:
         self._scenery = (
             Trees(edges, look.roadside, self._atmosphere, rng),
             Barriers(edges, look.roadside, self._atmosphere, rng),
+            Obstacles(obstacles, self._atmosphere),
         )
         self._traffic = Traffic(self._atmosphere, rng)
 

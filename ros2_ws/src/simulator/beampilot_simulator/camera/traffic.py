@@ -13,7 +13,7 @@ from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
 from beampilot_simulator.camera.coachwork import CORNERS, Material, Shape, kind_of, shape
 from beampilot_simulator.camera.ground import Shadows
-from beampilot_simulator.camera.view import NEAR, REACH, SHIFT, Figure, View, fixed, resampled
+from beampilot_simulator.camera.view import NEAR, REACH, SHIFT, Figure, Viewpoint, fixed, resampled
 
 _MAKES = 24
 _PAINTS = np.array(
@@ -57,7 +57,7 @@ class Traffic:
         for material, colour in _FINISHES.items():
             self._palettes[:, material] = colour
 
-    def look(self, view: View, bodies: Sequence[Body]) -> tuple[list[Figure], list[Shadows]]:
+    def look(self, view: Viewpoint, bodies: Sequence[Body]) -> tuple[list[Figure], list[Shadows]]:
         """Return the vehicles that are in sight, and their shadows."""
         bodies = _in_sight(view, bodies)
         if not bodies:
@@ -86,7 +86,7 @@ class Traffic:
 
     def _draw(
         self,
-        view: View,
+        view: Viewpoint,
         body: Body,
         turn: Floats,
         light: float,
@@ -117,7 +117,7 @@ class Traffic:
             if power:
                 colours[materials == material] += power * np.array(colour)
         outlines = view.project(faces)
-        _fill(picture[:floor], outlines, colours)
+        fill(picture[:floor], outlines, colours)
 
         radius = np.full(2, min(_HALO * view.lens.fx / depth + 3.0, 48.0))
         for material, colour, power in lamps:
@@ -130,7 +130,7 @@ class Traffic:
                         add_glow(picture[:floor], mirrored, radius * (0.6, 2.0), colour, glare / 2)
 
 
-def _in_sight(view: View, bodies: Sequence[Body]) -> list[Body]:
+def _in_sight(view: Viewpoint, bodies: Sequence[Body]) -> list[Body]:
     (x, y, _), (east, north, _) = view.position.tolist(), view.orientation[:, 0].tolist()
     spread = view.lens.width / 2 / view.lens.fx
     seen = []
@@ -142,7 +142,7 @@ def _in_sight(view: View, bodies: Sequence[Body]) -> list[Body]:
     return seen
 
 
-def _facing(model: Shape, body: Body, turn: Floats, view: View) -> Shape:
+def _facing(model: Shape, body: Body, turn: Floats, view: Viewpoint) -> Shape:
     """Return the faces that the camera sees, placed in the map."""
     size = np.array([body.length, body.width, body.height])
     foot = np.array([body.x, body.y, body.z])
@@ -158,7 +158,7 @@ def _facing(model: Shape, body: Body, turn: Floats, view: View) -> Shape:
     return Shape(corners.reshape(-1, CORNERS, 3), normals, model.materials[seen])
 
 
-def _fill(picture: Pixels, outlines: Floats, colours: Floats) -> None:
+def fill(picture: Pixels, outlines: Floats, colours: Floats) -> None:
     """Draw convex outlines in order, supersampled if they are small together."""
     corners = outlines.reshape(-1, 2)
     left, top = (max(math.floor(side), 0) for side in corners.min(axis=0))

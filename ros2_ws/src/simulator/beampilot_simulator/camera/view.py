@@ -1,5 +1,6 @@
 """One frame's viewpoint: where things land in the picture, and what a crest hides."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -29,33 +30,14 @@ class Figure(NamedTuple):
     draw: Callable[[Pixels], None]
 
 
-class View:
-    """A camera on a road, with the cross-sections of the road that lie ahead of it."""
+class Viewpoint:
+    """A lens, placed in the map."""
 
-    def __init__(
-        self, road: Road, lens: Lens, position: Floats, orientation: Floats, station: float
-    ) -> None:
-        self.road, self.lens = road, lens
-        self.position, self.orientation, self.station = position, orientation, station
+    def __init__(self, lens: Lens, position: Floats, orientation: Floats) -> None:
+        self.lens, self.position, self.orientation = lens, position, orientation
         self._to_optical = OPTICAL_FROM_BODY @ orientation.T
         # (u, v, 1) times this is the pixel's ray in the map, at a depth of 1 m.
         self.to_rays = np.linalg.inv(lens.matrix).T @ self._to_optical
-
-        self.stations = station + _CUTS
-        nudges = self.stations[:, None] + [0.0, 0.0, 0.25]
-        self.centres, left, ahead = road.points(nudges, np.array([0.0, 1.0, 0.0])).swapaxes(0, 1)
-        self.across = left - self.centres
-        self.along = (ahead - self.centres) / 0.25
-        self.normals = np.cross(self.along, self.across)
-        # Only where the road has turned its back on the camera can it hide what lies beyond.
-        axes = np.array([self.along, self.across, self.normals])
-        reaches = (axes * (self.centres - position)).sum(axis=-1, keepdims=True)
-        turned = reaches[2, :, 0] > 0
-        crests = np.flatnonzero(turned[1:] & ~turned[:-1])
-        self._crest_axes, self._crest_reaches = axes[:, crests], reaches[:, crests]
-        headings = np.unwrap(np.arctan2(self.along[:, 1], self.along[:, 0]))
-        looped = np.maximum.accumulate(np.abs(headings - headings[0])) > _MAX_TURN
-        self.visible = (self.sunk(self.centres) < 0.05) & ~looped
 
     def depth(self, points: Floats) -> Floats:
         """Return how far map points (..., 3) lie along the optical axis."""
@@ -79,6 +61,64 @@ class View:
         pixels[:, 1] = down / depth * self.lens.fy + self.lens.cy
         return pixels.reshape(*points.shape[:-1], 2)
 
+    def frames(self, centres: Floats, radii: Floats | float, reach: float) -> NDArray[np.bool_]:
+        """Return which balls may show in the picture, no more than `reach` metres ahead."""
+        ahead, left, _ = ((centres - self.position) @ self.orientation).T
+        spread = self.lens.cx / self.lens.fx
+        within = np.abs(left) < ahead * spread + radii * math.hypot(1.0, spread)
+        return np.asarray(within & (ahead > -radii) & (ahead - radii < reach))
+
+    def clipped(self, polygons: Floats, near: float) -> tuple[Floats, NDArray[np.bool_]]:
+        """Cut off what is nearer than `near` from convex polygons (n, corners, 3).
+
+        Return those that are left, with twice the corners, and which they are.
+        """
+        beyond = self.depth(polygons) - near
+        left = beyond.max(axis=1) > 0
+        starts, start = polygons[left], beyond[left][..., None]
+        ends, end = np.roll(starts, -1, axis=1), np.roll(start, -1, axis=1)
+        crosses = (start > 0) != (end > 0)
+        cuts = starts + (ends - starts) * start / np.where(crosses, start - end, 1.0)
+        # A side that is wholly too near shrinks to the point where the outline went out of range.
+        cuts = np.where(crosses, cuts, (cuts * (crosses & (start > 0))).sum(axis=1, keepdims=True))
+        corners = np.stack([np.where(start > 0, starts, cuts), np.where(end > 0, ends, cuts)], 2)
+        return corners.reshape(len(starts), 2 * polygons.shape[1], 3), left
+
+    def floors(self, points: Floats) -> NDArray[np.intp]:
+        """Return the first picture row that hides what stands on each point (n, 3)."""
+        return np.full(len(points), self.lens.height)
+
+    def horizon(self, columns: Floats) -> Floats:
+        """Return the rows of the level horizon."""
+        per_column, per_row, constant = self.to_rays[:, 2]
+        rows: Floats = -(per_column * columns + constant) / per_row
+        return rows
+
+
+class View(Viewpoint):
+    """A camera on a road, with the cross-sections of the road that lie ahead of it."""
+
+    def __init__(
+        self, road: Road, lens: Lens, position: Floats, orientation: Floats, station: float
+    ) -> None:
+        super().__init__(lens, position, orientation)
+        self.road, self.station = road, station
+        self.stations = station + _CUTS
+        nudges = self.stations[:, None] + [0.0, 0.0, 0.25]
+        self.centres, left, ahead = road.points(nudges, np.array([0.0, 1.0, 0.0])).swapaxes(0, 1)
+        self.across = left - self.centres
+        self.along = (ahead - self.centres) / 0.25
+        self.normals = np.cross(self.along, self.across)
+        # Only where the road has turned its back on the camera can it hide what lies beyond.
+        axes = np.array([self.along, self.across, self.normals])
+        reaches = (axes * (self.centres - position)).sum(axis=-1, keepdims=True)
+        turned = reaches[2, :, 0] > 0
+        crests = np.flatnonzero(turned[1:] & ~turned[:-1])
+        self._crest_axes, self._crest_reaches = axes[:, crests], reaches[:, crests]
+        headings = np.unwrap(np.arctan2(self.along[:, 1], self.along[:, 0]))
+        looped = np.maximum.accumulate(np.abs(headings - headings[0])) > _MAX_TURN
+        self.visible = (self.sunk(self.centres) < 0.05) & ~looped
+
     def sunk(self, points: Floats) -> Floats:
         """Return how many metres above each map point (n, 3) a nearer crest hides."""
         if not self._crest_axes.size:
@@ -95,16 +135,10 @@ class View:
         """Return the first picture row in which a crest hides what stands on each point (n, 3)."""
         sunk = self.sunk(points)
         if not sunk.any():
-            return np.full(len(points), self.lens.height)
+            return super().floors(points)
         rows = self.project(points + sunk[:, None] * UP)[:, 1] + 1
         rows = np.where(sunk > 0.1, rows, self.lens.height)
         return rows.clip(1, self.lens.height).astype(np.intp)
-
-    def horizon(self, columns: Floats) -> Floats:
-        """Return the rows of the level horizon."""
-        per_column, per_row, constant = self.to_rays[:, 2]
-        rows: Floats = -(per_column * columns + constant) / per_row
-        return rows
 
 
 def fixed(pixels: Floats) -> NDArray[np.int32]:

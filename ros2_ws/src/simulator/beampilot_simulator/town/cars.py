@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from collections import deque
 from collections.abc import Sequence
 
 import libsumo
@@ -28,32 +29,53 @@ Pose = tuple[float, float, float, float, float]  # x, y, z, yaw and pitch of the
 
 
 class Car:
+    """SUMO moves a front bumper. The box trails it, with its back where the bumper once was.
+
+    SUMO has an angle too, but that jumps when a lane change starts just after a junction.
+    """
+
     def __init__(self, number: int, kind: str, route: list[str]) -> None:
         self.name, self.route = str(number), route
         self.body = Body(number, math.inf, math.inf, 0.0, 0.0, *SIZES[kind])
         self.front = (math.inf, math.inf, 0.0)
+        self._trail: deque[tuple[float, ...]] = deque()  # x, y, z and the distance driven
         self._poses: tuple[Pose, Pose] | None = None  # at the start and the end of SUMO's step
 
     def read(self, watched: bool) -> None:
         """Take in SUMO's newest step. A car that nobody is near needs no box."""
+        body, (x, y, z) = self.body, self.front
         if not watched:
             self._poses = None
             return
-        body, (x, y, z) = self.body, self.front
-        yaw = math.radians(90.0 - libsumo.vehicle.getAngle(self.name))
-        slope = math.radians(libsumo.vehicle.getSlope(self.name))
-        half = body.length / 2
-        x, y, z = x - half * math.cos(yaw), y - half * math.sin(yaw), z - half * math.sin(slope)
         if self._poses is None:
-            self._poses = (x, y, z, yaw, -slope), (x, y, z, yaw, -slope)
+            yaw = math.radians(90.0 - libsumo.vehicle.getAngle(self.name))
+            behind = x - body.length * math.cos(yaw), y - body.length * math.sin(yaw)
+            self._trail = deque([(*behind, z, 0.0)])
+        back_x, back_y, back_z = self._back()
+        yaw, pitch = math.atan2(y - back_y, x - back_x), math.atan2(back_z - z, body.length)
+        half = body.length / 2
+        x, y, z = x - half * math.cos(yaw), y - half * math.sin(yaw), (z + back_z) / 2
+        if self._poses is None:
+            self._poses = (x, y, z, yaw, pitch), (x, y, z, yaw, pitch)
             body.speed = libsumo.vehicle.getSpeed(self.name)
         else:
             last = self._poses[1]
             yaw = last[3] + math.remainder(yaw - last[3], math.tau)
-            self._poses = last, (x, y, z, yaw, -slope)
+            self._poses = last, (x, y, z, yaw, pitch)
             # SUMO's own figure is along lanes whose lengths are not quite their shapes'.
             body.speed = math.hypot(x - last[0], y - last[1]) / STEP
         body.braking = bool(libsumo.vehicle.getSignals(self.name) & _BRAKE_LIGHT)
+
+    def _back(self) -> list[float]:
+        """Lengthen the trail, and return the point that is a car's length along it."""
+        trail = self._trail
+        if step := math.dist(trail[-1][:2], self.front[:2]):
+            trail.append((*self.front, trail[-1][3] + step))
+        back = trail[-1][3] - self.body.length
+        while trail[1][3] < back:
+            trail.popleft()
+        share = (back - trail[0][3]) / (trail[1][3] - trail[0][3])
+        return [a + (b - a) * share for a, b in zip(trail[0][:3], trail[1][:3], strict=True)]
 
     def place(self, share: float) -> Body:
         """Return its box, a share of the way through SUMO's step."""
@@ -113,17 +135,20 @@ class Cars:
         wanted = min(self._wanted, int((distances < far).sum() * 10.0 / ROOM))
         free = np.flatnonzero((distances > near) & (distances < far)).tolist()
         for spot in self._random.sample(free, max(min(wanted - len(self.driving), len(free)), 0)):
-            self._add(*self._spots[spot])
+            lane, along = self._spots[spot]
+            self.add(lane, along, [lane.street])
 
-    def _add(self, lane: Lane, along: float) -> None:
+    def add(self, lane: Lane, along: float, route: list[str]) -> Car:
+        """Have a car appear on SUMO's next step, if there is room, with a route to begin with."""
         kind = self._random.choices(list(SIZES), SHARES)[0]
-        car = Car(next(self._numbers), kind, self._wander([lane.street]))
+        car = Car(next(self._numbers), kind, self._wander(route))
         libsumo.route.add(car.name, car.route)
         position = along * lane.sumo_length / lane.line.length
         libsumo.vehicle.add(
             car.name, car.name, kind, "now", str(lane.index), f"{position:.2f}", "max"
         )
         self.driving[car.name] = car
+        return car
 
     def _wander(self, route: list[str]) -> list[str]:
         """Return a route made long enough by random turns, which shun dead ends."""

@@ -13,7 +13,7 @@ import sumo
 
 from beampilot_core.errors import InputError
 
-MAX_BYTES = 200_000_000
+MAX_BYTES, MAX_SECONDS = 200_000_000, 300
 _COMMON = ("--junctions.internal-link-detail", "9")
 _UNSHIFTED = ("--offset.disable-normalization",)
 # As SUMO's manual advises for OpenStreetMap. Bridges get their height from their layer.
@@ -111,15 +111,19 @@ def _mirrored(root: ElementTree.Element) -> bytes:
 
 
 def _run(program: str, folder: Path, *options: str) -> None:
-    done = subprocess.run(
-        [Path(sumo.SUMO_HOME, "bin", program), "--xml-validation", "never", *options],
-        cwd=folder,
-        env={**os.environ, "SUMO_HOME": sumo.SUMO_HOME},
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        check=False,
-    )
+    try:
+        done = subprocess.run(
+            [Path(sumo.SUMO_HOME, "bin", program), "--xml-validation", "never", *options],
+            cwd=folder,
+            env={**os.environ, "SUMO_HOME": sumo.SUMO_HOME},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=MAX_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired as late:
+        raise InputError(f"{program} has not finished with it in {MAX_SECONDS} s") from late
     if done.returncode:
         error = re.search(r"Error: (.*)", done.stderr)
         reason = error[1][:200] if error else f"it ended with status {done.returncode}"

@@ -1,10 +1,9 @@
 """A car of ours, as SUMO's drivers see it.
 
 SUMO gives way to a vehicle by the junctions that its route and speed announce, and orders vehicles
-inside a junction by when they drove in. A vehicle that is put in place on every step announces
-nothing that can be relied on. So a twin of our car *drives* in SUMO, at just the speed that keeps
-it level with the real one, along the route that an onlooker would guess from lane and indicator.
-It is put in place afresh only when the car does something else.
+inside a junction by when they drove in. To take part in all that, a twin of our car *drives* in
+SUMO, at just the speed that keeps it level with the real one, along the route that an onlooker
+would guess from lane and indicator. It is put in place only when the car does something else.
 """
 
 import itertools

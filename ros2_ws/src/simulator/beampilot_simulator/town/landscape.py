@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from beampilot_core.arrays import Floats
 from beampilot_simulator.body import Body
-from beampilot_simulator.solids import GUTTER, KERB, between, triangles
+from beampilot_simulator.solids import GUTTER, KERB, STOREY, between, triangles
 from beampilot_simulator.town.line import Line
 from beampilot_simulator.town.network import Network
 
@@ -25,7 +25,8 @@ OUTSKIRTS = 400.0  # m of land around the roads
 HEADROOM, OVERHANG = 2.0, 3.0  # m above a road, and to its side, within which another is a bridge
 PIECE = 8.0  # m; roads that climb are cut this short
 SETBACK, FRONTAGE = 5.0, 19.0  # m from the kerb to a building, and along it
-STOREY = 3.2  # m
+MAX_FALL = 1.5  # m across the land around a building
+_AROUND = 15.0 * np.array(list(itertools.product((-1, 0, 1), repeat=2)))
 
 
 @dataclass(frozen=True)
@@ -158,10 +159,12 @@ def _buildings(level: Level, roads: Area) -> list[Body]:
             for share in (np.arange(count) + 0.5) / max(count, 1):
                 depth = choose.uniform(9.0, 14.0)
                 outward = np.array([north, -east]) / length * (depth / 2 + choose.uniform(0.0, 1.5))
-                x, y, z = level.lift(start + (end - start) * share + outward).tolist()
+                middle = start + (end - start) * share + outward
+                heights = level.lift(middle + _AROUND)[:, 2]
+                (x, y), z = middle.tolist(), float(heights.min())
                 size = length / count - choose.choice((0.3, 0.3, 4.0)), depth
                 height = STOREY * choose.randint(2, 6) + 1.0
-                if choose.random() < 0.85:
+                if choose.random() < 0.85 and np.ptp(heights) < MAX_FALL:
                     lots.append(Body(0, x, y, z, math.atan2(north, east), *size, height))
     if not lots:
         return []

@@ -15,6 +15,7 @@ from beampilot_simulator.town.line import Line
 
 CAR = "passenger"  # SUMO's class of vehicle
 TURNS = {"l": 1, "L": 1, "r": -1, "R": -1}  # SUMO's directions; s is straight, t and T turn back
+MAX_LENGTH, MAX_WIDTH = 3e6, 100.0  # m: of all lanes together, and of one
 ONCOMING = math.radians(135)
 
 
@@ -83,6 +84,12 @@ class Network:
 
 def read_network(path: Path, keep_left: bool) -> Network:
     net = sumolib.net.readNet(str(path), withInternal=True)
+    shapes = (np.array(lane.getShape3D()) for edge in net.getEdges() for lane in edge.getLanes())
+    length = sum(np.linalg.norm(np.diff(shape, axis=0), axis=1).sum() for shape in shapes)
+    if not length <= MAX_LENGTH:  # which NaN is not
+        raise InputError(
+            f"its lanes are {length / 1e3:.0f} km long; the limit is {MAX_LENGTH / 1e3:.0f} km"
+        )
     streets = {edge.getID(): _street(edge) for edge in net.getEdges(False) if edge.allows(CAR)}
     if not streets:
         raise InputError("it has no road that cars may use")
@@ -105,6 +112,10 @@ def read_network(path: Path, keep_left: bool) -> Network:
 
 def _lane(lane: Any, heading: float) -> Lane:
     line = Line(np.array(lane.getShape3D(), np.float64), heading)
+    if not 0 < lane.getWidth() <= MAX_WIDTH:
+        raise InputError(
+            f"lane {lane.getID()} is {lane.getWidth():g} m wide, not 0 to {MAX_WIDTH:g} m"
+        )
     street = lane.getEdge().getID()
     return Lane(lane.getID(), street, lane.getIndex(), line, lane.getWidth(), lane.getLength())
 

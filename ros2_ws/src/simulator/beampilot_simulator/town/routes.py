@@ -77,7 +77,7 @@ class Routes:
         return best
 
     def remaining(self, goal: Spot) -> dict[Lane, float]:
-        """Return the distance to a goal from the start of each lane; infinite if there is no way."""
+        """Return the distance to a goal from each lane's start; infinite if there is no way."""
         lengths, _ = self._toward(goal)
         return dict(zip(self._lanes, (lengths + goal.along).tolist(), strict=True))
 

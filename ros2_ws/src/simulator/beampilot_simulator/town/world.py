@@ -62,11 +62,11 @@ class TownWorld(World):
         self.stops = [self._destination(at, "a stop") for at in trip.stops]
         self.stops.append(self._destination(trip.to, "trip.to") if trip.to else goal)
         self.stations = [self._destination(at, "a fuel station") for at in scenario.fuel.stations]
-        self.blocks = self._buildings()
+        self.buildings, self.obstacles = self._buildings(), []
         for index, obstacle in enumerate(scenario.obstacles):
             assert obstacle.at is not None
             point, match = self._find(obstacle.at, f"obstacles[{index}].at")
-            self.blocks.append(block(obstacle, point, match.point))
+            self.obstacles.append(block(obstacle, point, match.point))
 
         self._stop_lines = StopLines(network, locator, town.action)
         self._entries = np.reshape([e.position for e in town.map.graph.governed], (-1, 3))

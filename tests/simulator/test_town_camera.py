@@ -1,0 +1,74 @@
+"""Pictures of a town, checked where a pinhole camera says that things must be."""
+
+import math
+
+import numpy as np
+import pytest
+
+from beampilot_core.camera import rotation
+from beampilot_core.msgs import TrafficSignal
+from beampilot_simulator.body import Body
+from beampilot_simulator.eyes import LENS
+from beampilot_simulator.scenario import parse_scenario
+
+pytest.importorskip("libsumo")
+LENS_AT = np.array([-30.0, -1.6, 1.22])
+
+
+def pixel(x, y, z):
+    focal, ahead = 320 / math.tan(math.radians(30)), x - LENS_AT[0]
+    return round(179.5 - focal * (z - 1.22) / ahead), round(319.5 - focal * (y + 1.6) / ahead)
+
+
+@pytest.fixture(scope="module")
+def render(crossroads):
+    from beampilot_simulator.town.camera.renderer import TownRenderer
+    from beampilot_simulator.town.maps import load_map
+
+    file = crossroads("traffic_light")
+    renderer = TownRenderer(parse_scenario({"map": file, "trip": {"distance": 50}}), LENS)
+
+    def picture(action=TrafficSignal.GO, vehicles=()):
+        signals = [
+            TrafficSignal(*e.nodes, *e.position, action) for e in load_map(file).graph.governed
+        ]
+        return renderer.render(LENS_AT, rotation(0, 0, 0), vehicles, signals, 0.0).astype(int)
+
+    return picture
+
+
+def test_asphalt_paint_footway_and_grass_are_where_the_map_has_them(render):
+    picture = render()
+    asphalt, line, footway, grass = (
+        picture[pixel(-22, y, z)] for y, z in ((-1.6, 0), (-3.2, 0), (-4.5, 0.12), (-6.1, 0.12))
+    )
+    assert asphalt.max() < 0.8 * footway.min() < 0.8 * line.min()
+    assert grass[1] > 1.4 * grass[0]
+
+
+def test_a_light_shows_its_state(render):
+    def lamp(picture, height):  # on the pole, which stands 0.9 m beside the lane
+        blue, green, red = picture[pixel(-7.2, -4.1, height)]
+        return (
+            "dark"
+            if max(green, red) < 120
+            else "red"
+            if red > 2 * green
+            else "green" * (green > blue)
+        )
+
+    red, green = render(TrafficSignal.RED), render(TrafficSignal.GO)
+    assert [lamp(p, z) for p in (red, green) for z in (3.28, 2.52)] == [
+        "red",
+        "dark",
+        "dark",
+        "green",
+    ]
+
+
+def test_a_building_hides_a_car(render):
+    def shows(y):
+        car = Body(1, 1.6, y, 0.0, math.pi / 2, 4.5, 1.8, 1.45)
+        return bool((render(vehicles=[car]) != render())[: pixel(1.6, y, 0.3)[0]].any())
+
+    assert (shows(0.0), shows(-19.0) and shows(16.0)) == (True, False)
