@@ -29,4 +29,7 @@ def ask_hello(port: int = MOD_PORT, timeout: float = 1.0) -> Hello | None:
             answer = decode(link.recv(MAX_PACKET))
         except (TimeoutError, ConnectionError):
             return None
-    return Hello(*(answer[name] for name in Hello.__annotations__))
+    return Hello(
+        *(answer.text("version"), answer.flag("protocols"), answer.text("vehicle")),
+        *(answer.flag("sending"), answer.flag("paused"), answer.flag("bridge")),
+    )

@@ -1,0 +1,29 @@
+-- Takes the game's inputs for ourselves, and gives them back. An input holds until overwritten.
+local player = require("beampilot/player")
+
+local M = {SOURCE = "beampilot"}
+
+local held = {}
+
+function M.write(name, value)
+  if not held[name] then
+    -- Otherwise each tremor of the player's wheel would overwrite ours for a frame.
+    input.setAllowedInputSource(name, M.SOURCE, true)
+    held[name] = true
+  end
+  -- The one filter that the player's steering assists never touch.
+  input.event(name, value, FILTER_AI, nil, nil, nil, M.SOURCE)
+end
+
+-- Puts back what the player is pressing now, which the game has been ignoring.
+function M.free(name)
+  if not held[name] then return end
+  held[name] = nil
+  input.setAllowedInputSource(name, nil)
+  -- A key means full lock, which must come on gradually. A wheel's next event is direct again.
+  local value = player.inputs[name]
+  local filter = math.abs(value) == 1 and FILTER_KBD or FILTER_PAD
+  input.event(name, value, filter, nil, nil, nil, M.SOURCE)
+end
+
+return M

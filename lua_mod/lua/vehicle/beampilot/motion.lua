@@ -1,0 +1,16 @@
+-- How the vehicle moves, from its axes and velocity alone. The signs of the game's own turn rates
+-- and accelerations are not documented, so the mod never reads them.
+local M = {}
+
+function M.reset()
+  M.forward, M.speed, M.yawRate = nil, 0, 0
+end
+
+function M.step(dt)
+  local forward, up = obj:getDirectionVector(), obj:getDirectionVectorUp()
+  if M.forward and dt > 0 then M.yawRate = M.forward:cross(forward):dot(up) / dt end
+  M.forward, M.up, M.left, M.velocity = forward, up, up:cross(forward), obj:getVelocity()
+  M.speed = M.velocity:dot(forward)
+end
+
+return M
