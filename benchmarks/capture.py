@@ -95,7 +95,8 @@ def measure(settings: CaptureSettings, fov: float, duration: float) -> str:
     due = round(duration / PERIOD)
     took = np.percentile(1000 * (ready - began), [50, 99, 100])
     return (
-        f"lost {due - len(began)} of {due} frames; longest interval {1000 * np.diff(began).max():.1f} ms;"
+        f"lost {due - len(began)} of {due} frames;"
+        f" longest interval {1000 * np.diff(began).max():.1f} ms;"
         f" grab plus warp: median {took[0]:.2f}, p99 {took[1]:.2f}, worst {took[2]:.2f} ms;"
         f" with the preview: median {1000 * np.median(previews):.2f} ms"
     )

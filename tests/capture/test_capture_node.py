@@ -93,7 +93,9 @@ def test_the_world_is_in_the_same_place_whatever_the_windows_shape(
     ahead, aside, below = SPOT
     luma, _, _ = split_views(from_image(rig.heard[topics.VIEWS][0]))
     for view, (focal, horizon) in zip(luma, [(910, 47.6), (455, 151.8)], strict=True):
-        ball = cv2.moments(cv2.subtract(view, 40))
+        view = cv2.subtract(view, 16)  # black
+        view[: round(horizon)] = 0  # the sky
+        ball = cv2.moments(view)
         expected = (horizon + focal * below / ahead, 256 - focal * aside / ahead)
         assert (ball["m01"] / ball["m00"], ball["m10"] / ball["m00"]) == pytest.approx(
             expected, abs=0.3

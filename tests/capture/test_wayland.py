@@ -219,7 +219,8 @@ def compositor(spawn, portal, runtime, monkeypatch, wait_for):
         pipeline = (
             f"videotestsrc is-live=true pattern={colour}"
             f" ! video/x-raw,format=BGRx,width={width},height={height},framerate=20/1"
-            f" ! pipewiresink mode=provide stream-properties=p,media.class=Video/Source,node.name={colour}"
+            f" ! pipewiresink mode=provide"
+            f" stream-properties=p,media.class=Video/Source,node.name={colour}"
         )
         spawn("gst-launch-1.0", *pipeline.split(), **quiet)
         portal.node = wait_for(lambda: node(colour))

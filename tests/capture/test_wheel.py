@@ -24,10 +24,12 @@ static void dump(const void *data, size_t size) {
 #define NUMBER(request, value) printf("%lu %d\\n", (unsigned long)request, value)
 #define STRUCT(request, value) printf("%lu ", (unsigned long)request), dump(&value, sizeof value)
 static struct uinput_abs_setup axes[] = {
-    {ABS_X, {.minimum = -32767, .maximum = 32767}}, {ABS_Y, {.maximum = 32767}}, {ABS_Z, {.maximum = 32767}}};
+    {ABS_X, {.minimum = -32767, .maximum = 32767}},
+    {ABS_Y, {.maximum = 32767}}, {ABS_Z, {.maximum = 32767}}};
 static struct uinput_setup wheel = {{BUS_VIRTUAL, 1, 1, 1}, "beampilot wheel"};
 static struct input_event events[] = {
-    {.type = EV_ABS, .code = ABS_X, .value = -32767}, {.type = EV_ABS, .code = ABS_Y, .value = 8192},
+    {.type = EV_ABS, .code = ABS_X, .value = -32767},
+    {.type = EV_ABS, .code = ABS_Y, .value = 8192},
     {.type = EV_ABS, .code = ABS_Z}, {.type = EV_SYN, .code = SYN_REPORT}};
 int main(void) {
     NUMBER(UI_SET_EVBIT, EV_KEY), NUMBER(UI_SET_KEYBIT, BTN_JOYSTICK), NUMBER(UI_SET_EVBIT, EV_ABS);

@@ -45,4 +45,4 @@ def beamng_graph(
 def which_model(graph: Graph) -> str:
     if file := graph.values[Model].get("file"):
         return f"The model that drives is {file}."
-    return "The model that drives is beampilot's own, which has been trained on no picture of the game."
+    return "The model that drives is beampilot's own. It was trained on no picture of the game."

@@ -20,8 +20,8 @@ from beampilot_core.errors import InputError
 from beampilot_core.files import set_aside
 
 MOD = Path("mods/unpacked/beampilot")
-ASIDE = Path("beampilot-set-aside")
-DISPLACED = ASIDE / "before-install"
+ASIDE = "beampilot-set-aside"
+DISPLACED = Path(ASIDE, "before-install")
 RECEIPT = "beampilot-install.json"
 PARENTS = ("mods/unpacked", "mods", "settings")  # which we may have to make, the deepest first
 
