@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from beampilot_beam_bridge.link.udp_bridge import UdpBridge
-
 from beampilot.graph import ASSIST, ROUTE, Graph
 from beampilot.overrides import apply_overrides
 from beampilot_beam_bridge.capture.node import Capture
+from beampilot_beam_bridge.link.udp_bridge import UdpBridge
 from beampilot_beam_bridge.wheel.node import Uinput
 from beampilot_core.daemon import Daemon
 from beampilot_core.recorder import Recorder

@@ -26,7 +26,8 @@ class Cruise:
         self.active = False
         self.set_speed = 0.0  # 0 if there is none to resume
         self.ceiling = 0.0  # what the driver set
-        self.known = True  # false from a long press until `reread`
+        self.known = True  # false until `reread`, after a press whose effect cannot be reckoned
+        self.lost_at = -math.inf
         self._pressed_at = self._quiet_until = -math.inf
         self._button = self._ticks_left = 0
 
@@ -39,8 +40,14 @@ class Cruise:
         if car.accelerating:
             self.hold_off(car.time + AFTER_ACCELERATOR)
         too_slow = car.cluster_speed < floor_of(car) - STEP * car.unit
-        if car.braking or too_slow or not (trusted and car.in_drive):
+        if self.active and not trusted:
+            self.lose(car.time)
+        if car.braking or too_slow or not car.in_drive:
             self.active = False
+
+    def lose(self, time: float) -> None:
+        """Take it for off, though it may be on."""
+        self.active, self.lost_at = False, time
 
     def _press(self, car: Car, press: Press) -> None:
         self.hold_off(car.time + AFTER_BUTTON)
@@ -52,8 +59,8 @@ class Cruise:
             self._pressed_at = car.time
         elif self.active:
             self.set_speed = self.ceiling = self._stepped(car, press.button)
-            self.known &= car.time - self._pressed_at < LONG_PRESS
-        elif car.cluster_speed >= floor_of(car):
+            self.known &= car.time - self._pressed_at < LONG_PRESS and not car.accelerating
+        elif car.cluster_speed >= floor_of(car) and not car.braking:
             if press.button == SET:
                 self.reread(car)
             self.active = self.set_speed > 0

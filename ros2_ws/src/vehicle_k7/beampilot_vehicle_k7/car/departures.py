@@ -5,7 +5,7 @@ import math
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, every
 from beampilot_core.msgs import Alert
-from beampilot_vehicle_k7.car.notifier import Notifier
+from beampilot_core.notifier import Notifier
 
 PERIOD, MAX_AGE, SHOW_TIME = 0.05, 0.35, 3.0  # s
 STOPPED, MOVING = 0.1, 0.5  # m/s

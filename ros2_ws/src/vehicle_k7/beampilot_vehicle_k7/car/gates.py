@@ -1,7 +1,7 @@
 """What must hold before torque is asked for. While any of these gates is closed there is none."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from beampilot_core import msgs, topics
@@ -12,7 +12,8 @@ from beampilot_vehicle_k7.car.car import MAX_AGE, MAX_SENSOR_AGE, Car
 from beampilot_vehicle_k7.car.reports import K7
 
 SENSORS = ("MDPS12", "SAS11", "WHL_SPD11")
-REQUIRED = dict.fromkeys((*SENSORS, "ESP12"), MAX_SENSOR_AGE) | dict.fromkeys(
+# The messages that must keep coming, and the age (s) at which each is stale.
+REQUIRED = dict.fromkeys(SENSORS, MAX_SENSOR_AGE) | dict.fromkeys(
     ("LKAS11", "CLU11", "TCS13", "TCS15", "E_EMS11", "ELECT_GEAR", "CGW1", "CGW2"), MAX_AGE
 )
 DOORS = ("CF_Gway_DrvDrSw", "CF_Gway_AstDrSw", "CF_Gway_RLDrSw", "CF_Gway_RRDrSw")
@@ -34,11 +35,13 @@ MAX_TICK_GAP = 0.05  # s
 MIN_TRUST, BRIDGE_TIME, RECOVERY_TIME = 0.3, 0.15, 0.5  # the planner's trust in the path; s; s
 
 
-def car_gates(car: Car, learned: msgs.LearnedValues | None, link_problem: str) -> Iterator[Gate]:
+def car_gates(
+    car: Car, required: Mapping[str, float], learned: msgs.LearnedValues | None, link_problem: str
+) -> Iterator[Gate]:
     """Yield the closed gates of the car itself. Each of them also ends a drive."""
-    if late := [name for name, limit in REQUIRED.items() if car.time - car.heard[name] > limit]:
+    if late := [name for name, limit in required.items() if car.time - car.heard[name] > limit]:
         yield _unheard(car, late, link_problem)
-        if not car.words.keys() >= REQUIRED.keys():  # the rest would be made up
+        if not car.words.keys() >= required.keys():  # the rest would be made up
             return
     values = car.values
     if any(values[door] for door in DOORS):
@@ -76,12 +79,11 @@ def _unheard(car: Car, late: list[str], link_problem: str) -> Gate:
     return Gate("can_stale" if seen else "can_missing", text, "Check the ignition and the harness.")
 
 
-def panda_gates(link_problem: str, blocked: bool) -> Iterator[Gate]:
+def panda_gates(link_problem: str, refusal: str) -> Iterator[Gate]:
     if link_problem:
         yield Gate("panda_not_ready", link_problem, "Check the Panda and its cable.")
-    elif blocked:
-        text = "the Panda does not allow steering"
-        yield Gate("controls_not_allowed", text, "Switch the cruise on, then press SET.")
+    elif refusal:
+        yield Gate("controls_not_allowed", refusal, "Switch the cruise on, then press SET.")
 
 
 class Watchdog:

@@ -1,10 +1,13 @@
 """The ways to reach the car's three buses, all through python-can."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import can
+from can.io.generic import MessageReader
 from can.util import channel2int
 
 from beampilot_core.errors import InputError
@@ -12,41 +15,50 @@ from beampilot_vehicle_k7.car.dbc import BUSES, Frame
 from beampilot_vehicle_k7.panda.bus import PandaBus
 
 MAX_FRAMES = 2000  # of one bus in a tick; half a second's worth, so a flood cannot hold it up
+REJECTION_MEMORY = 0.2  # s, long enough for the supervisor to see it
 
 
-class Link:
+class Link(ABC):
     """Only receives. A link that can send says so by being a `Transmitter`."""
 
     problem = ""  # why it is not ready, for the driver
 
+    @abstractmethod
     def receive(self, now: float, engaged: bool) -> list[Frame]:
         """Return the frames since the last tick."""
-        raise NotImplementedError
 
+    @abstractmethod
     def close(self) -> None:
-        raise NotImplementedError
+        """Let go of the buses."""
 
     def details(self) -> dict[str, object]:
         return {}
 
 
 class Transmitter(Link):
-    controls_allowed = True
+    refusal = ""  # why the far end would not let torque through
 
+    @abstractmethod
     def send(self, frames: Sequence[Frame]) -> None:
         """Send now or never: raise `can.CanError` if they cannot go."""
-        raise NotImplementedError
 
 
 class PandaLink(Transmitter):
     def __init__(self, bus: PandaBus) -> None:
         self._bus = bus
+        self._rejected, self._rejected_at = 0, -math.inf
 
     def receive(self, now: float, engaged: bool) -> list[Frame]:
         self._bus.poll(engaged)
         frames = _frames(drain(self._bus))
         status = self._bus.status
-        self.problem, self.controls_allowed = status.reason, status.controls_allowed
+        if status.rejected > self._rejected:
+            self._rejected, self._rejected_at = status.rejected, now
+        self.problem, self.refusal = status.reason, ""
+        if not status.controls_allowed:
+            self.refusal = "the Panda does not allow steering"
+        elif abs(now - self._rejected_at) < REJECTION_MEMORY:
+            self.refusal = "the Panda has blocked one of our frames"
         return frames
 
     def send(self, frames: Sequence[Frame]) -> None:
@@ -120,7 +132,7 @@ class LogLink(Link):
 
     def _read(self) -> Generator[can.Message, None, None]:
         try:
-            with can.LogReader(self._path) as reader:
+            with _open_log(self._path) as reader:
                 yield from reader
         except Exception as error:  # each of python-can's readers fails in its own ways
             self.problem = f"cannot read the CAN log {self._path}: {error}"
@@ -138,6 +150,13 @@ class LogLink(Link):
 
     def close(self) -> None:
         self._messages.close()
+
+
+def _open_log(path: Path) -> MessageReader:
+    kind = can.io.MESSAGE_READERS.get(path.suffix.lower())
+    if kind in (can.CanutilsLogReader, can.ASCReader, can.CSVReader, can.TRCReader):
+        return kind(path.open(encoding="utf-8-sig", errors="replace"))
+    return can.LogReader(path)
 
 
 def drain(bus: can.BusABC) -> Iterator[can.Message]:

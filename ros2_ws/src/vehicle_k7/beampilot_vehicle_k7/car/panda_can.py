@@ -11,6 +11,7 @@ from beampilot_core.daemon import TICK, Daemon, Health, every
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
 from beampilot_core.msgs import Alert, DriverRequest, Gate
+from beampilot_core.notifier import Notifier
 from beampilot_core.numeric import clamp
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header
@@ -19,7 +20,6 @@ from beampilot_vehicle_k7.car import gates, links, reports
 from beampilot_vehicle_k7.car.car import MAX_SENSOR_AGE, Car, Press
 from beampilot_vehicle_k7.car.cruise import Cruise
 from beampilot_vehicle_k7.car.dbc import CANCEL, SET, Frame
-from beampilot_vehicle_k7.car.notifier import Notifier
 from beampilot_vehicle_k7.car.receiver import ROUTES
 from beampilot_vehicle_k7.car.sender import Sender
 from beampilot_vehicle_k7.car.torque import MAX_TORQUE, Steering
@@ -46,6 +46,9 @@ class PandaCanSettings:
     )
     transmit: bool = setting(
         False, fixed=True, doc="Send to the car. If not, frames are only computed and recorded."
+    )
+    imu: bool = setting(
+        True, fixed=True, doc="Publish the car's own. Off leaves it to another node."
     )
     steering: bool = setting(True, doc="Off refuses engagement, and ends a drive.")
     vision_cruise: bool = setting(True, doc="Press SET- and RES+ to follow a lead.")
@@ -74,6 +77,7 @@ class PandaCan(Daemon):
                 " only receives"
             )
         self._car, self._watchdog = Car(), gates.Watchdog()
+        self._required = gates.REQUIRED | ({"ESP12": MAX_SENSOR_AGE} if settings.imu else {})
         self._steering, self._sender, self._cruise = Steering(), Sender(), Cruise()
         self._vision = VisionCruise(self._cruise)
         self._notifier = Notifier(self)
@@ -124,7 +128,10 @@ class PandaCan(Daemon):
             and not self._watchdog.silent(car.time, topics.STATUS)
         )
         steering.step(car.time, self._wanted_torque(), car.angle, car.driver_torque, car.pressed)
-        computed = self._sender.frames(car, self._engaged, steering, self._cruise_button(now))
+        button = self._cruise_button(now)
+        computed = (
+            [] if self._link.problem else self._sender.frames(car, self._engaged, steering, button)
+        )
         transmitted = self._send(computed)
 
         stamped = header(now, frames.BASE)
@@ -137,11 +144,11 @@ class PandaCan(Daemon):
 
     def _closed_gates(self, now: float) -> list[Gate]:
         problem = self._link.problem or self._send_error
-        panda = list(gates.panda_gates(problem, bool(self._out and not self._out.controls_allowed)))
+        panda = list(gates.panda_gates(problem, self._out.refusal if self._out else ""))
         self._panda_refused = bool(panda)
         return [
             *[SWITCHED_OFF] * (not self.settings.steering),
-            *gates.car_gates(self._car, self.latest(topics.LEARNED), problem),
+            *gates.car_gates(self._car, self._required, self.latest(topics.LEARNED), problem),
             *panda,
             *self._watchdog.gates(self._car.time, now, self.latest(topics.PLAN)),
         ]
@@ -160,7 +167,8 @@ class PandaCan(Daemon):
     def _cruise_button(self, now: float) -> int:
         car, cruise = self._car, self._cruise
         # A tap of the brake or of CANCEL could hide in a gap.
-        cruise.follow(car, car.fresh("CLU11", MAX_SENSOR_AGE) and not self._watchdog.late)
+        watched = car.fresh("AHB1", MAX_SENSOR_AGE) and car.fresh("CLU11", MAX_SENSOR_AGE)
+        cruise.follow(car, watched and not self._watchdog.late)
         wanted = self._vision.choose(car, self.fresh(topics.LEADS, now, MAX_LEADS_AGE))
         if self._closed or not (self._engaged and self.settings.vision_cruise):
             cruise.hold_off(car.time)
@@ -208,6 +216,9 @@ class PandaCan(Daemon):
         if not car.fresh("AHB1"):
             text = "the brake pedal cannot be read, so no lead is followed"
             yield Alert("brake_pedal_unknown", Alert.WARNING, text, "Keep your own distance.")
+        if car.time - self._cruise.lost_at < CRUISE_ALERT_TIME:
+            text = "lost track of the cruise control, so no lead is followed"
+            yield Alert("cruise_lost", Alert.WARNING, text, "Brake, then press SET.")
         if car.time - self._vision.ignored_at < CRUISE_ALERT_TIME:
             yield Alert("cruise_not_slowing", Alert.WARNING, "the car does not slow", "Brake.")
 
@@ -217,7 +228,7 @@ class PandaCan(Daemon):
             steered = self._out and steering.request and not self._waiting()
             torque, paused = steering.torque / MAX_TORQUE, self._engaged and not steered
             self.publish(topics.CAR_STATE, reports.car_state(stamped, car, torque, paused))
-        if "ESP12" in car.arrived:
+        if self.settings.imu and "ESP12" in car.arrived:
             self.publish(topics.IMU, reports.imu(stamped, car))
         if "LCA11" in car.arrived:
             self.publish(topics.BLIND_SPOTS, reports.blind_spots(stamped, car))

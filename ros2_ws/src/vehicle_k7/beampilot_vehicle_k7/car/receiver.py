@@ -1,6 +1,7 @@
 """The newest good frame of each of the car's messages."""
 
 import math
+from collections.abc import Callable
 
 from beampilot_vehicle_k7.car.dbc import LAYOUTS, POWERTRAIN, Frame
 
@@ -14,7 +15,7 @@ def _bits(*positions: int) -> int:
 
 
 _ESP12_FLAGS = _bits(11, 12, 24, 25, 53, 54)  # STAT and DIAG; at power-up only STAT is set
-_INVALID = {
+_INVALID: dict[str, Callable[[int], object]] = {
     "SAS11": lambda word: word & 0xFFFF == 0x7FFF,
     "ESP12": lambda word: word & _ESP12_FLAGS,
     "WHL_SPD11": lambda word: any(~word >> shift & 0x3FFF == 0 for shift in (0, 16, 32, 48)),

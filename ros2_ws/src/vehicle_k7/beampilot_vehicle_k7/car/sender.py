@@ -2,11 +2,12 @@
 
 import math
 
+from beampilot_core.daemon import TICK
 from beampilot_vehicle_k7.car.car import KMH, Car
 from beampilot_vehicle_k7.car.dbc import CAMERA, LAYOUTS, POWERTRAIN, STEERING, Frame
 from beampilot_vehicle_k7.car.torque import Steering
 
-TEMPLATES = frozenset(("LKAS11", "CLU11", "MDPS12"))
+TEMPLATES = ("LKAS11", "CLU11", "MDPS12")
 LKAS11, CLU11, MDPS12 = LAYOUTS["LKAS11"], LAYOUTS["CLU11"], LAYOUTS["MDPS12"]
 LINGER = 3.0  # s of frames without torque after a drive
 BLOCKING_TIME = 0.2  # s after our last LKAS11 at which the Panda forwards the camera's again
@@ -24,10 +25,11 @@ class Sender:
         self._ticks += 1
         if engaged:
             self._engaged_at = car.time
-        if car.time - self._engaged_at > LINGER or not car.words.keys() >= TEMPLATES:
+        if car.time - self._engaged_at > LINGER or not all(map(car.fresh, TEMPLATES)):
             return []
         if car.time - self._sent_at > BLOCKING_TIME:  # the unit must see one unbroken count
-            self._count = int(car.values["CF_Lkas_MsgCount"])
+            unseen = round((car.time - car.heard["LKAS11"]) / TICK)
+            self._count = int(car.values["CF_Lkas_MsgCount"]) + unseen
         self._count, self._sent_at = (self._count + 1) % 16, car.time
 
         lkas = self._lkas(car, engaged, steering)

@@ -27,7 +27,7 @@ class VisionCruise:
     def __init__(self, cruise: Cruise) -> None:
         self._cruise = cruise
         self.scale = 0.0  # the cluster's speed over the wheels'; 0 until it is learned
-        self.ignored_at = -math.inf  # when SET- was last found to have no effect
+        self.ignored_at = -math.inf  # when the car was last found not to slow to its set speed
         self._target, self._lead_at = math.inf, -math.inf
         self._matched = self._moved = (0.0, 0.0)  # a time, and the cluster's speed then
 
@@ -40,7 +40,7 @@ class VisionCruise:
         if not (cruise.active and leads and SCALE_RANGE[0] <= self.scale <= SCALE_RANGE[1]):
             self._target = math.inf
             return 0
-        risen = min(self._target + TARGET_RISE * TICK, cruise.ceiling)
+        risen = min(max(self._target, cruise.set_speed) + TARGET_RISE * TICK, cruise.ceiling)
         if leads.leads and leads.leads[0].gap <= MAX_GAP:
             self._lead_at = car.time
             following = _following_speed(leads.leads[0], speed) * self.scale
@@ -48,7 +48,7 @@ class VisionCruise:
         elif car.time - self._lead_at > LEAD_MEMORY:
             self._target = risen
         else:
-            self._target = min(self._target, cruise.set_speed)
+            self._target = cruise.set_speed
 
         # Presses that run far ahead of the car change nothing, and could not be checked.
         step = (1 - SLACK) * STEP * car.unit
@@ -73,10 +73,12 @@ class VisionCruise:
         if not (hands_off and cruise.known) or abs(excess) <= MISMATCH or closing:
             self._matched = car.time, shown
         elif car.time - since > MISMATCH_TIME and excess > 0:  # downhill, or not heard
-            cruise.set_speed, self.ignored_at = shown, car.time
-            cruise.hold_off(car.time + BACK_OFF)
+            if cruise.set_speed < cruise.ceiling - SLACK * STEP * car.unit:
+                cruise.hold_off(car.time + BACK_OFF)
+            cruise.set_speed, self.ignored_at = min(shown, cruise.ceiling), car.time
+            self._matched = car.time, shown
         elif car.time - since > MISMATCH_TIME:  # it may have dropped out unseen
-            cruise.active = False
+            cruise.lose(car.time)
 
 
 def _following_speed(lead: msgs.Lead, speed: float) -> float:

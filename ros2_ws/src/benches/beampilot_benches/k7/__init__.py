@@ -1,0 +1,1 @@
+"""The simulator dressed as a KIA K7 on three CAN buses."""
