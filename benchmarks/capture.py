@@ -30,7 +30,7 @@ from beampilot_simulator.road import Road, RoadLayout, Segment
 from training.scenes import scene_at
 
 WIDTH, HEIGHT = 1920, 1080
-LENSES = {"narrow": math.radians(25.698), "wide": math.radians(93.62)}
+LENSES = {"narrow": math.radians(26), "wide": math.radians(40)}  # vertical, as the mod's
 GAME_RATE = 60  # Hz
 WARM_UP = 1.0  # s
 
@@ -105,7 +105,7 @@ def measure(settings: CaptureSettings, fov: float, duration: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60.0)
-    parser.add_argument("--lens", choices=LENSES, default="narrow")
+    parser.add_argument("--lens", choices=LENSES, default="wide")
     parser.add_argument("--source", choices=("x11", "screen"), default="x11")
     options = parser.parse_args()
     with xvfb():

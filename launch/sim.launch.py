@@ -1,4 +1,8 @@
-"""Drive in the built-in simulator: `ros2 launch beampilot sim.launch.py scenario:=night_bend`."""
+"""Drive in the built-in simulator, or in BeamNG.drive.
+
+ros2 launch beampilot sim.launch.py scenario:=night_bend
+ros2 launch beampilot sim.launch.py world:=beamng
+"""
 
 from pathlib import Path
 
@@ -7,8 +11,9 @@ from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo
 from launch_ros.actions import Node
 
-from beampilot.graph import sim_graph
-from beampilot.launching import describe_launch, nodes
+from beampilot.beamng_graph import beamng_graph, which_model
+from beampilot.graph import Graph, sim_graph
+from beampilot.launching import BOOLEAN, describe_launch, nodes
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core.errors import InputError
@@ -17,17 +22,22 @@ from beampilot_hud.window import Window, can_open_window
 from beampilot_simulator.scenario import DEFAULT_SCENARIO
 from beampilot_simulator.simulator import Simulator
 
-BOOLEAN = ["true", "false", "True", "False"]
 ARGUMENTS = [
     DeclareLaunchArgument(
-        "world", default_value="builtin", choices=["builtin"], description="What to drive in."
+        "world",
+        default_value="builtin",
+        choices=["builtin", "beamng"],
+        description="What to drive in.",
     ),
     DeclareLaunchArgument(
         "scenario", default_value=DEFAULT_SCENARIO, description="A bundled scenario, or a file."
     ),
     DeclareLaunchArgument("seed", default_value="", description="Instead of the scenario's own."),
     DeclareLaunchArgument(
-        "record", default_value="false", choices=BOOLEAN, description="Write a bag and a summary."
+        "record",
+        default_value="false",
+        choices=BOOLEAN,
+        description="Write a bag, and for a scenario a summary.",
     ),
     DeclareLaunchArgument(
         "out",
@@ -52,19 +62,21 @@ def generate_launch_description() -> LaunchDescription:
 
 def actions(given: dict[str, str]) -> list[Action]:
     record, window, rviz = (given[name].lower() == "true" for name in ("record", "window", "rviz"))
-    if given["seed"] and not given["seed"].isdecimal():
-        raise InputError(f"seed must be a whole number, not {given['seed']!r}")
+    in_game, window = given["world"] == "beamng", window and can_open_window()
     chosen = Path(given["out"]) if given["out"] else None
-    out = out_folder(chosen, given["scenario"]) if record or chosen else None
+    name = "beamng" if in_game else given["scenario"]
+    out = out_folder(chosen, name) if record or chosen else None
+    params_file = Path(given["params_file"]) if given["params_file"] else None
 
-    graph = sim_graph(given["scenario"], int(given["seed"] or -1), out, record)
-    graph.add(Hud)
-    if window and can_open_window():
-        graph.add(Window)
-    apply_overrides(graph, Path(given["params_file"]) if given["params_file"] else None)
-    graph.set(Simulator.name, {"wait_for": " ".join(daemon.name for daemon in graph.values)})
-
-    started: list[Action] = [*nodes(graph, given["namespace"], use_sim_time=True)]
+    started: list[Action] = []
+    if not in_game:
+        graph = builtin_graph(given, out, record, window, params_file)
+    elif given["seed"] or given["scenario"] != DEFAULT_SCENARIO:
+        raise InputError("scenario and seed are for world:=builtin; the game has its own maps")
+    else:
+        graph = beamng_graph(window=window, bag=out and out / "bag", params_file=params_file)
+        started.append(LogInfo(msg=which_model(graph)))
+    started += nodes(graph, given["namespace"], use_sim_time=not in_game)
     if out:
         out.mkdir(parents=True, exist_ok=True)
         started.append(LogInfo(msg=f"writing to {out.resolve()}"))
@@ -74,8 +86,22 @@ def actions(given: dict[str, str]) -> list[Action]:
             executable="rviz2",
             namespace=given["namespace"],
             arguments=["-d", str(get_package_share_path("beampilot") / "rviz/beampilot.rviz")],
-            parameters=[{"use_sim_time": True}],
+            parameters=[{"use_sim_time": not in_game}],
             remappings=[(f"/{name}", name) for name in ("clock", "tf", "tf_static")],
         )
         started.append(viewer)
     return started
+
+
+def builtin_graph(
+    given: dict[str, str], out: Path | None, record: bool, window: bool, params_file: Path | None
+) -> Graph:
+    if given["seed"] and not given["seed"].isdecimal():
+        raise InputError(f"seed must be a whole number, not {given['seed']!r}")
+    graph = sim_graph(given["scenario"], int(given["seed"] or -1), out, record)
+    graph.add(Hud)
+    if window:
+        graph.add(Window)
+    apply_overrides(graph, params_file)
+    graph.set(Simulator.name, {"wait_for": " ".join(daemon.name for daemon in graph.values)})
+    return graph
