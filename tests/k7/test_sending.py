@@ -156,6 +156,13 @@ def test_shadow_mode_computes_shows_and_records_but_sends_nothing(make_rig):
     assert shadow.node.health(0.0).message == "shadow mode"
 
 
+def test_frames_that_were_held_up_are_dropped(rig):
+    times = iter([rig.steer().now, rig.now + 0.11])
+    rig.node.steady, rig.wire.sent = lambda: next(times), []
+    rig.node.tick(rig.now)
+    assert rig.wire.sent == [] and not rig.last(topics.CAN_COMPUTED).transmitted
+
+
 def test_a_failed_write_closes_a_gate(rig):
     def fail(frames):
         raise can.CanOperationError("the cable is out")

@@ -99,7 +99,7 @@ def test_a_bend_that_needs_more_than_the_fault_angle_is_not_steered_into_a_fault
     drive = make_drive(via="k7", duration=5, road=road, ego={"speed": 4, "set_speed": 4})
     drive.run()
     assert not drive.simulator.k7.steering.fault
-    assert {"steering_saturated", "steering_paused"} & drive.alerts.keys()
+    assert drive.alerts["steering_near_limit"] < 1.5  # before it leaves its lane
 
 
 def test_the_driver_reaches_a_set_speed_with_the_pedals_and_cancel_lets_go(make_drive):

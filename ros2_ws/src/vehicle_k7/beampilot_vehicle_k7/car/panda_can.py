@@ -27,6 +27,7 @@ from beampilot_vehicle_k7.car.vision_cruise import VisionCruise
 from beampilot_vehicle_k7.panda.bus import PandaBus
 
 MIN_STEERING_SPEED = 1.0  # m/s
+WARNING_ANGLE = 0.875 * reports.K7.max_steering_angle  # plans stop short of tighter bends
 PANDA_WAIT = 1.0  # s after SET that the Panda gets to allow steering
 MAX_LEADS_AGE = 0.35  # s
 CRUISE_ALERT_TIME = 4.0  # s
@@ -177,8 +178,8 @@ class PandaCan(Daemon):
 
     def _send(self, computed: list[Frame]) -> bool:
         self._send_error = ""
-        if not (self._out and computed):
-            return False
+        if not (self._out and computed) or self.steady() - self._car.time > gates.MAX_COMMAND_AGE:
+            return False  # the last: this process was held up after it had computed them
         try:
             self._out.send(computed)
         except can.CanError as error:
@@ -209,6 +210,9 @@ class PandaCan(Daemon):
         if self._steering.paused:
             text = "steering is paused in a tight turn"
             yield Alert("steering_paused", Alert.WARNING, text, "Steer; straighten up to resume.")
+        elif abs(car.angle) > WARNING_ANGLE and not car.pressed:
+            text = "the bend is as tight as can be steered"
+            yield Alert("steering_near_limit", Alert.WARNING, text, "Help to steer.")
         if car.speed < MIN_STEERING_SPEED:
             yield Alert("stopped", Alert.INFO, "steering waits until the car moves", "")
         elif self._watchdog.path_unusable:
