@@ -44,7 +44,7 @@ def test_the_mounting_must_be_given_and_in_range(change, said):
 
 
 class Capture:
-    """A 30 Hz camera whose frames take 40 ms to arrive. `grab` lets time pass, as it would block."""
+    """A 30 Hz camera whose frames take 40 ms to arrive. Time passes in `grab`."""
 
     def __init__(self, clock):
         self.clock, self.plugged, self.opened, self.asked = clock, True, False, {}

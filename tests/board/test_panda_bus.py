@@ -98,10 +98,11 @@ def test_firmware_without_the_cars_mode_is_refused_and_not_left_silent(rig):
     bus = rig.open()
     rig.panda.controls_allowed = True
     rig.run(6)
-    assert "DEV-stand-in-DEBUG lacks safety mode 24 (hyundaiCommunity)" in bus.status.reason
+    assert "lacks the K7's safety mode, 24 (hyundaiCommunity)" in bus.status.reason
+    assert bus.status.firmware == "DEV-stand-in-DEBUG"
     assert not bus.status.controls_allowed
     assert rig.asked(SET_MODE) == [24, 19]
-    with pytest.raises(can.CanOperationError, match="lacks safety mode"):
+    with pytest.raises(can.CanOperationError, match="safety mode"):
         bus.send(frame())
     rig.panda.hear(frame(1))
     assert len(rig.run(0.01)) == 1

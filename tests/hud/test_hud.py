@@ -209,6 +209,12 @@ def test_shadow_mode_never_looks_engaged_and_hides_no_alert(words):
     assert "Engaged" not in words
 
 
+def test_paused_steering_does_not_look_engaged(words):
+    drawn(1, status(1, alerts=[Alert("steering_paused", Alert.WARNING, "steering is paused")]))
+    assert "Paused" in words
+    assert "Engaged" not in words
+
+
 @pytest.mark.parametrize(("name", "brightest"), [("lead_departed", 0), ("green_light", 1)])
 def test_a_departure_is_a_large_bright_card(words, name, brightest):
     alert = Alert(name, Alert.WARNING, "the car ahead has moved off")

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar
 
 import can
 import usb1
+from can.util import channel2int, len2dlc
 
 from beampilot_vehicle_k7.panda.bus import PandaBus
 
@@ -74,11 +75,11 @@ class UsbPanda:
     def hear(self, message: can.Message, *, returned: bool = False, rejected: bool = False) -> None:
         """Take a frame from the car."""
         self._keep_time()
-        bus = int(message.channel or 0)
+        bus = channel2int(message.channel) or 0
         if self.power_save and bus != 0:
             return
         word = message.arbitration_id << 3 | message.is_extended_id << 2 | returned << 1 | rejected
-        header = bytes([can.util.len2dlc(len(message.data)) << 4 | bus << 1])
+        header = bytes([len2dlc(len(message.data)) << 4 | bus << 1])
         header += word.to_bytes(4, "little")
         if self.generation == "2026":
             header += bytes([_checksum(header + message.data)])

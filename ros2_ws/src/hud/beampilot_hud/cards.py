@@ -12,7 +12,7 @@ from beampilot_hud.palette import Colour
 OPEN_TIME = 15.0  # s after the last tap, when the road gets the screen back
 MAX_AGE = 3.0  # s; nodes report once a second
 NETWORK_NODE = "board"  # whose diagnostic values are its addresses
-_TOP, _BOTTOM, _ROW = 84.0, 84.0, 19.0  # the speeds and the alert stay in sight
+_TOP, _BOTTOM, _ROW = 94.0, 68.0, 18.0  # the speeds and the alert stay in sight
 _TITLES = ("", "Network", "Diagnostics")
 _COLOURS = {msgs.DiagnosticStatus.OK: palette.GREEN, msgs.DiagnosticStatus.WARN: palette.AMBER}
 

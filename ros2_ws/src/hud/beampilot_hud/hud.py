@@ -177,7 +177,7 @@ class Hud(Daemon):
         set_speed = status.set_speed if status else None
         if cruise := self.fresh(topics.CRUISE, now, MAX_AGE):  # the car's own holds the speed
             set_speed = cruise.set_speed if cruise.active else None
-        shadow = [SHADOW_NOTE] if _in_shadow(status) else []
+        shadow = [SHADOW_NOTE] if _has(status, SHADOW) else []
         return Readings(
             units=self.settings.units,
             speed=car.speed if car else None,
@@ -191,8 +191,8 @@ class Hud(Daemon):
         )
 
 
-def _in_shadow(status: DriveStatus | None) -> bool:
-    return status is not None and any(alert.name == SHADOW for alert in status.alerts)
+def _has(status: DriveStatus | None, name: str) -> bool:
+    return status is not None and any(alert.name == name for alert in status.alerts)
 
 
 def _situation(
@@ -211,12 +211,12 @@ def _situation(
             if starting
             else ("No status", palette.CORAL, NO_STATUS)
         )
-    if status.state == status.ENGAGED:  # green is only for when the stack really drives
-        return (
-            ("Shadowing", palette.BLUE, alert)
-            if _in_shadow(status)
-            else ("Engaged", palette.GREEN, alert)
-        )
+    if status.state == status.ENGAGED:  # green is only for when the stack really steers
+        if _has(status, SHADOW):
+            return "Shadowing", palette.BLUE, alert
+        if _has(status, "steering_paused"):
+            return "Paused", palette.AMBER, alert
+        return "Engaged", palette.GREEN, alert
     if status.state == status.STOPPING:
         return "Stopping", palette.CORAL, alert
     return ("Not ready", palette.AMBER, alert) if status.gates else ("Ready", palette.BLUE, alert)

@@ -97,7 +97,7 @@ def _draw_departure(canvas: Canvas, alert: msgs.Alert) -> None:
     left = (canvas.width - width) / 2
     canvas.panel((left, top, width, 68), _DEPARTURES[alert.name], 0.96, radius=16)
     arrow = np.array([(0, -20), (18, 0), (7, 0), (7, 19), (-7, 19), (-7, 0), (-18, 0)], float)
-    canvas.polygon(arrow + (left + 38, top + 34), palette.INK, 1.0)
+    canvas.polygon(np.add(arrow, (left + 38, top + 34)), palette.INK, 1.0)
     canvas.text(title, left + 74, top + 34 - 10 * bool(alert.remedy), 26, palette.INK)
     canvas.text(alert.remedy, left + 74, top + 51, 15, palette.INK)
 

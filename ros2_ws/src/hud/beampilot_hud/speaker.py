@@ -3,6 +3,8 @@
 import importlib
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -113,7 +115,21 @@ def _open_mixer() -> Any:
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # SIGINT and SIGTERM are the host's
     try:
         mixer = importlib.import_module("pygame.mixer")
-        mixer.init(RATE, -16, 1, allowedchanges=0)
+        with _hushed():  # with no card, ALSA prints eight lines of errors
+            mixer.init(RATE, -16, 1, allowedchanges=0)
     except (ImportError, RuntimeError):  # pygame.error is a RuntimeError
         return None
     return mixer
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Discard what C libraries write to the standard error."""
+    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+        os.close(nowhere)

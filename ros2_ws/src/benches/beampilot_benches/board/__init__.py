@@ -1,1 +1,1 @@
-"""Stand-ins for the MaixCAM2's two libraries. Each has only what we call, so any other call fails."""
+"""Stand-ins for the MaixCAM2's two libraries. Any call that they lack fails."""

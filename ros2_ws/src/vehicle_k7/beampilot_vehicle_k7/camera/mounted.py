@@ -10,9 +10,9 @@ from beampilot_core.daemon import Daemon, Health, every
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
 from beampilot_core.lens_file import read_lens
+from beampilot_core.notifier import Notifier
 from beampilot_core.pictures import CAMERA_TOPICS, CameraFeed, camera_transforms, mount_of
 from beampilot_vehicle_k7.camera.mounting import CameraSettings, calibration_gates, mount_from
-from beampilot_vehicle_k7.car.notifier import Notifier
 
 PERIOD = 0.05  # s between the frames that the model takes
 JITTER = 0.015  # s by which a frame may come early and still be the next

@@ -76,10 +76,7 @@ class PandaBus(can.BusABC):
         if self._clock() - self._answered > HEALTH_TIMEOUT:
             reason = "the Panda does not answer"
         elif link.mode != self._wanted:
-            reason = (
-                f"Panda firmware {link.version} lacks safety mode {self._wanted:d}"
-                " (hyundaiCommunity), which this car needs"
-            )
+            reason = "the Panda's firmware lacks the K7's safety mode, 24 (hyundaiCommunity)"
         elif health.faults:
             reason = f"the Panda reports faults {health.faults:#x}"
         allowed = self._transmit and health.controls_allowed and not reason
