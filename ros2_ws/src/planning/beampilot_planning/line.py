@@ -20,4 +20,4 @@ class Line(Protocol):
     follower: float  # the point of the car that is to keep to the line, where `distances` are 0
 
     def error(self, motion: msgs.Motion) -> tuple[float, float, float]:
-        """Return how far left the line lies and points of that point's travel, and the gyro's bias."""
+        """Return how far left of the follower the line lies and points, and the gyro's bias."""

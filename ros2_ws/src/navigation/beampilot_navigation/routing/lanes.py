@@ -121,7 +121,7 @@ class LanePlan:
             out = before
 
     def _links(self, stretch: Stretch) -> tuple[Floats, Floats]:
-        """Return the sideways step and the cost from each lane before a stretch to each of its own."""
+        """Return the sideways step and the cost from each earlier lane into each of its own."""
         ends, starts = self._centres(stretch.first - 1, True), self._centres(stretch.first, False)
         turn = self.turns[stretch.first - 1]
         if abs(turn) > TURN:  # from the lane on that side, into the lane on that side

@@ -26,7 +26,7 @@ REACH = 75.0  # m from a lane, within which the car finds its own way
 IN_LANE = 2.2  # m from a lane's centre
 OFF_ROAD_COST, POOR_ROAD_COST = 8.0, 10.0  # m of good road for a metre of each
 SQUARE_TURN = 2.2  # rad that any car can turn at one corner, by using the width of the roads
-# Between routes of one length these prefer the straighter, and keep the search from trying them all.
+# Between routes of one length these prefer the straighter, and keep the search from trying all.
 TURN_COST, GREED = 0.3, 1.002
 MAX_ARCS_TRIED = 30_000
 GPS_TOLERANCE = 2.0  # m beyond a road's edge

@@ -74,7 +74,11 @@ class Learners:
         else:
             self._body_lag.pause()
 
-        if command is None or command.mode == command.OFF or command.gearbox != msgs.Gearbox():
+        if (
+            command is None
+            or command.mode == command.OFF
+            or command.gearbox.gear != msgs.Gearbox.DRIVE
+        ):
             self._pedals.pause()
             self._rack_lag.pause()
             return
