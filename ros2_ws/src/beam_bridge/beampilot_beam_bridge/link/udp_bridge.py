@@ -32,13 +32,13 @@ from beampilot_core import frames, msgs, topics
 from beampilot_core.arrays import Floats
 from beampilot_core.daemon import TICK, Daemon, Health, every, on
 from beampilot_core.files import user_path
+from beampilot_core.notifier import Notifier
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import Topic
 
 MAX_COMMAND_AGE, MAX_STATUS_AGE, MAX_TELEMETRY_AGE = 0.1, 0.35, 0.25  # s
 SILENCE = 1.0  # s after which the game, or the vehicle, counts as gone
-NOTICE_PERIOD = 0.2  # s
 CAMERA_GRACE = 0.5  # s that the mod gets to select the driving camera again
 HOSE = 15.0  # m from a station
 
@@ -97,13 +97,13 @@ class UdpBridge(Daemon):
         self._left: tuple[int, int] | None = None  # the last session, whose packets may straggle
         self._world: WorldReport | None = None
         self._game: Address | None = None
-        self._world_at = self._telemetry_at = self._noticed_at = -math.inf  # on the steady clock
+        self._world_at = self._telemetry_at = -math.inf  # on the steady clock
         self._paused = False
         self._view = View()
         self._pose: msgs.Odometry | None = None
         self._stops: Floats | None = None
         self._stations: list[Station] = []
-        self._noticed: list[str] = []
+        self._notifier = Notifier(self)
         self._wish: tuple[str, str] | None = None
 
     def start(self, now: float) -> None:
@@ -330,11 +330,7 @@ class UdpBridge(Daemon):
         if car and car.sweep and car.sweep.steering is not None:
             text = "measuring this vehicle's steering"
             alerts.append(msgs.Alert("steering_sweep", msgs.Alert.INFO, text, "Leave it for 6 s."))
-        names = [gate.name for gate in gates] + [alert.name for alert in alerts]
-        if names != self._noticed or (names and now - self._noticed_at >= NOTICE_PERIOD):
-            self._noticed, self._noticed_at = names, now
-            stamped = header(now, frames.BASE)
-            self.publish(topics.NOTICES, msgs.Notices(stamped, self.name, gates, alerts))
+        self._notifier.tell(now, gates, alerts)
 
     def health(self, now: float) -> Health:
         values: dict[str, object] = {f"dropped: {k}": n for k, n in self.endpoint.dropped.items()}

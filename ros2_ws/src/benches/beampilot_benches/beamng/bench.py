@@ -84,8 +84,11 @@ class BeamngBench(Simulator):
         super().start(now)
 
     @on(BRIDGE_PORT)
-    def launch(self, now: float, port: msgs.String) -> None:
-        self.game.launch(int(port.data), 0)
+    def meet_bridge(self, now: float, port: msgs.String) -> None:
+        self.launch(int(port.data), 0)
+
+    def launch(self, bridge_port: int, mod_port: int) -> None:
+        self.game.launch(bridge_port, mod_port)
         self.change_vehicle(self.build)
 
     def change_vehicle(self, build: Build) -> Vehicle:
@@ -101,7 +104,7 @@ class BeamngBench(Simulator):
     @every(TICK)
     def tick(self, now: float) -> None:
         if self.game.paused:
-            self.game.step(now)
+            self.game.step()
         else:
             super().tick(now)
         self._show(now)
@@ -114,7 +117,7 @@ class BeamngBench(Simulator):
         vehicle.rack_position = sign * rack.steering(car.rack.wheel_angle * car.rack.ratio / ratio)
         vehicle.game.level, vehicle.refuel = self.tank.level, self._fill
         self._act_as_player(vehicle)
-        self.game.step(now)
+        self.game.step()
 
         given = vehicle.controls
         if self.game.framed:

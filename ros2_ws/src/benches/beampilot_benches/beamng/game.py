@@ -56,8 +56,13 @@ class Game:
         self._ids = itertools.count(FIRST_ID)
         self._queued: list[str] = []
         self._level: dict[str, tuple[Any, ...]] = {}  # which a reloaded VM finds again
-        self._now, self._ticks = 0.0, 0
+        self._ticks = 0
         self.engine = Engine(self)
+
+    @property
+    def _now(self) -> float:
+        """The game's wall clock, which runs through a pause."""
+        return self._ticks * TICK
 
     def launch(self, bridge_port: int, mod_port: int) -> None:
         """Mount the mod, with these ports in its settings file."""
@@ -69,9 +74,9 @@ class Game:
             vm.close()
         self.computer.network.close()
 
-    def step(self, now: float, loading: bool = False) -> None:
+    def step(self, loading: bool = False) -> None:
         """One tick. While the game is `loading` no vehicle runs, though it is not paused."""
-        self._now = now
+        now = self._now
         self.computer.network.settle()
         running = () if self.paused or loading else self.vehicles
         for vehicle in running:
@@ -108,7 +113,8 @@ class Game:
 
     def reload_vehicle(self) -> Vehicle:
         """Ctrl+R: a new VM for the same vehicle. The old one is told nothing."""
-        assert (old := self.player) is not None
+        old = self.player
+        assert old is not None
         old.close()
         self.vehicles.remove(old)
         self.player = None

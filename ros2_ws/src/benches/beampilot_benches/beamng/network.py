@@ -12,6 +12,7 @@ BYTES = "latin-1"  # how Lua's strings reach Python: a character a byte
 class Network:
     def __init__(self, loss: float = 0.0, seed: int = 0) -> None:
         self.loss = loss
+        self.heard = False  # whether any packet has reached the mod
         self._chance = random.Random(f"network {seed}").random
         self._marker = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._marker.bind((HOST, 0))
@@ -64,6 +65,7 @@ class Udp:
             except ConnectionError:
                 return None, "closed"
             if not self._network.loses():
+                self._network.heard = True
                 return data.decode(BYTES), host, port
 
     def close(self) -> None:

@@ -59,6 +59,8 @@ local tank = strict("tank", {
 })
 local air = strict("tank", {energyType = "air", energyCapacity = CAPACITY, storedEnergy = 0})
 
+local playerInfo = strict("playerInfo", {firstPlayerSeated = false})
+
 local function toggle(to)
   return function() side = side ~= to and to or 0 end
 end
@@ -100,7 +102,7 @@ common.define({
       return {mainTank = tank, mainAirTank = air}
     end,
   }),
-  playerInfo = strict("playerInfo", {firstPlayerSeated = false}),
+  playerInfo = playerInfo,
 })
 common.requireFrom("lua/vehicle")
 common.seal()
