@@ -12,6 +12,7 @@ from beampilot_core.files import user_path
 from beampilot_core.wall_clock import WallClock
 from beampilot_hud.hud import Hud
 from beampilot_hud.window import Window, can_open_window
+from beampilot_planning.supervisor import STATES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,40 +37,38 @@ def run(options: argparse.Namespace) -> int:
     )
     if not window:
         graph.remove(Hud)
-    host = WallClock([*graph.daemons(), Commentary()], foreground=Window)
-    print(which_model(graph))
+    opening = [which_model(graph)]
     if not (window or options.headless):
-        print("There is no HUD, which needs a display and beampilot[window].")
+        opening.append("There is no HUD, which needs a display and beampilot[window].")
     if bag:
-        print(f"Recording to {bag}.")
-    print("Ctrl-C ends the run. If the game does not connect, run `beampilot doctor`.", flush=True)
-    return host.run()
+        opening.append(f"Recording to {bag}.")
+    opening.append("Press I in the game to engage, and Ctrl-C here to end.")
+    return WallClock([*graph.daemons(), Commentary(opening)], foreground=Window).run()
 
 
 class Commentary(Daemon):
-    """Prints who drives, and why, whenever that changes."""
+    """Prints its opening once the rest have started, and then who drives, and why."""
 
     name = "commentary"
     reads = (topics.STATUS,)
     essential = False
     slow = True  # a Windows console blocks its writers while text is selected in it
-    _said: tuple[str, ...] = ()
+
+    def __init__(self, opening: list[str]) -> None:
+        super().__init__()
+        self._opening = opening
+        self._said: tuple[str, ...] = ()
+
+    def start(self, now: float) -> None:
+        print(*self._opening, sep="\n", flush=True)
 
     @every(0.25)
     def say(self, now: float) -> None:
         if (status := self.latest(topics.STATUS)) is None:
             return
-        if status.state == status.OFF:
-            state, reasons = (
-                ("not ready", status.gates) if status.gates else ("ready", status.alerts)
-            )
-        else:
-            state, reasons = (
-                ("engaged" if status.state == status.ENGAGED else "stopping"),
-                status.alerts,
-            )
-        # Texts hold measured values, which change all the time.
-        if (gist := (state, *(reason.name for reason in reasons[:1]))) != self._said:
+        reasons = (status.alerts or status.gates)[:1]
+        # A reason's text holds measured values, which change all the time.
+        if (gist := (STATES[status.state], *(reason.name for reason in reasons))) != self._said:
             self._said = gist
-            why = (f"{reason.text}. {reason.remedy}".rstrip() for reason in reasons[:1])
-            print(": ".join((state, *why)), flush=True)
+            why = (f"{reason.text}. {reason.remedy}".rstrip() for reason in reasons)
+            print(STATES[status.state], *why, sep=": ", flush=True)
