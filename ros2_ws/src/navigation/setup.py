@@ -10,4 +10,11 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
+    entry_points={
+        "console_scripts": [
+            "journal = beampilot_navigation.journal:Journal.main",
+            "navigator = beampilot_navigation.navigator:Navigator.main",
+            "router = beampilot_navigation.routing.router:Router.main",
+        ]
+    },
 )

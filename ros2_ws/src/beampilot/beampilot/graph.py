@@ -13,6 +13,9 @@ from beampilot_core.settings import build, describe
 from beampilot_hud.hud import Hud
 from beampilot_hud.video import Film
 from beampilot_hud.window import Window
+from beampilot_navigation.journal import Journal
+from beampilot_navigation.navigator import Navigator
+from beampilot_navigation.routing.router import Router
 from beampilot_perception.bsm import Bsm
 from beampilot_perception.leads import Leads
 from beampilot_perception.model import Model
@@ -30,10 +33,10 @@ EVERY_NODE = "**"
 
 # The stack itself, which is the same for every backend. Lockstep fires timers in this order.
 ASSIST: tuple[type[Daemon], ...] = (PoseFilter, Leads, Learner, Planner, Supervisor, Controller)
-ROUTE: tuple[type[Daemon], ...] = ()  # what trips add
+ROUTE: tuple[type[Daemon], ...] = (Router, Navigator, Journal)  # what trips add
 DAEMONS: tuple[type[Daemon], ...] = (
     *(Simulator, Camera, Model, IdealModel, Radar, Bsm),
-    *(*ASSIST, Hud, Window, Film, Recorder),
+    *(*ROUTE, *ASSIST, Hud, Window, Film, Recorder),
 )
 
 
@@ -99,7 +102,10 @@ def sim_graph(
     loaded = build(ScenarioSettings, chosen, "").load()
     sensors = loaded.ego.sensors
     eyes = (Camera, Model) if "camera" in sensors else (IdealModel,)
-    graph = Graph((Simulator, *eyes, *((Radar,) if "radar" in sensors else ()), Bsm, *ASSIST))
+    senses: tuple[type[Daemon], ...] = (*eyes, *((Radar,) if "radar" in sensors else ()), Bsm)
+    if loaded.map and "truth" in sensors:  # a town has no one lane to be ideal about
+        senses = ()
+    graph = Graph((Simulator, *senses, *(ROUTE if loaded.trip else ()), *ASSIST))
     graph.set(EVERY_NODE, chosen | {"seed": loaded.seed})
     graph.set(Learner.name, {"folder": ""})  # every scenario starts from a clean state
     if out:

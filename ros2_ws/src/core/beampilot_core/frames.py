@@ -25,6 +25,16 @@ def quaternion(roll: float, pitch: float, yaw: float) -> msgs.Quaternion:
     )
 
 
+def angles(turn: msgs.Quaternion) -> tuple[float, float, float]:
+    """Return roll, pitch and yaw."""
+    x, y, z, w = turn.x, turn.y, turn.z, turn.w
+    return (
+        math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)),
+        math.asin(min(max(2 * (w * y - z * x), -1.0), 1.0)),
+        math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)),
+    )
+
+
 def transform(
     time: float,
     parent: str,

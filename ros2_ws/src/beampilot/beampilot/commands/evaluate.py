@@ -19,7 +19,7 @@ from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core.errors import InputError
 from beampilot_core.files import set_aside, user_path, write_atomically
-from beampilot_simulator.scenario import MAX_SEED, bundled_scenarios, find_scenario
+from beampilot_simulator.scenario import MAX_SEED, bundled_scenarios, find_scenario, load_scenario
 from beampilot_simulator.simulator import Simulator
 
 # Heading, summary key, and how the seeds are put together.
@@ -62,6 +62,8 @@ def run(options: argparse.Namespace) -> int:
     for name in _expand(options.scenarios or bundled_scenarios()):
         graph = sim_graph(name, via=options.via)
         apply_overrides(graph, options.params_file, options.set)
+        if town := load_scenario(name).map:  # found beside the scenario, which workers get a copy of
+            graph.set(EVERY_NODE, {"map": town})
         first, text = (
             graph.values[graph.named(Simulator.name)]["seed"],
             find_scenario(name).read_bytes(),

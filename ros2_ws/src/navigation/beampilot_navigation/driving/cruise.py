@@ -1,0 +1,147 @@
+"""Follow one route: put the rules together, and obey the nearest hold."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.msgs import TripStatus
+from beampilot_navigation.car import Car
+from beampilot_navigation.driving import following, merging
+from beampilot_navigation.driving.crossings import Crossings
+from beampilot_navigation.driving.following import SAME_WAY, Ahead
+from beampilot_navigation.driving.give_way import GiveWay
+from beampilot_navigation.driving.holds import Cause, Hold
+from beampilot_navigation.driving.line import Line
+from beampilot_navigation.driving.passing import Passing
+from beampilot_navigation.driving.signals import Signals
+from beampilot_navigation.driving.stuck import Stuck
+from beampilot_navigation.driving.threats import Threat, Threats
+from beampilot_navigation.lookout import Lookout
+from beampilot_navigation.roads import RoadMap
+from beampilot_navigation.situation import Order, Situation
+from beampilot_navigation.stretch import Stretch
+
+# m behind what stands in the way: in a queue, and where the car may have to steer round it.
+QUEUE_GAP, STEERING_GAP, THREAT_GAP = 3.0, 7.0, 1.0
+NEAR_JUNCTION = 60.0  # m, within which a standing car is most likely queueing
+APPROACH, REACHED = 30.0, 0.5  # m from the goal; m from a hold
+SIGNAL_TIME, MOVING_ASIDE = 3.0, 0.3  # s ahead, and m of shift in that time that is signalled
+STATES = {
+    Cause.GOAL: TripStatus.APPROACHING,
+    Cause.SIGNAL: TripStatus.WAITING_FOR_SIGNAL,
+    Cause.TRAFFIC: TripStatus.WAITING_FOR_TRAFFIC,
+    Cause.VEHICLE: TripStatus.WAITING_FOR_TRAFFIC,
+    Cause.OBSTACLE: TripStatus.WAITING_FOR_TRAFFIC,
+}
+
+
+class Cruise:
+    def __init__(self, roads: RoadMap, route: msgs.Route, car: Car, lookout: Lookout) -> None:
+        self.route, self.line, self._lookout = route, Line(route), lookout
+        self._signals = Signals(route, self.line.lane)
+        self._crossings = Crossings(roads, route, self.line.lane, car)
+        self._give_way, self._threats = GiveWay(self._crossings), Threats()
+        self._passing, self.stuck = Passing(self.line, roads.keep_left), Stuck()
+        self.hold: Hold | None = None  # the one that the car has come to
+        self.is_stuck = False
+        self.threats: list[Threat] = []
+
+    def step(self, now: Situation) -> Order:
+        line, settings = self.line, now.settings
+        line.locate(now)
+        obeys = settings.obey_speed_limits and now.limits.profile != "racer"
+        limit = np.minimum(self.route.speed_limit, settings.top_speed) if obeys else settings.top_speed
+        ahead = Stretch(now, line.path, line.station, limit)
+        in_path = following.in_path(now, line, ahead)
+        leads = [following.as_lead(now, *each, max(each.vehicle.alignment, 0.0)) for each in in_path[:3]]
+        holds = list(self._holds(now, ahead, in_path))
+        self._meet_threats(now, ahead, in_path, holds, leads)
+
+        hold = min(holds, key=lambda each: each.station)
+        distance = hold.station - line.station
+        self.hold = hold if distance < REACHED else None
+        self.is_stuck = self.stuck.update(now, line, self.hold, in_path, self._signals.ours)
+        state, reason = TripStatus.DRIVING, self._passing.reason
+        slowing = max(now.braking_distance(now.limits.decel / 2), REACHED)
+        if distance < (APPROACH if hold.cause == Cause.GOAL else slowing):
+            state, reason = STATES[hold.cause], hold.reason
+        elif not reason:
+            close = in_path and in_path[0].gap < 10.0 + 3.0 * now.speed
+            reason = f"following vehicle {in_path[0].vehicle.id}" if close else "on the route"
+        order = Order(state, reason, line.path, line.station, hold.station, limit, leads)
+        order.blinker, order.evading = self._blinker(now), self._passing.evading
+        return order
+
+    def out_of_junction(self, station: float) -> float:
+        """Return a station to stop at, moved on past the junction that it may be in."""
+        index = self.line.path.index(station)
+        return self._crossings.span(index)[1] + 1.0 if self._crossings.busy[index] else station
+
+    def _holds(self, now: Situation, ahead: Stretch, in_path: list[Ahead]) -> Iterator[Hold]:
+        line = self.line
+        yield Hold(self.route.end, Cause.GOAL, "nearing the stop")
+        yield from self._signals.holds(now, ahead)
+        others = [v for v in now.vehicles if not following.in_line(v, line)]
+        signs = self._signals.ours
+        yield from self._give_way.holds(now, ahead, others, signs)
+        yield from merging.holds(now, line, ahead)
+        yield from self._passing.update(now, ahead, in_path[0] if in_path else None)
+        if (run := self._lookout.free_run(now, ahead)) < math.inf:
+            yield self._short_of(ahead, run, STEERING_GAP, Cause.OBSTACLE, "an obstacle blocks the way")
+        for gap, vehicle in in_path:
+            if vehicle.standing:
+                junctions = self.route.junctions - vehicle.station
+                queueing = ((junctions > -20.0) & (junctions < NEAR_JUNCTION)).any()
+                room = QUEUE_GAP if queueing else STEERING_GAP
+                yield self._short_of(ahead, gap, room, Cause.VEHICLE, f"vehicle {vehicle.id} stands in the way")
+            if vehicle.alignment > SAME_WAY:
+                rests = gap + vehicle.speed**2 / (2 * max(-vehicle.accel, 0.2 * (vehicle.speed < 2.0), 1e-3))
+                if vehicle.accel < 0.2:
+                    yield from self._keep_clear(now, ahead, ahead.station_at(rests - QUEUE_GAP))
+
+    def _short_of(self, ahead: Stretch, run: float, room: float, cause: Cause, reason: str) -> Hold:
+        """What lies beyond the goal may be closed up to."""
+        if ahead.station_at(run - THREAT_GAP / 2) > self.route.end:
+            room = 0.0
+        return Hold(ahead.station_at(run - room), cause, reason)
+
+    def _keep_clear(self, now: Situation, ahead: Stretch, rest: float) -> Iterator[Hold]:
+        """Wait before a junction, if a queue would make us come to `rest` inside it."""
+        busy = self._crossings.busy
+        if rest < min(self.route.end, len(busy)) and busy[max(int(rest), 0)]:
+            first, _ = self._crossings.span(int(rest))
+            if first - ahead.station > now.braking_distance(now.limits.decel):
+                yield Hold(first - 1, Cause.VEHICLE, "keeping the junction clear")
+
+    def _meet_threats(
+        self, now: Situation, ahead: Stretch, in_path: list[Ahead], holds: list[Hold], leads: list[msgs.Lead]
+    ) -> None:
+        line, known = self.line, {each.vehicle.id for each in in_path} | self._give_way.yielding
+        others = [
+            v
+            for v in now.vehicles
+            if v.id not in known and not (v.station < line.station and following.in_line(v, line))
+        ]
+        stop = min(hold.station for hold in holds) - line.station
+        stop = max(stop, now.braking_distance(now.limits.emergency_decel))
+        self.threats = self._threats.find(now, line, ahead, others, stop, self._crossings.busy)
+        for vehicle, time, miss, distance in self.threats:
+            gap = vehicle.station - vehicle.length / 2 - line.station - now.car.nose
+            if vehicle.alignment > following.LINE_ALIGNMENT and gap > 0:  # it is cutting in
+                leads.append(following.as_lead(now, gap, vehicle, vehicle.alignment))
+            else:
+                reason = f"vehicle {vehicle.id} would come within {max(miss, 0.0):.1f} m in {time:.1f} s"
+                holds.append(Hold(ahead.station_at(distance - THREAT_GAP), Cause.TRAFFIC, reason))
+                leads.append(following.as_lead(now, distance + THREAT_GAP, vehicle, 0.0))
+
+    def _blinker(self, now: Situation) -> int:
+        line = self.line
+        soon = line.path.index(line.station + max(SIGNAL_TIME * now.speed, 8.0))
+        shift = line.shift[max(line.index - 4, 0) : soon + 1]
+        if abs(move := shift[-1] - shift[0]) > MOVING_ASIDE:
+            return int(np.sign(move))
+        # Astride a line, the signal stays on.
+        astride = MOVING_ASIDE < abs(shift[0]) < self.route.lane_width[line.index] - MOVING_ASIDE
+        return int(np.sign(shift[0])) if astride else int(self.route.blinker[line.index])

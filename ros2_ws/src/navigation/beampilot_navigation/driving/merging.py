@@ -1,0 +1,70 @@
+"""Move into another lane only when those who drive in it leave room."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from beampilot_navigation.driving.following import SAME_WAY
+from beampilot_navigation.driving.holds import Cause, Hold
+from beampilot_navigation.driving.line import Line
+from beampilot_navigation.situation import Situation
+from beampilot_navigation.stretch import Stretch
+from beampilot_navigation.vehicles import Vehicle
+
+HORIZON = 6.0  # s
+SIDE_MARGIN, END_MARGIN = 0.5, 2.5  # m
+THEIR_REACTION, THEIR_DECEL = 0.8, 2.5  # s and m/s^2 that we may ask of whoever ends up behind us
+CROSSING_MARGIN = 2.0  # s between being back in lane and an oncoming vehicle's arrival
+FIRM_DECEL = 4.0  # m/s^2
+
+
+def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[Hold]:
+    """Yield a hold before each place where our line enters a lane too near to a vehicle in it."""
+    across = line.across[ahead.first : ahead.first + len(ahead.distances)]
+    if np.ptp(across) < SIDE_MARGIN:
+        return
+    for vehicle in now.vehicles:
+        if vehicle.alignment < SAME_WAY or (vehicle.standing and vehicle.station < line.station):
+            continue
+        shared = abs(across - vehicle.left) < (vehicle.width + now.car.width) / 2 + SIDE_MARGIN
+        entry = int(shared.argmax())
+        if not entry or (time := ahead.times[entry]) > HORIZON:
+            continue
+        lead = vehicle.station + vehicle.speed * time - ahead.stations[entry] - now.car.centre
+        closing = max(vehicle.speed - ahead.speeds[entry], 0.0)
+        touching = (vehicle.length + now.car.length) / 2 + END_MARGIN
+        behind = touching + THEIR_REACTION * vehicle.speed * 0.5 + closing**2 / (2 * THEIR_DECEL)
+        # The nose is in the other lane before the rear axle is.
+        stop = ahead.stations[entry] - now.car.nose
+        if -behind < lead < touching:
+            soonest = line.station + now.braking_distance(FIRM_DECEL)
+            yield Hold(max(stop, soonest), Cause.TRAFFIC, f"letting vehicle {vehicle.id} pass")
+
+
+def in_the_way(
+    now: Situation, band: tuple[float, float], span: tuple[float, float], duration: float, room: float = 1.0
+) -> Vehicle | None:
+    """Return a moving vehicle that would come into a part of the road while we use it.
+
+    `band` holds our rightmost and leftmost offset there, and `span` the first and last station.
+    """
+    first, last = span[0] - now.car.tail, span[1] + now.car.nose
+    for vehicle in now.vehicles:
+        reach = (vehicle.width + now.car.width) / 2 + SIDE_MARGIN
+        if vehicle.standing or not band[0] - reach < vehicle.left < band[1] + reach:
+            continue
+        speed = vehicle.speed + max(vehicle.accel, 0.0) * 2.0
+        if vehicle.alignment < -SAME_WAY:
+            arrives = (vehicle.station - vehicle.length / 2 - last) / speed
+            if vehicle.station + vehicle.length / 2 > first and arrives < room * (duration + CROSSING_MARGIN):
+                return vehicle
+        elif vehicle.alignment > SAME_WAY:
+            closing = max(speed - now.speed, 0.0)
+            behind = room * (max(15.0, speed) + 4.0 * closing)
+            before = room * max(END_MARGIN + now.car.nose, 2.0 * now.speed + 4.0 * (now.speed - speed))
+            if -behind < vehicle.station - span[0] < before + vehicle.length / 2:
+                return vehicle
+        elif first - 5.0 < vehicle.station < last + 5.0 and math.isfinite(vehicle.left):
+            return vehicle
+    return None

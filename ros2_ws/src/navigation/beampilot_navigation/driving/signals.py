@@ -1,0 +1,71 @@
+"""Traffic lights and signs."""
+
+import math
+from collections.abc import Iterator
+
+from beampilot_core import msgs
+from beampilot_core.msgs import TrafficSignal
+from beampilot_navigation.driving.holds import Cause, Hold
+from beampilot_navigation.path import Path
+from beampilot_navigation.situation import Situation
+from beampilot_navigation.stretch import Stretch
+
+SHORT_OF_LINE = 1.0  # m
+YELLOW_TIME = 2.6  # s of yellow that can be counted on
+HARD_DECEL = 6.0  # m/s^2, for a red light
+SIGN_WAIT, AT_SIGN = 1.0, 2.0  # s at rest; m from where the car was to stop
+
+Key = tuple[int, int]
+
+
+class Signals:
+    def __init__(self, route: msgs.Route, path: Path) -> None:
+        self._path = path
+        self._edges: dict[Key, list[float]] = {}  # a route may drive an edge twice
+        edges = zip(route.from_node.tolist(), route.to_node.tolist(), strict=True)
+        for key, station in zip(edges, route.edge_stations.tolist(), strict=True):
+            self._edges.setdefault(key, []).append(station)
+        self._lines: dict[tuple[Key, float, float], list[float]] = {}
+        self._yellow_since: dict[float, float] = {}  # these three by the line's station
+        self._stopping: set[float] = set()
+        self._rested: dict[float, float] = {}
+        self.ours: list[tuple[float, int]] = []  # the station and action of each on the route
+
+    def holds(self, now: Situation, ahead: Stretch) -> Iterator[Hold]:
+        if now.signals is not None:  # otherwise the last that were reported stand
+            self.ours = sorted(
+                (line, signal.action)
+                for signal in now.signals
+                if (signal.from_node, signal.to_node) in self._edges
+                for line in self._stations(signal)
+            )
+        if not now.settings.obey_signals:
+            return
+        for line, action in self.ours:
+            room = line - now.car.nose - ahead.station
+            if room > 0 and (reason := self._why_stop(now, ahead, line, action, room)):
+                yield Hold(line - now.car.nose - SHORT_OF_LINE, Cause.SIGNAL, reason)
+
+    def _stations(self, signal: TrafficSignal) -> list[float]:
+        key = (signal.from_node, signal.to_node), signal.x, signal.y
+        if key not in self._lines:
+            locate = self._path.locate
+            self._lines[key] = [locate(signal.x, signal.y, near)[0] for near in self._edges[key[0]]]
+        return self._lines[key]
+
+    def _why_stop(self, now: Situation, ahead: Stretch, line: float, action: int, room: float) -> str:
+        if action == TrafficSignal.STOP_SIGN:
+            if now.at_rest and room < SHORT_OF_LINE + AT_SIGN:
+                self._rested.setdefault(line, now.time)
+            return "a stop sign" if now.time - self._rested.get(line, math.inf) < SIGN_WAIT else ""
+        if action not in (TrafficSignal.YELLOW, TrafficSignal.RED):
+            self._stopping.discard(line)
+            self._yellow_since.pop(line, None)
+            return "the signals are not being reported" if now.signals is None else ""
+        yellow_for = now.time - self._yellow_since.setdefault(line, now.time)
+        too_late = yellow_for + ahead.time_at(line - now.car.nose) > YELLOW_TIME
+        must = action == TrafficSignal.RED or too_late
+        if now.braking_distance(HARD_DECEL if must else now.limits.decel) < room - 0.5 * (not must):
+            self._stopping.add(line)  # and once the car has begun to stop, it does not think again
+        colour = "a red light" if action == TrafficSignal.RED else "a yellow light"
+        return colour if line in self._stopping else ""

@@ -1,0 +1,61 @@
+"""Watch the path ahead for what is built on it or has fallen there."""
+
+import math
+from collections.abc import Generator
+
+import numpy as np
+
+from beampilot_core.arrays import Floats
+from beampilot_navigation.car import Boxes, free_run
+from beampilot_navigation.rays import Rays
+from beampilot_navigation.situation import Situation
+from beampilot_navigation.stretch import Stretch
+
+PERIOD = 0.2  # s
+SEGMENT, SEGMENT_TURN = 10.0, 0.3  # m and rad, at most, that one straight ray stands for
+MEMORY = 2.0  # s; a thin post is met only by the scans that happen to line up with it
+MARGIN, GOLDEN = 0.05, 0.618
+
+
+class Lookout:
+    def __init__(self, rays: Rays) -> None:
+        self._rays = rays
+        self._scan: Generator[None, None, Floats | None] | None = None
+        self._began, self._scans = -math.inf, 0
+        self._seen: list[tuple[float, Floats]] = []
+
+    def free_run(self, now: Situation, ahead: Stretch) -> float:
+        """Return the distance to the first thing in the way; infinite if there is none."""
+        if self._scan is None and not 0 <= now.time - self._began < PERIOD:
+            self._began, self._scans = now.time, self._scans + 1
+            self._scan = self._rays.walls(*self._lines(now, ahead))
+        try:
+            if self._scan:
+                next(self._scan)
+        except StopIteration as done:
+            self._scan = None
+            self._seen = [each for each in self._seen if now.time - each[0] < MEMORY]
+            if done.value is not None and len(done.value):
+                self._seen.append((now.time, done.value))
+        if not self._seen:
+            return math.inf
+        x, y = np.concatenate([points for _, points in self._seen]).T[:, :, None]
+        return float(free_run(ahead.boxes, ahead.distances, Boxes(x, y, 0 * x, 0.0, 0.0), MARGIN).min())
+
+    def _lines(self, now: Situation, ahead: Stretch) -> tuple[Floats, Floats]:
+        """Return lines along the tracks of the leading bumper's corners, and two between them."""
+        path, boxes, car = ahead.path, ahead.boxes, now.car
+        count = max(ahead.distances.searchsorted(12.0 + now.braking_distance(now.limits.decel / 2)), 2)
+        turned = abs(np.diff(path.heading[:count], prepend=path.heading[0])).cumsum()
+        used = (ahead.distances[:count] / SEGMENT + turned / SEGMENT_TURN).astype(int)
+        knots = np.unique([0, *np.flatnonzero(np.diff(used)) + 1, len(used) - 1])
+        wander = self._scans * GOLDEN % 1
+        left = car.width / 2 * np.array([-1.0, wander - 1, wander, 1.0])[:, None]
+        cos, sin = np.cos(path.heading[knots]), np.sin(path.heading[knots])
+        # The first point is back inside the car, so that nothing slips between it and the rays.
+        front = np.where(knots == 0, 0.0, car.length / 2)
+        # A map's heights are coarse, but the car knows its own.
+        height = path.z[knots] + now.pose.z - path.z[0] + 0 * left
+        x, y = boxes.x[knots] + front * cos - left * sin, boxes.y[knots] + front * sin + left * cos
+        points = np.stack([x, y, height], axis=-1)
+        return points[:, :-1].reshape(-1, 3), points[:, 1:].reshape(-1, 3)

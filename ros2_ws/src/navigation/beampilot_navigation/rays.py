@@ -1,0 +1,59 @@
+"""Ask the backend to cast rays, and collect the answers."""
+
+import itertools
+from collections.abc import Callable, Generator
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+
+BATCH = 512
+RETRY_STEPS, PATIENCE_STEPS = 6, 60  # of the navigator, without an answer
+# m above the road. What both meet at the same distance is upright, and not a rise in the road.
+HEIGHTS, UPRIGHT = (0.35, 0.5), 0.3
+
+
+class Rays:
+    def __init__(self, send: Callable[[msgs.RayRequest], None]) -> None:
+        self._send = send
+        self._ids = itertools.count(1)
+        self._hits = msgs.RayHits()
+
+    def take(self, hits: msgs.RayHits) -> None:
+        self._hits = hits
+
+    def cast(self, starts: Floats, ends: Floats) -> Generator[None, None, Floats | None]:
+        """Yield until every ray is answered, and return how far each got; infinite if clear.
+
+        Return None if the backend does not answer.
+        """
+        ranges = np.maximum(np.linalg.norm(ends - starts, axis=1), 1e-3)
+        directions, distances = (ends - starts) / ranges[:, None], np.empty(len(starts))
+        for first in range(0, len(starts), BATCH):
+            part, request = slice(first, first + BATCH), msgs.RayRequest(id=next(self._ids))
+            request.origins = starts[part].ravel().astype(np.float64)
+            request.directions = directions[part].ravel().astype(np.float32)
+            request.ranges = ranges[part].astype(np.float32)
+            for waited in itertools.count():
+                if self._hits.id == request.id and len(self._hits.distances) == len(request.ranges):
+                    break
+                if waited == PATIENCE_STEPS:
+                    return None
+                if waited % RETRY_STEPS == 0:
+                    self._send(request)
+                yield
+            distances[part] = self._hits.distances
+        return np.where(distances < ranges - 1e-3, distances, np.inf)
+
+    def walls(self, starts: Floats, ends: Floats) -> Generator[None, None, Floats | None]:
+        """Return the points (n, 2) at which something upright stands on lines along the ground."""
+        lifts = np.array([(0.0, 0.0, height) for height in HEIGHTS])[:, None]
+        hits = yield from self.cast((starts + lifts).reshape(-1, 3), (ends + lifts).reshape(-1, 3))
+        if hits is None:
+            return None
+        low, high = hits.reshape(2, -1)
+        met = np.isfinite(low) & (high <= low + UPRIGHT)
+        runs = (ends - starts)[met]
+        points: Floats = starts[met] + runs * (low[met] / np.linalg.norm(runs, axis=1))[:, None]
+        return points[:, :2]

@@ -1,0 +1,79 @@
+"""What the navigator knows at one moment, and what it decides."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_navigation.car import Boxes, Car
+from beampilot_navigation.path import Path
+from beampilot_navigation.settings import NavigatorSettings
+from beampilot_navigation.vehicles import Vehicle
+
+AT_REST = 0.1  # m/s
+REACTION_TIME = 0.3  # s from a decision until the brakes bite
+
+
+class Pose(NamedTuple):
+    """The rear axle in the map."""
+
+    x: float
+    y: float
+    z: float
+    yaw: float
+
+    def ahead(self, distance: float) -> msgs.Point:
+        x, y = self.x + distance * math.cos(self.yaw), self.y + distance * math.sin(self.yaw)
+        return msgs.Point(x, y, self.z)
+
+
+@dataclass
+class Situation:
+    time: float
+    pose: Pose
+    grade: float  # rise for each metre forward
+    speed: float
+    car: Car
+    gearbox: msgs.Gearbox
+    vehicles: list[Vehicle]
+    signals: list[msgs.TrafficSignal] | None  # None while they are not being reported
+    limits: msgs.Limits
+    set_speed: float
+    settings: NavigatorSettings
+
+    @property
+    def at_rest(self) -> bool:
+        return abs(self.speed) < AT_REST
+
+    def miss(self, point: msgs.Point) -> float:
+        """Return how far the car's middle is from a point."""
+        middle = self.pose.ahead(self.car.centre)
+        return math.hypot(point.x - middle.x, point.y - middle.y)
+
+    def braking_distance(self, decel: float) -> float:
+        return abs(self.speed) * REACTION_TIME + self.speed**2 / (2 * decel)
+
+
+@dataclass
+class Order:
+    """What the car is to do until the next decision. With no path, it stops where it is going."""
+
+    state: int
+    reason: str
+    path: Path | None = None
+    station: float = 0.0  # near which the car is on the path
+    stop: float = 0.0  # the station to be at rest by
+    speed_limit: Floats | float = 0.0  # one for each point of the path, or for all
+    leads: list[msgs.Lead] = field(default_factory=list)
+    gearbox: msgs.Gearbox = field(default_factory=msgs.Gearbox)
+    blinker: int = msgs.Blinker.NONE
+    evading: bool = False
+
+
+def footprints(vehicles: list[Vehicle]) -> Boxes:
+    """Return the vehicles' boxes as columns."""
+    table = np.array([(v.x, v.y, v.yaw, v.length, v.width) for v in vehicles]).reshape(-1, 5)
+    return Boxes(*table.T[:, :, None])

@@ -1,0 +1,154 @@
+"""One trip from its first route to its last stop, as a script that yields an order a step."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from beampilot_core import msgs
+from beampilot_core.msgs import TripStatus
+from beampilot_navigation.driving.cruise import Cruise
+from beampilot_navigation.driving.holds import Cause
+from beampilot_navigation.driving.stuck import WAITING_LIMIT
+from beampilot_navigation.lookout import Lookout
+from beampilot_navigation.manoeuvres.manoeuvres import Manoeuvres, Script
+from beampilot_navigation.rays import Rays
+from beampilot_navigation.roads import RoadMap
+from beampilot_navigation.situation import Order, Situation
+
+ROUTE_RETRY, ROUTE_PATIENCE = 3.0, 30.0  # s
+ARRIVED, AT_PUMP = 0.3, 10.0  # m from a stop
+OFF_ROUTE, MAX_REPLANS = 4.0, 5  # m; in a row, without getting anywhere
+STEER_IN, STEER_IN_ANGLE = 5.0, 0.6  # m and rad off the path, from which the car simply steers in
+PROGRESS = 40.0  # m after which trouble counts as new trouble
+
+
+class TripError(Exception):
+    """The trip cannot go on, for the reason given."""
+
+
+class Stop(NamedTuple):
+    point: msgs.Point
+    refuel: bool = False
+
+
+class Services(NamedTuple):
+    """What a trip needs of the node that runs it."""
+
+    latest: Callable[[], Situation]
+    roads: RoadMap
+    rays: Rays
+    ask_route: Callable[[msgs.Point, list[msgs.Point]], Callable[[], msgs.Route | None]]
+    refuel: Callable[[], None]
+
+
+class Trip:
+    def __init__(self, services: Services, stops: list[msgs.Point], follow: list[msgs.Point]) -> None:
+        self._services, self._latest, self._follow = services, services.latest, follow
+        self.stops = deque(map(Stop, stops))
+        self.cruise: Cruise | None = None
+        self.manoeuvres = Manoeuvres(services.latest, services.roads, services.rays)
+        self.note = ""  # about a detour that could not be made
+
+    def run(self) -> Script[None]:
+        """Go through the stops that are left. Starting it afresh plans afresh."""
+        while self.stops:
+            stop = self.stops[0]
+            try:
+                yield from self._go_to(stop)
+            except TripError as error:
+                if not stop.refuel:
+                    raise
+                self.note = f"not refuelled: {error}"
+            else:
+                if len(self.stops) > 1:
+                    yield from self._wait_at(stop)
+            self.stops.popleft()
+
+    def _wait_at(self, stop: Stop) -> Script[None]:
+        began = self._latest().time
+        while (now := self._latest()).time - began <= now.settings.stop_time:
+            yield Order(TripStatus.PAUSED, "refuelling" if stop.refuel else "at a stop")
+        if stop.refuel:
+            self._services.refuel()
+
+    def _go_to(self, stop: Stop) -> Script[None]:
+        tolerance = AT_PUMP if stop.refuel else ARRIVED
+        if self._latest().miss(stop.point) > tolerance or not self._latest().at_rest:
+            for _ in range(MAX_REPLANS):
+                cruise = yield from self._plan(stop)
+                if (yield from self._drive(cruise)):
+                    break
+            else:
+                raise TripError(f"the car left its route {MAX_REPLANS} times")
+        attempts = 0
+        while (now := self._latest()).miss(stop.point) > tolerance:
+            if (attempts := attempts + 1) > now.settings.recovery_attempts:
+                why = self.manoeuvres.trouble or "the car cannot be placed more exactly"
+                raise TripError(f"stopped {now.miss(stop.point):.1f} m from the goal: {why}")
+            yield from self.manoeuvres.reach(stop.point)
+
+    def _plan(self, stop: Stop) -> Script[Cruise]:
+        follow = [] if stop.refuel else self._follow
+        began, asked = self._latest().time, -math.inf
+        while True:
+            now = self._latest()
+            if now.time - began > ROUTE_PATIENCE:
+                raise TripError(f"the router has not answered for {ROUTE_PATIENCE:.0f} s")
+            if now.time - asked > ROUTE_RETRY:
+                asked, answer = now.time, self._services.ask_route(stop.point, follow)
+            if route := answer():
+                break
+            # A car that is still on its last route goes on along it meanwhile.
+            order = self.cruise.step(now) if self.cruise else Order(0, "")
+            order.state, order.reason = TripStatus.PLANNING, "finding a route"
+            yield order
+        if route.problem:
+            raise TripError(route.problem)
+        self.cruise = Cruise(self._services.roads, route, now.car, Lookout(self._services.rays))
+        return self.cruise
+
+    def _drive(self, cruise: Cruise) -> Script[bool]:
+        """Return true at rest at the route's end, and false if the car has left the route."""
+        line, manoeuvres = cruise.line, self.manoeuvres
+        yield from self._join(cruise)
+        attempts, troubled_at = 0, -math.inf
+        while True:
+            now = self._latest()
+            order = cruise.step(now)
+            if abs(line.off_path) > OFF_ROUTE:
+                self.cruise = None
+                return False
+            if now.at_rest and cruise.route.end - line.station < ARRIVED * 0.8:
+                self.cruise = None
+                return True
+            if cruise.stuck.waited(now) > WAITING_LIMIT:
+                raise TripError(f"no progress for {WAITING_LIMIT:.0f} s: {order.reason}")
+            if not cruise.is_stuck:
+                yield order
+                continue
+            hold = cruise.hold
+            if hold and hold.cause != Cause.GOAL and cruise.route.end - line.station < 20.0:
+                self.cruise = None
+                return True  # the exact approach finds its own way round
+            attempts = attempts + 1 if line.station - troubled_at < PROGRESS else 1
+            troubled_at = line.station
+            if attempts > now.settings.recovery_attempts:
+                cause = hold.reason if hold else "the car does not move"
+                tries = f"{attempts - 1} attempt{'s' * (attempts > 2)}"
+                raise TripError(f"stuck after {tries}: {cause}; {manoeuvres.trouble}".rstrip("; "))
+            yield from manoeuvres.recover(line, frozen=hold is None)
+            cruise.stuck.reset()
+
+    def _join(self, cruise: Cruise) -> Script[None]:
+        line = cruise.line
+        for _ in range(self._latest().settings.recovery_attempts):
+            now = self._latest()
+            line.station, left, heading = line.lane.locate(now.pose.x, now.pose.y, line.station)
+            askew = abs(math.remainder(now.pose.yaw - heading, math.tau))
+            if abs(left) < STEER_IN and askew < STEER_IN_ANGLE:
+                line.join(now, max(8.0 + 3.0 * abs(left), 3.5 * now.speed))
+                return
+            if (yield from self.manoeuvres.join(line)):
+                return
+        raise TripError(f"cannot get onto the road: {self.manoeuvres.trouble}")
