@@ -30,7 +30,9 @@ class Dispatch:
     def start(self, services: Services, stops: list[msgs.Point], follow: list[msgs.Point]) -> None:
         self._latest, old = services.latest, self.trip
         self.trip, self.number = Trip(services, stops, follow), self.number + 1
-        self.trip.cruise = old.cruise if old and old.cruise and self.order.path is old.cruise.line.path else None
+        self.trip.cruise = (
+            old.cruise if old and old.cruise and self.order.path is old.cruise.line.path else None
+        )
         self.outcome, self._paused = TripStatus.NONE, False
         self._script = self._run(self.trip)
 
@@ -71,7 +73,11 @@ class Dispatch:
             if order := next(script, None):
                 self.order = order
                 break
-        if self.trip and not self.in_control and (abs(now.speed) < ROLLING or self.order.state != TripStatus.PLANNING):
+        if (
+            self.trip
+            and not self.in_control
+            and (abs(now.speed) < ROLLING or self.order.state != TripStatus.PLANNING)
+        ):
             self.in_control, self.control, self._asked = True, self.control + 1, now.time
 
     def without_pose(self, status: DriveStatus, game_paused: bool) -> None:
@@ -115,7 +121,9 @@ class Dispatch:
         elif self._asked < math.inf:
             if time - self._asked > ENGAGE_TIME:
                 gates = "; ".join(gate.text for gate in status.gates[:1])
-                self._close(TripStatus.FAILED, f"cannot take the controls: {gates or 'no supervisor'}")
+                self._close(
+                    TripStatus.FAILED, f"cannot take the controls: {gates or 'no supervisor'}"
+                )
         elif status.state == DriveStatus.OFF:
             self._close(self.outcome or TripStatus.TAKEN_OVER, told or "the driver has taken over")
         elif self.outcome == TripStatus.NONE:
@@ -123,7 +131,9 @@ class Dispatch:
 
     def _run(self, trip: Trip) -> Script[None]:
         if self.in_control and not (trip.cruise and self.order.path is trip.cruise.line.path):
-            yield from parking.halt(self._latest, None, self.order, TripStatus.PLANNING, "stopping first")
+            yield from parking.halt(
+                self._latest, None, self.order, TripStatus.PLANNING, "stopping first"
+            )
         try:
             yield from trip.run()
         except TripError as error:
@@ -149,7 +159,9 @@ class Dispatch:
         if (yield from parking.park(self._latest, reason)):
             self._close(self.outcome, reason)
         else:
-            self._close(TripStatus.FAILED, f"{reason}, but the car did not confirm that it is parked")
+            self._close(
+                TripStatus.FAILED, f"{reason}, but the car did not confirm that it is parked"
+            )
 
     def _close(self, outcome: int, reason: str) -> None:
         self.trip = self._script = None

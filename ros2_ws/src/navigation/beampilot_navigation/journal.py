@@ -32,7 +32,14 @@ class Journal(Daemon):
     """Writes each trip as JSON Lines: a snapshot a second, events as they happen, and a summary."""
 
     name = "journal"
-    reads = (topics.POSE, topics.CAR_STATE, topics.CONTROL, topics.GUIDANCE, topics.PLAN, topics.FUEL)
+    reads = (
+        topics.POSE,
+        topics.CAR_STATE,
+        topics.CONTROL,
+        topics.GUIDANCE,
+        topics.PLAN,
+        topics.FUEL,
+    )
     essential = False
     slow = True
     settings: JournalSettings
@@ -55,7 +62,10 @@ class Journal(Daemon):
         self._written = self._elapsed
         watched: dict[str, dict[str, object]] = {
             "state_changed": {"state": STATES[trip.state], "reason": trip.reason},
-            "gear_changed": {"gear": GEARS[car.gearbox.gear], "parking_brake": car.gearbox.parking_brake},
+            "gear_changed": {
+                "gear": GEARS[car.gearbox.gear],
+                "parking_brake": car.gearbox.parking_brake,
+            },
             "emergency_braking": {"active": bool(plan and plan.emergency_braking)},
             "goal_changed": {"goal": [trip.goal.x, trip.goal.y], "stops_left": trip.stops_left},
         }
@@ -64,12 +74,16 @@ class Journal(Daemon):
         for event, fields in watched.items():
             if fields != self._last.get(event, {"active": False}):
                 entered = fields.get("state") != self._last.get(event, {}).get("state")
-                self._counts[str(fields["state"]) if entered else event] += fields != {"active": False}
+                self._counts[str(fields["state"]) if entered else event] += fields != {
+                    "active": False
+                }
                 self._last[event] = fields
                 self._write(event, fields)
         if self._elapsed >= self._snapshots * SNAPSHOT_PERIOD:
             self._snapshots = int(self._elapsed / SNAPSHOT_PERIOD) + 1
-            self._write("snapshot", watched["state_changed"] | watched["gear_changed"] | self._snapshot(car))
+            self._write(
+                "snapshot", watched["state_changed"] | watched["gear_changed"] | self._snapshot(car)
+            )
         if trip.state == trip.OFF:
             self._close(trip.reason)
 
@@ -100,7 +114,10 @@ class Journal(Daemon):
     def _snapshot(self, car: msgs.CarState) -> dict[str, object]:
         at = (self.latest(topics.POSE) or msgs.Odometry()).pose.pose.position
         guidance = self.latest(topics.GUIDANCE) or msgs.Guidance()
-        command, fuel = self.latest(topics.CONTROL) or msgs.ControlCommand(), self.latest(topics.FUEL)
+        command, fuel = (
+            self.latest(topics.CONTROL) or msgs.ControlCommand(),
+            self.latest(topics.FUEL),
+        )
         lead = min(guidance.leads, key=lambda each: each.gap, default=None)
         return {
             "position": [round(each, 2) for each in (at.x, at.y, at.z)],

@@ -40,12 +40,16 @@ class Lookout:
         if not self._seen:
             return math.inf
         x, y = np.concatenate([points for _, points in self._seen]).T[:, :, None]
-        return float(free_run(ahead.boxes, ahead.distances, Boxes(x, y, 0 * x, 0.0, 0.0), MARGIN).min())
+        return float(
+            free_run(ahead.boxes, ahead.distances, Boxes(x, y, 0 * x, 0.0, 0.0), MARGIN).min()
+        )
 
     def _lines(self, now: Situation, ahead: Stretch) -> tuple[Floats, Floats]:
         """Return lines along the tracks of the leading bumper's corners, and two between them."""
         path, boxes, car = ahead.path, ahead.boxes, now.car
-        count = max(ahead.distances.searchsorted(12.0 + now.braking_distance(now.limits.decel / 2)), 2)
+        count = max(
+            ahead.distances.searchsorted(12.0 + now.braking_distance(now.limits.decel / 2)), 2
+        )
         turned = abs(np.diff(path.heading[:count], prepend=path.heading[0])).cumsum()
         used = (ahead.distances[:count] / SEGMENT + turned / SEGMENT_TURN).astype(int)
         knots = np.unique([0, *np.flatnonzero(np.diff(used)) + 1, len(used) - 1])

@@ -23,8 +23,15 @@ def decisions(header: msgs.Header, trip: Trip | None, order: Order) -> msgs.Mark
         return markers[-1]
 
     def line(name: str, path: Path, indices: list[int], width: float, colour: Colour) -> None:
-        points = zip(path.x[indices].tolist(), path.y[indices].tolist(), path.z[indices].tolist(), strict=True)
-        add(name, msgs.Marker.LINE_STRIP, width, colour).points = [msgs.Point(x, y, z + LIFT) for x, y, z in points]
+        points = zip(
+            path.x[indices].tolist(),
+            path.y[indices].tolist(),
+            path.z[indices].tolist(),
+            strict=True,
+        )
+        add(name, msgs.Marker.LINE_STRIP, width, colour).points = [
+            msgs.Point(x, y, z + LIFT) for x, y, z in points
+        ]
 
     def ball(name: str, x: float, y: float, z: float, size: float, colour: Colour) -> None:
         add(name, msgs.Marker.SPHERE, size, colour).pose.position = msgs.Point(x, y, z + size / 2)
@@ -36,13 +43,22 @@ def decisions(header: msgs.Header, trip: Trip | None, order: Order) -> msgs.Mark
     if cruise := trip.cruise:
         path, first = cruise.line.path, cruise.line.index
         # Closer together near the car, where the path's shape matters.
-        ahead = np.linspace(0.0, 1.0, ROUTE_POINTS) ** 2 * max(path.index(cruise.route.end) - first, 0)
+        ahead = np.linspace(0.0, 1.0, ROUTE_POINTS) ** 2 * max(
+            path.index(cruise.route.end) - first, 0
+        )
         line("route", path, np.unique(first + ahead.astype(int)).tolist(), 0.5, BLUE)
         for threat in cruise.threats:
             ball("threats", threat.vehicle.x, threat.vehicle.y, threat.vehicle.z + 1.0, 2.0, RED)
     if order.path:
         at = order.path.index(order.stop)
-        ball("hold", float(order.path.x[at]), float(order.path.y[at]), float(order.path.z[at]), 0.8, AMBER)
+        ball(
+            "hold",
+            float(order.path.x[at]),
+            float(order.path.y[at]),
+            float(order.path.z[at]),
+            0.8,
+            AMBER,
+        )
     corridors = trip.manoeuvres.corridors
     for path, fits in corridors[:: -max(len(corridors) // CORRIDORS, 1)]:
         indices = np.linspace(0, len(path.x) - 1, 15).astype(int).tolist()

@@ -79,7 +79,9 @@ class Navigator(Daemon):
         if goal.header.frame_id == frames.MAP:
             self.start_trip(now, msgs.StartTripRequest([goal.pose.position]))
         else:
-            self._complain(now, f"a goal must be in the {frames.MAP} frame: make it RViz's fixed frame")
+            self._complain(
+                now, f"a goal must be in the {frames.MAP} frame: make it RViz's fixed frame"
+            )
 
     @on(topics.DRIVER)
     def press(self, now: float, request: msgs.DriverRequest) -> None:
@@ -98,7 +100,9 @@ class Navigator(Daemon):
             if not self._dispatch.trip:
                 self._dispatch.refuse(self._complaint)
             return msgs.StartTripResponse(False, self._complaint)
-        services = Services(self._latest_situation, self._roads, self._rays, self._ask_route, self._refuel)
+        services = Services(
+            self._latest_situation, self._roads, self._rays, self._ask_route, self._refuel
+        )
         self._dispatch.start(services, stops, follow)
         return msgs.StartTripResponse(True, f"trip {self._dispatch.number} has begun")
 
@@ -153,7 +157,9 @@ class Navigator(Daemon):
         if not (pose and nearby and info and car):
             return
         time = seconds(pose.header.stamp)
-        if abs(time - seconds(nearby.header.stamp)) > 1e-3 or (self._situation and time == self._situation.time):
+        if abs(time - seconds(nearby.header.stamp)) > 1e-3 or (
+            self._situation and time == self._situation.time
+        ):
             return
         status, dispatch = self.latest(topics.STATUS) or msgs.DriveStatus(), self._dispatch
         base, (_, pitch, yaw) = pose.pose.pose.position, frames.angles(pose.pose.pose.orientation)
@@ -205,14 +211,20 @@ class Navigator(Daemon):
         assert self._situation is not None  # no trip starts without one
         return self._situation
 
-    def _ask_route(self, goal: msgs.Point, follow: list[msgs.Point]) -> Callable[[], msgs.Route | None]:
+    def _ask_route(
+        self, goal: msgs.Point, follow: list[msgs.Point]
+    ) -> Callable[[], msgs.Route | None]:
         """Return a function that gives the answer to this request, once it has come."""
         now = self._latest_situation()
         # By the time, so that an answer to an earlier life of this node is not taken for ours.
         self._requests = number = max(self._requests + 1, round(now.time * 20) % 2**31)
         start = now.pose.ahead(now.car.centre)
-        self.publish(topics.ROUTE_REQUEST, msgs.RouteRequest(number, start, now.pose.yaw, goal, follow))
-        return lambda: route if (route := self.latest(topics.ROUTE)) and route.id == number else None
+        self.publish(
+            topics.ROUTE_REQUEST, msgs.RouteRequest(number, start, now.pose.yaw, goal, follow)
+        )
+        return lambda: (
+            route if (route := self.latest(topics.ROUTE)) and route.id == number else None
+        )
 
     def _refuel(self) -> None:
         self.publish(topics.REFUEL, header(self._latest_situation().time, frames.BASE))

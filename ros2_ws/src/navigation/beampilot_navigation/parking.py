@@ -12,7 +12,9 @@ GENTLY = 0.6  # of the braking limit
 CONFIRMATIONS, PATIENCE = 4, 5.0  # steps; s
 
 
-def halt(latest: Callable[[], Situation], cruise: Cruise | None, last: Order, state: int, reason: str) -> Script[None]:
+def halt(
+    latest: Callable[[], Situation], cruise: Cruise | None, last: Order, state: int, reason: str
+) -> Script[None]:
     """Come to rest along the path that the car is on, still minding the traffic."""
     now = latest()
     stop = last.station + now.braking_distance(GENTLY * now.limits.decel)

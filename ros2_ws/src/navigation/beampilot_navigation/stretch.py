@@ -29,7 +29,9 @@ class Stretch:
         part = slice(self.first, max(path.index(station + LENGTH), self.first + 1) + 1)
         self.path = ahead = path[part]
         runs = np.hypot(np.diff(ahead.x), np.diff(ahead.y))
-        self.distances: Floats = np.concatenate([[0.0], runs.cumsum()]) + self.first * path.step - station
+        self.distances: Floats = (
+            np.concatenate([[0.0], runs.cumsum()]) + self.first * path.step - station
+        )
         self.boxes = now.car.boxes(ahead.x, ahead.y, ahead.heading, reverse)
         self.speed_limit: Floats = np.broadcast_to(speed_limit, len(path.x))[part]
 
@@ -53,7 +55,10 @@ class Stretch:
         cornering = CORNERING_SHARE * limits.lateral_accel / (abs(self.path.curvature) + 1e-6)
         most = np.minimum(np.minimum(self.speed_limit, now.set_speed) ** 2, cornering)
         most[0] = now.speed**2
-        gain, loss = 2 * ACCEL_SHARE * limits.accel * ahead, 2 * BRAKING_SHARE * limits.decel * ahead
+        gain, loss = (
+            2 * ACCEL_SHARE * limits.accel * ahead,
+            2 * BRAKING_SHARE * limits.decel * ahead,
+        )
         squares = np.minimum.accumulate(most - gain) + gain
         squares = np.minimum.accumulate((squares + loss)[::-1])[::-1] - loss
         speeds: Floats = np.sqrt(squares.clip(0.01))

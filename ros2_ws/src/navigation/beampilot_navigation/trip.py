@@ -43,7 +43,9 @@ class Services(NamedTuple):
 
 
 class Trip:
-    def __init__(self, services: Services, stops: list[msgs.Point], follow: list[msgs.Point]) -> None:
+    def __init__(
+        self, services: Services, stops: list[msgs.Point], follow: list[msgs.Point]
+    ) -> None:
         self._services, self._latest, self._follow = services, services.latest, follow
         self.stops = deque(map(Stop, stops))
         self.cruise: Cruise | None = None

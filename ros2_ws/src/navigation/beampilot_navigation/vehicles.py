@@ -53,7 +53,9 @@ class Tracker:
         for box in heapq.nsmallest(NEAREST, level, key=_remoteness):
             x, y = base.x + box.x * cos - box.y * sin, base.y + box.x * sin + box.y * cos
             heading = yaw + box.yaw + math.pi * (box.speed < -STANDING)
-            new = Vehicle(box.id, x, y, base.z + box.z, heading, box.length, box.width, abs(box.speed))
+            new = Vehicle(
+                box.id, x, y, base.z + box.z, heading, box.length, box.width, abs(box.speed)
+            )
             if (old := known.get(box.id)) and 0 < dt < 0.5:
                 turn = clamp(math.remainder(heading - old.yaw, math.tau) / dt, -1.5, 1.5)
                 new.yaw_rate = lagged(old.yaw_rate, turn, dt, SMOOTHING)
@@ -67,6 +69,8 @@ class Tracker:
 def _remoteness(box: msgs.VehicleBox) -> float:
     """Nearness counts where a vehicle soon will be, so that a queue cannot hide one that is coming."""
     distance = math.hypot(box.x, box.y)
-    closing = -box.speed * (box.x * math.cos(box.yaw) + box.y * math.sin(box.yaw)) / max(distance, 1.0)
+    closing = (
+        -box.speed * (box.x * math.cos(box.yaw) + box.y * math.sin(box.yaw)) / max(distance, 1.0)
+    )
     in_our_way = box.x > 0 and abs(box.y) < 3.0
     return min(distance, max(distance - 4.0 * closing, distance / 4)) * (0.4 if in_our_way else 1.0)

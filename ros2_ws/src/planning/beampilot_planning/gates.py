@@ -177,7 +177,8 @@ class Gates:
         flat_out = command.throttle > 0.95 and pulling
         skidding = command.brake > 0 and motion.accel < -limits.decel
         held = motion.speed < 0.5 and (command.accel < 0 or on_trip)  # a trip gets itself unstuck
-        excused = no_pedals or flat_out or skidding or held
+        eager = 0 < command.accel < motion.accel  # too much is the other gate's business
+        excused = no_pedals or eager or flat_out or skidding or held
         if self._pedals.ignored(now, command.accel, motion.accel, excused):
             text = f"the car accelerates at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"
             yield Fault("pedals_ignored", text, "Take over, and check the pedal inputs.")

@@ -62,7 +62,9 @@ def run(options: argparse.Namespace) -> int:
     for name in _expand(options.scenarios or bundled_scenarios()):
         graph = sim_graph(name, via=options.via)
         apply_overrides(graph, options.params_file, options.set)
-        if town := load_scenario(name).map:  # found beside the scenario, which workers get a copy of
+        if town := load_scenario(
+            name
+        ).map:  # found beside the scenario, which workers get a copy of
             graph.set(EVERY_NODE, {"map": town})
         first, text = (
             graph.values[graph.named(Simulator.name)]["seed"],

@@ -53,7 +53,9 @@ class Crossings:
             if (ahead := [each for each in crossings if each.leave > station])
         }
         here, middle = self._path.index(station + distance / 2), len(piece.x) // 2
-        self.local = self.roads.around(self._path.x[here], self._path.y[here], APPROACH + distance / 2)
+        self.local = self.roads.around(
+            self._path.x[here], self._path.y[here], APPROACH + distance / 2
+        )
         near = self.roads.around(piece.x[middle], piece.y[middle], PIECE / 2 + self._car.nose + 2.0)
         keys = map(self.roads.key, near)
         foreign = near[[key not in self._ours and key not in self._backward for key in keys]]
@@ -68,11 +70,17 @@ class Crossings:
         counts = np.ceil(high - low).astype(np.intp) + 1
         sizes = counts * roads.lanes[arcs]
         owner = np.repeat(np.arange(len(arcs)), sizes)
-        lane, step = np.divmod(np.arange(sizes.sum()) - (sizes.cumsum() - sizes)[owner], counts[owner])
+        lane, step = np.divmod(
+            np.arange(sizes.sum()) - (sizes.cumsum() - sizes)[owner], counts[owner]
+        )
         along, on = np.minimum(low[owner] + step, high[owner]), arcs[owner]
         x, y, z = roads.points(on, along, roads.lane_offset(on, along, lane)).T[:, :, None]
 
-        boxes, cos, sin = car.boxes(piece.x, piece.y, piece.heading), np.cos(piece.heading), np.sin(piece.heading)
+        boxes, cos, sin = (
+            car.boxes(piece.x, piece.y, piece.heading),
+            np.cos(piece.heading),
+            np.sin(piece.heading),
+        )
         east, north = x - boxes.x, y - boxes.y
         touching = abs(east * cos + north * sin) < car.length / 2 + REACH_ALONG
         touching &= abs(north * cos - east * sin) < car.width / 2 + REACH_ACROSS
@@ -83,7 +91,13 @@ class Crossings:
             rows = hit & (on == arc)
             stations, span = np.flatnonzero(touching[rows].any(axis=0)).tolist(), along[rows]
             merges = math.cos(roads.heading[arc] - piece.heading[stations[-1]]) > 0.8
-            crossing = Crossing(float(span.min()), float(span.max()), first + stations[0], first + stations[-1] + 1, merges)
+            crossing = Crossing(
+                float(span.min()),
+                float(span.max()),
+                first + stations[0],
+                first + stations[-1] + 1,
+                merges,
+            )
             self.by_arc.setdefault(arc, []).append(crossing)
 
     def is_ours(self, arc: int) -> bool:

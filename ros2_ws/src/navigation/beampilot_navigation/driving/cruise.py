@@ -52,10 +52,14 @@ class Cruise:
         line, settings = self.line, now.settings
         line.locate(now)
         obeys = settings.obey_speed_limits and now.limits.profile != "racer"
-        limit = np.minimum(self.route.speed_limit, settings.top_speed) if obeys else settings.top_speed
+        limit = (
+            np.minimum(self.route.speed_limit, settings.top_speed) if obeys else settings.top_speed
+        )
         ahead = Stretch(now, line.path, line.station, limit)
         in_path = following.in_path(now, line, ahead)
-        leads = [following.as_lead(now, *each, max(each.vehicle.alignment, 0.0)) for each in in_path[:3]]
+        leads = [
+            following.as_lead(now, *each, max(each.vehicle.alignment, 0.0)) for each in in_path[:3]
+        ]
         holds = list(self._holds(now, ahead, in_path))
         self._meet_threats(now, ahead, in_path, holds, leads)
 
@@ -89,15 +93,21 @@ class Cruise:
         yield from merging.holds(now, line, ahead)
         yield from self._passing.update(now, ahead, in_path[0] if in_path else None)
         if (run := self._lookout.free_run(now, ahead)) < math.inf:
-            yield self._short_of(ahead, run, STEERING_GAP, Cause.OBSTACLE, "an obstacle blocks the way")
+            yield self._short_of(
+                ahead, run, STEERING_GAP, Cause.OBSTACLE, "an obstacle blocks the way"
+            )
         for gap, vehicle in in_path:
             if vehicle.standing:
                 junctions = self.route.junctions - vehicle.station
                 queueing = ((junctions > -20.0) & (junctions < NEAR_JUNCTION)).any()
                 room = QUEUE_GAP if queueing else STEERING_GAP
-                yield self._short_of(ahead, gap, room, Cause.VEHICLE, f"vehicle {vehicle.id} stands in the way")
+                yield self._short_of(
+                    ahead, gap, room, Cause.VEHICLE, f"vehicle {vehicle.id} stands in the way"
+                )
             if vehicle.alignment > SAME_WAY:
-                rests = gap + vehicle.speed**2 / (2 * max(-vehicle.accel, 0.2 * (vehicle.speed < 2.0), 1e-3))
+                rests = gap + vehicle.speed**2 / (
+                    2 * max(-vehicle.accel, 0.2 * (vehicle.speed < 2.0), 1e-3)
+                )
                 if vehicle.accel < 0.2:
                     yield from self._keep_clear(now, ahead, ahead.station_at(rests - QUEUE_GAP))
 
@@ -116,7 +126,12 @@ class Cruise:
                 yield Hold(first - 1, Cause.VEHICLE, "keeping the junction clear")
 
     def _meet_threats(
-        self, now: Situation, ahead: Stretch, in_path: list[Ahead], holds: list[Hold], leads: list[msgs.Lead]
+        self,
+        now: Situation,
+        ahead: Stretch,
+        in_path: list[Ahead],
+        holds: list[Hold],
+        leads: list[msgs.Lead],
     ) -> None:
         line, known = self.line, {each.vehicle.id for each in in_path} | self._give_way.yielding
         others = [
@@ -132,7 +147,9 @@ class Cruise:
             if vehicle.alignment > following.LINE_ALIGNMENT and gap > 0:  # it is cutting in
                 leads.append(following.as_lead(now, gap, vehicle, vehicle.alignment))
             else:
-                reason = f"vehicle {vehicle.id} would come within {max(miss, 0.0):.1f} m in {time:.1f} s"
+                reason = (
+                    f"vehicle {vehicle.id} would come within {max(miss, 0.0):.1f} m in {time:.1f} s"
+                )
                 holds.append(Hold(ahead.station_at(distance - THREAT_GAP), Cause.TRAFFIC, reason))
                 leads.append(following.as_lead(now, distance + THREAT_GAP, vehicle, 0.0))
 

@@ -51,5 +51,10 @@ def in_line(vehicle: Vehicle, line: Line) -> bool:
 def as_lead(now: Situation, gap: float, vehicle: Vehicle, along: float) -> msgs.Lead:
     """`along` is the share of the vehicle's speed that is along our path."""
     base, yaw = now.pose.ahead(now.car.centre), now.pose.yaw
-    x, y = np.array([[math.cos(yaw), math.sin(yaw)], [-math.sin(yaw), math.cos(yaw)]]) @ (vehicle.x - base.x, vehicle.y - base.y)
-    return msgs.Lead(gap, float(x) - vehicle.length / 2, float(y), vehicle.speed * along, vehicle.accel * along)
+    x, y = np.array([[math.cos(yaw), math.sin(yaw)], [-math.sin(yaw), math.cos(yaw)]]) @ (
+        vehicle.x - base.x,
+        vehicle.y - base.y,
+    )
+    return msgs.Lead(
+        gap, float(x) - vehicle.length / 2, float(y), vehicle.speed * along, vehicle.accel * along
+    )

@@ -58,15 +58,21 @@ class GiveWay:
                     first, last = crossings.span(crossing.enter)
                     room = distance + crossing.begin - vehicle.length / 2
                     if self._they_wait(ahead, vehicle, way, signals, ours, first, last):
-                        if vehicle.speed**2 < 2 * THEIR_DECEL * room and (room > 6.0 or vehicle.accel < 0.3):
+                        if vehicle.speed**2 < 2 * THEIR_DECEL * room and (
+                            room > 6.0 or vehicle.accel < 0.3
+                        ):
                             self.yielding.add(vehicle.id)
                             continue
                     # Better before the junction than inside it, and better there than in their way.
                     reachable = ahead.station + now.braking_distance(FIRM_DECEL) - 1.0
-                    stop = next((s for s in (first - 1, crossing.enter - 1) if s >= reachable), None)
+                    stop = next(
+                        (s for s in (first - 1, crossing.enter - 1) if s >= reachable), None
+                    )
                     if stop is not None:
                         self._waited_for.add(vehicle.id)
-                        holds.append(Hold(stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}"))
+                        holds.append(
+                            Hold(stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}")
+                        )
         self.yielding -= self._waited_for
         return holds
 
@@ -75,12 +81,18 @@ class GiveWay:
         roads, local = self._crossings.roads, self._crossings.local
         x, y, z, yaw = np.array([(v.x, v.y, v.z, v.yaw) for v in vehicles]).T
         along, left, height = roads.place(local, x[:, None], y[:, None])
-        who, which = np.nonzero((along > -1.0) & (along < roads.length[local] + 1.0) & (abs(left) < 15.0))
+        who, which = np.nonzero(
+            (along > -1.0) & (along < roads.length[local] + 1.0) & (abs(left) < 15.0)
+        )
         arcs, along, left = local[which], along[who, which], left[who, which]
         astray = abs(left - roads.lane_offset(arcs, along, roads.lane_at(arcs, along, left)))
         on = astray < roads.radius(arcs, along) / roads.all_lanes[arcs] + ASTRAY
-        on &= (abs(wrapped(roads.heading[arcs] - yaw[who])) < ASKEW) & (abs(height[who, which] - z[who]) < STOREY)
-        for index, arc, distance in zip(who[on].tolist(), arcs[on].tolist(), along[on].tolist(), strict=True):
+        on &= (abs(wrapped(roads.heading[arcs] - yaw[who])) < ASKEW) & (
+            abs(height[who, which] - z[who]) < STOREY
+        )
+        for index, arc, distance in zip(
+            who[on].tolist(), arcs[on].tolist(), along[on].tolist(), strict=True
+        ):
             yield vehicles[index], arc, distance
 
     def _clash(
@@ -101,9 +113,13 @@ class GiveWay:
         if to_leave / max(vehicle.speed, 1.0) + BEHIND_THEM + spare < ahead.times[max(enter, 0)]:
             return False
         top = max(vehicle.speed, float(self._crossings.roads.speed_limit[arc]))
-        arrives, speed = _soonest(distance + crossing.begin - vehicle.length / 2, vehicle.speed, top)
+        arrives, speed = _soonest(
+            distance + crossing.begin - vehicle.length / 2, vehicle.speed, top
+        )
         if crossing.merges:  # it comes up behind us until we have its speed
-            spare += max(speed - ahead.speeds[leave], 0.0) ** 2 / (2 * THEIR_DECEL * max(speed, 1.0))
+            spare += max(speed - ahead.speeds[leave], 0.0) ** 2 / (
+                2 * THEIR_DECEL * max(speed, 1.0)
+            )
         return bool(ahead.times[leave] + AHEAD_OF_THEM + spare > arrives)
 
     def _way(self, downstream: dict[int, tuple[float, int]], arc: int) -> list[int]:
@@ -129,15 +145,22 @@ class GiveWay:
             signal.action
             for arc in way
             if (signal := signals.get(roads.key(arc)))
-            and (signal.action != TrafficSignal.RED or (signal.x - vehicle.x) * cos + (signal.y - vehicle.y) * sin > 0)
+            and (
+                signal.action != TrafficSignal.RED
+                or (signal.x - vehicle.x) * cos + (signal.y - vehicle.y) * sin > 0
+            )
         }
         if TrafficSignal.RED in actions:
             return True
-        we_wait = any(first - SIGN_REACH < line < last and action in WAITING[1:] for line, action in ours)
+        we_wait = any(
+            first - SIGN_REACH < line < last and action in WAITING[1:] for line, action in ours
+        )
         if we_wait or actions.intersection(WAITING):
             return not we_wait
         # Between equals, going straight on comes before turning, and then the kerb side first.
-        before, after = (ahead.path.heading[ahead.path.index(s - ahead.first)] for s in (first, last))
+        before, after = (
+            ahead.path.heading[ahead.path.index(s - ahead.first)] for s in (first, last)
+        )
         if abs(after - before) > STRAIGHT:
             return False
         crosses = math.remainder(vehicle.yaw - before, math.tau) * (-1 if roads.keep_left else 1)

@@ -39,14 +39,24 @@ class Line:
         if not now.vehicles:
             return
         x, y, z, yaw = np.array([(v.x, v.y, v.z, v.yaw) for v in now.vehicles]).T
-        stations, left, heading, height = self.lane.project(x, y, self.station - BEHIND, self.station + LENGTH)
+        stations, left, heading, height = self.lane.project(
+            x, y, self.station - BEHIND, self.station + LENGTH
+        )
         left = left + self.route.drift[stations.astype(np.intp).clip(0, len(self.shift) - 1)]
         left[abs(z - height) > STOREY] = np.inf
-        rows = zip(now.vehicles, stations.tolist(), left.tolist(), np.cos(yaw - heading).tolist(), strict=True)
+        rows = zip(
+            now.vehicles,
+            stations.tolist(),
+            left.tolist(),
+            np.cos(yaw - heading).tolist(),
+            strict=True,
+        )
         for vehicle, station, beside, alignment in rows:
             moved = beside - vehicle.left
             rate = moved / dt if abs(moved) < 0.5 and dt > 0 else 0.0
-            vehicle.side_speed = lagged(vehicle.side_speed, rate, max(dt, 0.0), SIDE_SPEED_SMOOTHING)
+            vehicle.side_speed = lagged(
+                vehicle.side_speed, rate, max(dt, 0.0), SIDE_SPEED_SMOOTHING
+            )
             vehicle.station, vehicle.left, vehicle.alignment = station, beside, alignment
 
     def moved(self, *moves: tuple[float, float, float]) -> Floats:

@@ -43,7 +43,11 @@ def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[Hold]:
 
 
 def in_the_way(
-    now: Situation, band: tuple[float, float], span: tuple[float, float], duration: float, room: float = 1.0
+    now: Situation,
+    band: tuple[float, float],
+    span: tuple[float, float],
+    duration: float,
+    room: float = 1.0,
 ) -> Vehicle | None:
     """Return a moving vehicle that would come into a part of the road while we use it.
 
@@ -57,12 +61,16 @@ def in_the_way(
         speed = vehicle.speed + max(vehicle.accel, 0.0) * 2.0
         if vehicle.alignment < -SAME_WAY:
             arrives = (vehicle.station - vehicle.length / 2 - last) / speed
-            if vehicle.station + vehicle.length / 2 > first and arrives < room * (duration + CROSSING_MARGIN):
+            if vehicle.station + vehicle.length / 2 > first and arrives < room * (
+                duration + CROSSING_MARGIN
+            ):
                 return vehicle
         elif vehicle.alignment > SAME_WAY:
             closing = max(speed - now.speed, 0.0)
             behind = room * (max(15.0, speed) + 4.0 * closing)
-            before = room * max(END_MARGIN + now.car.nose, 2.0 * now.speed + 4.0 * (now.speed - speed))
+            before = room * max(
+                END_MARGIN + now.car.nose, 2.0 * now.speed + 4.0 * (now.speed - speed)
+            )
             if -behind < vehicle.station - span[0] < before + vehicle.length / 2:
                 return vehicle
         elif first - 5.0 < vehicle.station < last + 5.0 and math.isfinite(vehicle.left):

@@ -41,14 +41,23 @@ class Passing:
     def update(self, now: Situation, ahead: Stretch, lead: Ahead | None) -> Iterator[Hold]:
         if self.reason:
             yield from self._come_back(now)
-        elif lead and not (self._line.shift[ahead.first :][:MAX_MOVE].any() or self._swerve(now, ahead, lead)):
+        elif lead and not (
+            self._line.shift[ahead.first :][:MAX_MOVE].any() or self._swerve(now, ahead, lead)
+        ):
             self._overtake(now, ahead, lead)
 
     def _leave(self, now: Situation, vehicle: Vehicle, shift: Floats, verb: str) -> None:
         line = self._line
         line.take(shift)
-        self.reason, self._passed, self._began = f"{verb} vehicle {vehicle.id}", vehicle.id, now.time
-        self._back_by = min(self._lane_end(int(np.sign(shift[line.path.index(line.station + 150)]))), line.station + MAX_MOVE - 100.0)
+        self.reason, self._passed, self._began = (
+            f"{verb} vehicle {vehicle.id}",
+            vehicle.id,
+            now.time,
+        )
+        self._back_by = min(
+            self._lane_end(int(np.sign(shift[line.path.index(line.station + 150)]))),
+            line.station + MAX_MOVE - 100.0,
+        )
 
     def _lane_end(self, side: int) -> float:
         """Return how far the next lane on one side is ours to use."""
@@ -72,7 +81,10 @@ class Passing:
         gain = lead.gap + vehicle.length + now.car.length + PASSED_BY
         speeding_up = max(wanted - now.speed, 0.0) ** 2 / now.limits.accel
         duration = (gain + speeding_up) / (wanted - vehicle.speed) + SIGNAL_TIME
-        end, room = line.station + wanted * (duration + CHANGE_TIME), now.settings.overtake_clearance
+        end, room = (
+            line.station + wanted * (duration + CHANGE_TIME),
+            now.settings.overtake_clearance,
+        )
         if (
             duration > TIME_LIMIT
             or end + JUNCTION_ROOM > self._lane_end(self._side)
@@ -86,7 +98,9 @@ class Passing:
             change = max(CHANGE_TIME * (now.speed + wanted) / 2, MIN_CHANGE)
             self._leave(now, vehicle, line.moved((start, change, left)), "overtaking")
 
-    def _free(self, now: Situation, left: float, end: float, duration: float, room: float, ahead_of: float) -> bool:
+    def _free(
+        self, now: Situation, left: float, end: float, duration: float, room: float, ahead_of: float
+    ) -> bool:
         """Return whether a lane is clear behind us, and of anything slower up to `end`."""
         line = self._line
         across = float(line.route.drift[line.index]) + left
@@ -96,7 +110,9 @@ class Passing:
             and line.station - now.car.length < v.station < end - v.speed * duration + room * 25.0
             for v in now.vehicles
         )
-        return not slower and not in_the_way(now, (across, across), (line.station, end), duration, room)
+        return not slower and not in_the_way(
+            now, (across, across), (line.station, end), duration, room
+        )
 
     def _swerve(self, now: Situation, ahead: Stretch, lead: Ahead) -> bool:
         line, vehicle = self._line, lead.vehicle
@@ -108,7 +124,12 @@ class Passing:
             left = aside + side * ((vehicle.width + now.car.width) / 2 + SWERVE_ROOM)
             end = line.station + lead.gap + vehicle.length + 2 * change
             shift = line.moved((line.station, change, left))
-            tried = Stretch(now, line.lane[: line.index + 170].shifted(shift[: line.index + 170]), line.station, now.speed)
+            tried = Stretch(
+                now,
+                line.lane[: line.index + 170].shifted(shift[: line.index + 170]),
+                line.station,
+                now.speed,
+            )
             # Where it will be when we get there.
             run = vehicle.speed * lead.gap / closing
             box = footprints([vehicle])
@@ -128,13 +149,21 @@ class Passing:
         line = self._line
         change = max(CHANGE_TIME * now.speed, MIN_CHANGE)
         other = next((v for v in now.vehicles if v.id == self._passed), None)
-        passed = other is None or line.station - now.car.tail - other.station - other.length / 2 > PASSED_BY
+        passed = (
+            other is None
+            or line.station - now.car.tail - other.station - other.length / 2 > PASSED_BY
+        )
         late = now.time - self._began > TIME_LIMIT or line.station + 2 * change > self._back_by
         across = float(line.route.drift[line.index])
         beside = any(
             abs(v.left - across) < (v.width + now.car.width) / 2 + MARGIN
-            and -max(v.speed - now.speed, 0.0) * CHANGE_TIME < v.station - line.station + now.car.tail + v.length / 2 + PASSED_BY / 2
-            and v.station - line.station < now.car.nose + v.length / 2 + PASSED_BY / 2 + max(now.speed - v.speed, 0.0) * CHANGE_TIME
+            and -max(v.speed - now.speed, 0.0) * CHANGE_TIME
+            < v.station - line.station + now.car.tail + v.length / 2 + PASSED_BY / 2
+            and v.station - line.station
+            < now.car.nose
+            + v.length / 2
+            + PASSED_BY / 2
+            + max(now.speed - v.speed, 0.0) * CHANGE_TIME
             for v in now.vehicles
         )
         if (passed or late) and not beside and not self.evading:
@@ -142,5 +171,8 @@ class Passing:
             line.take(line.moved((start, change, 0.0)))
             self.reason, self._free_at = "", now.time + COOL_DOWN + CHANGE_TIME
         elif late:  # braking lets the other get ahead, which frees the lane
-            stop = min(line.station + now.braking_distance(now.limits.decel * 0.7), self._back_by - MIN_CHANGE)
+            stop = min(
+                line.station + now.braking_distance(now.limits.decel * 0.7),
+                self._back_by - MIN_CHANGE,
+            )
             yield Hold(stop, Cause.TRAFFIC, "dropping back to give up an overtake")

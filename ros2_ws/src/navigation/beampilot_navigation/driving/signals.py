@@ -53,7 +53,9 @@ class Signals:
             self._lines[key] = [locate(signal.x, signal.y, near)[0] for near in self._edges[key[0]]]
         return self._lines[key]
 
-    def _why_stop(self, now: Situation, ahead: Stretch, line: float, action: int, room: float) -> str:
+    def _why_stop(
+        self, now: Situation, ahead: Stretch, line: float, action: int, room: float
+    ) -> str:
         if action == TrafficSignal.STOP_SIGN:
             if now.at_rest and room < SHORT_OF_LINE + AT_SIGN:
                 self._rested.setdefault(line, now.time)

@@ -52,7 +52,8 @@ class Threats:
             v
             for v in vehicles
             if not v.standing
-            and abs(complex(v.x - now.pose.x, v.y - now.pose.y)) < TIMES[-1] * (v.speed + now.speed) + 15.0
+            and abs(complex(v.x - now.pose.x, v.y - now.pose.y))
+            < TIMES[-1] * (v.speed + now.speed) + 15.0
         ]
         if not near:
             return []
@@ -74,22 +75,32 @@ class Threats:
             east, north = theirs.x[row, first] - x[first], theirs.y[row, first] - y[first]
             before_us = east * np.cos(yaw[first]) + north * np.sin(yaw[first])
             # Braking is no help against one that would hit our tail.
-            if before_us > -now.car.length / 4 and (self._scans[vehicle.id] >= CONFIRMATIONS or TIMES[first] <= URGENT):
+            if before_us > -now.car.length / 4 and (
+                self._scans[vehicle.id] >= CONFIRMATIONS or TIMES[first] <= URGENT
+            ):
                 distance = float(runs[max(first - 1, 0)])
-                threats.append(Threat(vehicle, float(TIMES[first]), float(gaps[row].min()), distance))
+                threats.append(
+                    Threat(vehicle, float(TIMES[first]), float(gaps[row].min()), distance)
+                )
         return threats
 
 
 def _predict(vehicles: list[Vehicle], along_road: NDArray[np.bool_], line: Line) -> Boxes:
     """Return each vehicle's box at TIMES."""
     boxes = footprints(vehicles)
-    rows = [(v.speed, v.accel, v.yaw_rate, v.station, v.left, v.side_speed, v.alignment) for v in vehicles]
+    rows = [
+        (v.speed, v.accel, v.yaw_rate, v.station, v.left, v.side_speed, v.alignment)
+        for v in vehicles
+    ]
     speed, accel, yaw_rate, station, left, side_speed, alignment = np.array(rows).T[:, :, None]
     steps: Floats = np.maximum(speed + accel * np.minimum(TIMES - STEP / 2, 2.0), 0.0) * STEP
     steps[:, 0] = 0.0
     runs = steps.cumsum(axis=1)
     yaw = boxes.yaw + (runs * yaw_rate / speed).clip(-1.0, 1.0)
-    x, y = boxes.x + (steps * np.cos(yaw)).cumsum(axis=1), boxes.y + (steps * np.sin(yaw)).cumsum(axis=1)
+    x, y = (
+        boxes.x + (steps * np.cos(yaw)).cumsum(axis=1),
+        boxes.y + (steps * np.sin(yaw)).cumsum(axis=1),
+    )
     if along_road.any():
         lane, on = line.lane, along_road
         stations = station[on] + np.sign(alignment[on]) * runs[on]
@@ -97,6 +108,9 @@ def _predict(vehicles: list[Vehicle], along_road: NDArray[np.bool_], line: Line)
         drifting = side_speed[on] * np.minimum(TIMES, DRIFT_TIME) * (alignment[on] > 0)
         aside, rest = left[on] + drifting - line.route.drift[index], stations - index
         cos, sin = np.cos(lane.heading[index]), np.sin(lane.heading[index])
-        x[on], y[on] = lane.x[index] + rest * cos - aside * sin, lane.y[index] + rest * sin + aside * cos
+        x[on], y[on] = (
+            lane.x[index] + rest * cos - aside * sin,
+            lane.y[index] + rest * sin + aside * cos,
+        )
         yaw[on] = lane.heading[index]
     return Boxes(x, y, yaw, boxes.length, boxes.width)

@@ -30,18 +30,25 @@ def find(
     apart = np.flatnonzero(np.diff(blocked) > NO_WAY_BACK)
     room, past = float(blocked[0]), line.index + float(blocked[apart[0] if apart.size else -1])
     # A car that is close to something already may stay so for its first metre.
-    margin = np.minimum(MARGIN, ground.clearance(own.x[:1], own.y[:1], own.heading[:1]) - 0.1 + 0.2 * np.arange(len(own.x)))
+    margin = np.minimum(
+        MARGIN,
+        ground.clearance(own.x[:1], own.y[:1], own.heading[:1]) - 0.1 + 0.2 * np.arange(len(own.x)),
+    )
     for size in np.arange(OFFSET_STEP, MAX_OFFSET, OFFSET_STEP).tolist():
         shortest = math.pi * math.sqrt(size / (2 * now.car.max_curvature)) + 0.5
         back = max(EASY * shortest, 12.0)
         for side in (first_side, -first_side):
             for length in (max(min(EASY * shortest, room + now.car.nose / 2), shortest), shortest):
                 left = float(line.shift[line.index]) + side * size
-                shift = line.moved((line.station, length, left), (max(past, line.station + length), back, 0.0))
+                shift = line.moved(
+                    (line.station, length, left), (max(past, line.station + length), back, 0.0)
+                )
                 path = line.lane[part].shifted(shift[part])
                 used = slice(0, int(max(past, line.station + length) + back) - line.index)
                 room_there = ground.clearance(path.x[used], path.y[used], path.heading[used])
-                fits = (room_there >= margin[used]).all() and abs(path.curvature[used]).max() <= 1.05 * now.car.max_curvature
+                fits = (room_there >= margin[used]).all() and abs(
+                    path.curvature[used]
+                ).max() <= 1.05 * now.car.max_curvature
                 tried(path[used], bool(fits))
                 if fits:
                     return shift

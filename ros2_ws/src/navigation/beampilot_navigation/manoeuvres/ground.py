@@ -46,7 +46,9 @@ class Ground:
         rows, columns = np.mgrid[: self._free.shape[0] : stride, : self._free.shape[1] : stride]
         spots = self._to_map(columns + 1j * rows).ravel()
         forward = ((spots - complex(now.pose.x, now.pose.y)) * np.exp(-1j * now.pose.yaw)).real
-        tops = np.column_stack([spots.real, spots.imag, origin.z + now.grade * forward + now.car.height + 0.5])
+        tops = np.column_stack(
+            [spots.real, spots.imag, origin.z + now.grade * forward + now.car.height + 0.5]
+        )
         depths = yield from rays.cast(tops, tops - (0.0, 0.0, DEPTH))
         rim = FAN_RANGE * np.exp(1j * np.linspace(0.0, math.tau, FAN, endpoint=False))
         middle = now.pose.ahead(now.car.centre)
@@ -90,7 +92,9 @@ class Ground:
             if v.standing and abs(v.z - now.pose.z) < STOREY:
                 box = (corners.real * v.length + 1j * corners.imag * v.width) * np.exp(1j * v.yaw)
                 self._fill(free, box + complex(v.x, v.y), 0)
-        self._clearance = cv2.distanceTransform(free, cv2.DIST_L2, 5).astype(np.float32) * np.float32(CELL)
+        self._clearance = cv2.distanceTransform(free, cv2.DIST_L2, 5).astype(
+            np.float32
+        ) * np.float32(CELL)
 
     def clearance(self, x: Floats, y: Floats, yaw: Floats) -> Floats:
         """Return the room around the car at poses of its rear axle."""
@@ -135,6 +139,11 @@ def carriageways(roads: RoadMap, pose: Pose, reach: float, heading: Floats | Non
     left, right = -0.5, roads.lanes[arcs] - 0.5
     corners = [
         roads.points(arcs, along, roads.lane_offset(arcs, along, lane) + verge)
-        for along, lane, verge in ((start, left, VERGE), (end, left, VERGE), (end, right, -VERGE), (start, right, -VERGE))
+        for along, lane, verge in (
+            (start, left, VERGE),
+            (end, left, VERGE),
+            (end, right, -VERGE),
+            (start, right, -VERGE),
+        )
     ]
     return list(np.stack(corners, axis=1))

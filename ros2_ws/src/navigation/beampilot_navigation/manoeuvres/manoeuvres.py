@@ -44,10 +44,14 @@ class Manoeuvres:
         """Get past whatever blocks the line. `frozen` is a car that will not move, for no seen reason."""
         self._state, self.corridors = TripStatus.RECOVERING, []
         for backed_off in (False, True):
-            if (ground := (yield from self._survey(self._latest().pose.ahead(1.0), SURVEYED))) is None:
+            if (
+                ground := (yield from self._survey(self._latest().pose.ahead(1.0), SURVEYED))
+            ) is None:
                 return False
             self._keep_to_road(ground, line)
-            if not (frozen and not backed_off) and (yield from self._get_past(line, ground, backed_off)):
+            if not (frozen and not backed_off) and (
+                yield from self._get_past(line, ground, backed_off)
+            ):
                 return True
             if backed_off or not (yield from self._escape(line, ground)):
                 break
@@ -97,7 +101,10 @@ class Manoeuvres:
         return None
 
     def _keep_to_road(self, ground: Ground, line: Line) -> None:
-        now, lane = self._latest(), line.lane[max(line.index - 15, 0) : line.index + bypass.REACH : 3]
+        now, lane = (
+            self._latest(),
+            line.lane[max(line.index - 15, 0) : line.index + bypass.REACH : 3],
+        )
         our_way = np.column_stack([lane.x, lane.y, lane.heading])
         heading = None if now.settings.recover_across_oncoming else our_way
         ground.settle(now, carriageways(self._roads, now.pose, SURVEYED, heading))
@@ -109,7 +116,9 @@ class Manoeuvres:
         if (shift := (yield from self._idle(finding, "looking for a way past"))) is not None:
             moved = np.flatnonzero(abs(shift - line.shift) > 0.1)
             path = line.lane[: moved[-1] + 5].shifted(shift[: moved[-1] + 5])
-            duration = Stretch(now, path, line.station, line.route.speed_limit[line.index]).time_at(moved[-1])
+            duration = Stretch(now, path, line.station, line.route.speed_limit[line.index]).time_at(
+                moved[-1]
+            )
             across = (line.route.drift + shift)[moved]
             if not (yield from self._await_gap(line, across, float(moved[-1]), duration)):
                 return False
@@ -119,9 +128,13 @@ class Manoeuvres:
         blocked = ground.clearance(own.x, own.y, own.heading) < bypass.BLOCKED
         free = np.flatnonzero(~blocked & np.maximum.accumulate(blocked))
         self.trouble = "there is no way past"
-        return bool(free.size) and (yield from self._search_back(line, ground, line.index + free[0] + 2.0, may_reverse))
+        return bool(free.size) and (
+            yield from self._search_back(line, ground, line.index + free[0] + 2.0, may_reverse)
+        )
 
-    def _search_back(self, line: Line, ground: Ground, station: float, may_reverse: bool) -> Script[bool]:
+    def _search_back(
+        self, line: Line, ground: Ground, station: float, may_reverse: bool
+    ) -> Script[bool]:
         target = OnPath(line.lane, station, self._latest().car)
         if (found := (yield from self._search(target, ground, may_reverse, "the lane"))) is None:
             return False
@@ -129,15 +142,21 @@ class Manoeuvres:
         stations, left, _, _ = line.lane.project(x, y, line.station - 30.0, line.station + SURVEYED)
         duration = sum(leg.path.length / 1.5 + 2.5 for leg in found)
         across = line.route.drift[line.index] + left
-        if (yield from self._await_gap(line, across, float(stations.max()), duration)) and (yield from self._drive(found, "steering back to the lane")):
+        if (yield from self._await_gap(line, across, float(stations.max()), duration)) and (
+            yield from self._drive(found, "steering back to the lane")
+        ):
             line.station = float(stations[-1])
             line.join(self._latest(), JOIN_LENGTH)
             return True
         return False
 
-    def _search(self, target: Target, ground: Ground, may_reverse: bool, what: str) -> Script[list[Leg] | None]:
+    def _search(
+        self, target: Target, ground: Ground, may_reverse: bool, what: str
+    ) -> Script[list[Leg] | None]:
         now = self._latest()
-        searching = search(now.pose, target, ground, now.car, may_reverse and now.settings.recover_by_reversing)
+        searching = search(
+            now.pose, target, ground, now.car, may_reverse and now.settings.recover_by_reversing
+        )
         if (found := (yield from self._idle(searching, f"searching for a way to {what}"))) is None:
             self.trouble = f"no clear way leads to {what}"
         self.corridors += [(leg.path, True) for leg in found or ()]
@@ -148,7 +167,9 @@ class Manoeuvres:
         began, own = self._latest().time, float(line.across[line.index])
         widest = float(across[abs(across - own).argmax()])
         # Those behind us in our own lane wait for us.
-        near = own + math.copysign(min(abs(widest - own), self._latest().car.width + 1.0), widest - own)
+        near = own + math.copysign(
+            min(abs(widest - own), self._latest().car.width + 1.0), widest - own
+        )
         band, signal = (min(near, widest), max(near, widest)), int(np.sign(widest - own))
         while (now := self._latest()).time - began < TRAFFIC_PATIENCE:
             line.locate(now)
@@ -165,20 +186,29 @@ class Manoeuvres:
         if not now.settings.recover_by_reversing:
             return False
         runs = np.arange(1.0, ESCAPE[1] + 0.1, 0.5)
-        x, y = now.pose.x - runs * math.cos(now.pose.yaw), now.pose.y - runs * math.sin(now.pose.yaw)
+        x, y = (
+            now.pose.x - runs * math.cos(now.pose.yaw),
+            now.pose.y - runs * math.sin(now.pose.yaw),
+        )
         room = ground.clearance(x, y, np.full(len(runs), now.pose.yaw))
         clear = np.minimum.accumulate(room >= min(ESCAPE_MARGIN, room[0] - 0.1)) & (room[0] > 0.1)
         if not clear.any() or runs[clear][-1] < ESCAPE[0]:
             self.trouble += ", and no room to reverse"
             return False
         start = Move(complex(now.pose.x, now.pose.y), now.pose.yaw, 0.0, 0.0, None)
-        done = yield from self._drive(legs(start.then(0.0, -runs[clear][-1]), now.pose.z), "reversing")
+        done = yield from self._drive(
+            legs(start.then(0.0, -runs[clear][-1]), now.pose.z), "reversing"
+        )
         line.join(self._latest(), JOIN_LENGTH)
         return done
 
     def _drive(self, found: list[Leg], reason: str) -> Script[bool]:
         for leg in found:
-            if not (yield from shunting.drive(leg, self._latest, Lookout(self._rays), self._state, reason)):
+            if not (
+                yield from shunting.drive(
+                    leg, self._latest, Lookout(self._rays), self._state, reason
+                )
+            ):
                 self.trouble = f"the way was blocked while {reason}"
                 return False
         return True

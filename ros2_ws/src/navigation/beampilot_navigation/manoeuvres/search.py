@@ -35,7 +35,9 @@ class Move(NamedTuple):
     def then(self, curvature: float, run: float) -> "Move":
         turn = curvature * run
         chord = run * (math.sin(turn / 2) / (turn / 2) if turn else 1.0)
-        return Move(self.at + cmath.rect(chord, self.yaw + turn / 2), self.yaw + turn, curvature, run, self)
+        return Move(
+            self.at + cmath.rect(chord, self.yaw + turn / 2), self.yaw + turn, curvature, run, self
+        )
 
 
 class Leg(NamedTuple):
@@ -62,13 +64,20 @@ def search(
     seen = set()
     while queue and len(seen) < MAX_EXPANSIONS:
         _, _, spent, margin, move = heapq.heappop(queue)
-        key = round(move.at.real / CELL), round(move.at.imag / CELL), round(move.yaw / math.tau * SECTORS) % SECTORS, move.run > 0
+        key = (
+            round(move.at.real / CELL),
+            round(move.at.imag / CELL),
+            round(move.yaw / math.tau * SECTORS) % SECTORS,
+            move.run > 0,
+        )
         if key in seen:
             continue
         seen.add(key)
         if len(seen) % PER_STEP == 0:
             yield
-        if (last := target.finish(move)) and _can_finish(ground, move, last, notch, margin, may_reverse):
+        if (last := target.finish(move)) and _can_finish(
+            ground, move, last, notch, margin, may_reverse
+        ):
             return legs(last, start.z)
         moves = [
             move.then(steps * notch, run)
@@ -78,14 +87,28 @@ def search(
         ]
         for each, room in zip(moves, _room(ground, moves), strict=True):
             if room >= margin:
-                cost = STRIDE * (REVERSE_COST if each.run < 0 else 1.0) + SHUNT_COST * (each.run * move.run < 0)
-                cost += spent + STEER_COST * abs(each.curvature - move.curvature) / notch + 0.3 / (room + 0.1)
-                entry = cost + GREED * target.remaining(each), next(order), cost, min(max(margin, room - 0.02), MARGIN), each
+                cost = STRIDE * (REVERSE_COST if each.run < 0 else 1.0) + SHUNT_COST * (
+                    each.run * move.run < 0
+                )
+                cost += (
+                    spent
+                    + STEER_COST * abs(each.curvature - move.curvature) / notch
+                    + 0.3 / (room + 0.1)
+                )
+                entry = (
+                    cost + GREED * target.remaining(each),
+                    next(order),
+                    cost,
+                    min(max(margin, room - 0.02), MARGIN),
+                    each,
+                )
                 heapq.heappush(queue, entry)
     return None
 
 
-def _can_finish(ground: Ground, move: Move, last: Move, notch: float, margin: float, may_reverse: bool) -> bool:
+def _can_finish(
+    ground: Ground, move: Move, last: Move, notch: float, margin: float, may_reverse: bool
+) -> bool:
     if last is move:
         return True
     steerable = last.run * move.run <= 0 or abs(last.curvature - move.curvature) <= notch
@@ -101,7 +124,9 @@ def _room(ground: Ground, moves: list[Move], samples: int = SAMPLES) -> list[flo
     runs = run * np.arange(1, samples + 1) / samples
     turns = curvature * runs
     points = at + runs * np.sinc(turns / math.tau) * np.exp(1j * (yaw + turns / 2))
-    least: list[float] = ground.clearance(points.real, points.imag, yaw + turns).min(axis=1).tolist()
+    least: list[float] = (
+        ground.clearance(points.real, points.imag, yaw + turns).min(axis=1).tolist()
+    )
     return least
 
 
@@ -122,6 +147,13 @@ def legs(last: Move, z: float) -> list[Leg]:
             poses.append(arc.then(arc.curvature, math.copysign(ends[index] - station, -arc.run)))
         at, yaw, curvature = (np.array(column) for column in list(zip(*poses, strict=True))[:3])
         curvature = curvature * (-1.0 if reverse else 1.0)
-        path = Path(at.real, at.imag, np.full(len(at), z), yaw + math.pi * reverse, curvature, float(stations[1]))
+        path = Path(
+            at.real,
+            at.imag,
+            np.full(len(at), z),
+            yaw + math.pi * reverse,
+            curvature,
+            float(stations[1]),
+        )
         found.append(Leg(path, reverse))
     return found

@@ -43,7 +43,12 @@ def drive(
         ready = now.time - shifted > SETTLE_TIME and not failed
         stop = min(path.length, station + run) if ready else station
         order = Order(state, reason, path, station, stop, limit, gearbox=msgs.Gearbox(gear))
-        if not leg.reverse and abs(turn := path.heading[-1] - path.heading[path.index(station)]) + abs(bend := path.curvature[path.index(station)]) > 0.05:
+        if (
+            not leg.reverse
+            and abs(turn := path.heading[-1] - path.heading[path.index(station)])
+            + abs(bend := path.curvature[path.index(station)])
+            > 0.05
+        ):
             order.blinker = int(np.sign(bend or turn))
         yield order
 

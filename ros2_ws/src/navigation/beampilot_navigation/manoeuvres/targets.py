@@ -31,7 +31,9 @@ class AtPoint:
         curvature = math.copysign(max(abs(2 * seen.imag / spread), 1e-6), seen.imag * spread)
         hub = 1j / curvature
         run = cmath.phase((seen - hub) / (middle - hub)) / curvature
-        return move.then(curvature, run) if -LAST_REVERSE < run < LAST_ARC and abs(run) > 0.3 else None
+        return (
+            move.then(curvature, run) if -LAST_REVERSE < run < LAST_ARC and abs(run) > 0.3 else None
+        )
 
 
 class OnPath:
@@ -47,7 +49,9 @@ class OnPath:
 
     def remaining(self, move: Move) -> float:
         short, aside, askew = self._errors(move)
-        return max(math.hypot(short, aside), askew / self._car.max_curvature) + 0.5 * aside / (1 + short)
+        return max(math.hypot(short, aside), askew / self._car.max_curvature) + 0.5 * aside / (
+            1 + short
+        )
 
     def finish(self, move: Move) -> Move | None:
         short, aside, askew = self._errors(move)

@@ -1,6 +1,7 @@
 """The learner node."""
 
 import math
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from beampilot_core import frames, msgs, topics
@@ -136,11 +137,13 @@ class Learner(Daemon):
         super().__init__(settings)
         self._learners: Learners | None = None
         self._store: Store | None = None
+        self._writer = ThreadPoolExecutor(1)
+        self._saving: Future[None] | None = None
         self._trouble = ""
 
     @on(topics.VEHICLE_INFO)
     def change_car(self, now: float, info: msgs.VehicleInfo) -> None:
-        self.save(now)
+        self._save_now(now)
         start, self._store = nominal(info), None
         if self.settings.folder:
             self._store = Store(user_path(self.settings.folder), info)
@@ -168,10 +171,19 @@ class Learner(Daemon):
     @every(SAVE_PERIOD)
     def save(self, now: float) -> None:
         if self._store and self._learners:
-            try:
-                self._store.save(self._learners.values(now))
-            except OSError as error:
-                self._complain(f"cannot save the learned values: {error}")
+            # A memory card can block for seconds, and the car stops if this node falls silent.
+            self._saving = self._writer.submit(self._write, self._store, self._learners.values(now))
+
+    def _write(self, store: Store, values: msgs.LearnedValues) -> None:
+        try:
+            store.save(values)
+        except OSError as error:
+            self._complain(f"cannot save the learned values: {error}")
+
+    def _save_now(self, now: float) -> None:
+        self.save(now)
+        if self._saving:
+            self._saving.result()
 
     @serves(topics.RESET_LEARNED)
     def reset(self, now: float, request: msgs.TriggerRequest) -> msgs.TriggerResponse:
@@ -182,11 +194,12 @@ class Learner(Daemon):
             return msgs.TriggerResponse(False, "the steering would jump; cancel first")
         info = self._learners.info
         self._learners = Learners(info, nominal(info))
-        self.save(now)
+        self._save_now(now)
         return msgs.TriggerResponse(True, f"forgot what was learned of {info.name}")
 
     def stop(self) -> None:
-        self.save(0.0)
+        self._save_now(0.0)
+        self._writer.shutdown()
 
     def health(self, now: float) -> Health:
         learned = self._learners.values(now) if self._learners else msgs.LearnedValues()
