@@ -6,13 +6,15 @@ from pathlib import Path
 from beampilot.beamng_graph import beamng_graph, which_model
 from beampilot.commands.options import add_out, add_settings
 from beampilot.output import out_folder
-from beampilot_core import topics
+from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, every
 from beampilot_core.files import user_path
 from beampilot_core.wall_clock import WallClock
 from beampilot_hud.hud import Hud
 from beampilot_hud.window import Window, can_open_window
 from beampilot_planning.supervisor import STATES
+
+READY = msgs.Alert("ready", text="the game is connected", remedy="Press I in it to engage.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    return make_host(options).run()
+
+
+def make_host(options: argparse.Namespace) -> WallClock:
     bag = out_folder(options.out, "beamng") / "bag" if options.record or options.out else None
     window = not options.headless and can_open_window()
     model = [f"model.file={user_path(options.model)}"] if options.model else []
@@ -42,8 +48,8 @@ def run(options: argparse.Namespace) -> int:
         opening.append("There is no HUD, which needs a display and beampilot[window].")
     if bag:
         opening.append(f"Recording to {bag}.")
-    opening.append("Press I in the game to engage, and Ctrl-C here to end.")
-    return WallClock([*graph.daemons(), Commentary(opening)], foreground=Window).run()
+    opening.append("Ctrl-C ends the run.")
+    return WallClock([*graph.daemons(), Commentary(opening)], foreground=Window)
 
 
 class Commentary(Daemon):
@@ -66,7 +72,9 @@ class Commentary(Daemon):
     def say(self, now: float) -> None:
         if (status := self.latest(topics.STATUS)) is None:
             return
-        reasons = (status.alerts or status.gates)[:1]
+        # Until the engage key the view is the player's, so the model and its readers are idle.
+        idle = [gate.name for gate in status.gates[:1]] == ["no_driving_camera"]
+        reasons = (status.alerts or ([READY] if idle else status.gates))[:1]
         # A reason's text holds measured values, which change all the time.
         if (gist := (STATES[status.state], *(reason.name for reason in reasons))) != self._said:
             self._said = gist

@@ -1,0 +1,99 @@
+"""`world:=beamng` drives the stand-in for the game, through its window and its mod.
+
+The game waits for nobody, so this needs a computer that is not busy with anything else.
+"""
+
+import json
+import shutil
+import signal
+import sys
+
+import numpy as np
+import pytest
+from beampilot_msgs.msg import DriveStatus
+from rclpy.time import Time
+from sensor_msgs.msg import CameraInfo
+from tf2_ros import Buffer, TransformListener
+
+from beampilot_core import topics
+from beampilot_core.bag import read_bag
+from beampilot_core.stamps import seconds
+
+LAUNCH = ("ros2", "launch", "beampilot", "sim.launch.py", "world:=beamng", "window:=false")
+BEND = {"segments": [{"length": 80}, {"length": 900, "radius": 300, "transition": 60}]}
+PORT = 28616  # not the real one, so that a game which is running hears nothing
+NODES = {"udp_bridge", "capture", "model", "radar", "bsm", "planner", "controller", "supervisor"}
+
+
+@pytest.fixture
+def launch(start, probe, tmp_path, monkeypatch):
+    """Return the launch command, for a private display and home folder."""
+    if not shutil.which("Xvfb"):
+        pytest.skip("Xvfb is not installed")
+    server = start("Xvfb", "-displayfd", 1, "-noreset", "-nolisten", "tcp")
+    probe.until(lambda: server.output.endswith("\n"))
+    monkeypatch.setenv("DISPLAY", f":{int(server.output)}")
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (file := tmp_path / "port.yaml").write_text(
+        f"udp_bridge: {{ros__parameters: {{port: {PORT}}}}}"
+    )
+    yield (*LAUNCH, f"params_file:={file}")
+    server.send(signal.SIGTERM)
+    server.process.wait()
+
+
+def test_it_drives_the_stand_in_and_ends_on_ctrl_c(launch, start, probe, scenario_file, tmp_path):
+    stack = start(*launch, f"out:={tmp_path}")
+    statuses, lenses, tf = [], [], Buffer()
+    status = probe.create_subscription(DriveStatus, "status", statuses.append, 1)
+    probe.until(lambda: statuses and "no_game" in [gate.name for gate in statuses[-1].gates])
+    probe.until(
+        lambda: (
+            NODES | {"hud", "recorder"}
+            <= {info.node_name for info in probe.get_publishers_info_by_topic("/diagnostics")}
+        )
+    )
+    probe.destroy_subscription(status)
+    assert "beampilot's own" in stack.output
+
+    scenario = scenario_file(duration=15, road=BEND, ego={"speed": 20, "set_speed": 20})
+    stand_in = (sys.executable, "-m", "beampilot_benches.beamng", scenario, "--size=640x360")
+    game = start(*stand_in, f"--bridge-port={PORT}", "--mod-port=0")
+    lens = probe.create_subscription(CameraInfo, "camera/camera_info", lenses.append, 1)
+    listener = TransformListener(tf, probe)
+    probe.until(lambda: lenses and tf.can_transform("map", "camera_optical", Time()))
+    probe.destroy_subscription(lens)
+    listener.unregister()
+    # The mod's wide camera spans 40 degrees from top to bottom.
+    assert lenses[0].k[4] == pytest.approx(180 / np.tan(np.radians(20)), rel=1e-4)
+
+    game.process.wait(120)
+    summary = json.loads(game.output.splitlines()[-1])
+    assert (summary["lane_departures"], summary["disengagements"]) == (0, 0), stack.output
+    assert summary["distance"] > 280
+    assert summary["lateral_error_rms"] < 0.15
+
+    stack.send(signal.SIGINT)
+    stack.process.wait(30)
+    assert stack.survivors() == []
+    assert "Traceback" not in stack.output
+    assert "died" not in stack.output
+    bag = read_bag(tmp_path / "bag")
+    stamps = [seconds(m.header.stamp) for _, topic, m in bag if topic is topics.CAMERA_INFO]
+    assert np.median(np.diff(stamps)) == pytest.approx(0.05, abs=0.01)
+
+
+def test_a_second_bridge_is_refused(launch, start, probe):
+    bridge = ("ros2", "run", "beampilot_beam_bridge", "udp_bridge", "--ros-args", "-p")
+    start(*bridge, f"port:={PORT}")
+    probe.until(lambda: probe.count_publishers("/diagnostics"))
+    second = start(*launch, "namespace:=second")
+    second.process.wait(120)
+    assert "another beampilot is talking to the game" in second.output
+    assert second.survivors() == []
+
+
+def test_the_built_package_installs_the_mod(ros2, tmp_path):
+    ros2("run", "beampilot", "beampilot", "mod", "install", "--folder", tmp_path)
+    assert (tmp_path / "mods/unpacked/beampilot/scripts/beampilot/modScript.lua").is_file()
