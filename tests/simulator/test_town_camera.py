@@ -48,13 +48,15 @@ def test_asphalt_paint_footway_and_grass_are_where_the_map_has_them(render):
 
 def test_a_light_shows_its_state(render):
     def lamp(picture, height):  # on the pole, which stands 0.9 m beside the lane
-        blue, green, red = picture[pixel(-7.2, -4.1, height)]
+        blue, green, red = picture[pixel(-7.2, -4.1, height)].tolist()
         return (
             "dark"
             if max(green, red) < 120
             else "red"
             if red > 2 * green
-            else "green" * (green > blue)
+            else "green"
+            if green > blue
+            else "pale"
         )
 
     red, green = render(TrafficSignal.RED), render(TrafficSignal.GO)

@@ -14,6 +14,7 @@ setup(
     entry_points={
         "console_scripts": [
             "camera = beampilot_simulator.eyes:Camera.main",
+            "fleet = beampilot_simulator.fleet:Fleet.main",
             "ideal_model = beampilot_simulator.eyes:IdealModel.main",
             "simulator = beampilot_simulator.simulator:Simulator.main",
         ]

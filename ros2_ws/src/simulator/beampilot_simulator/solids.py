@@ -104,4 +104,5 @@ class Blocks:
         across = np.abs((car.y - y) * cos - (car.x - x) * sin) - width / 2
         room = np.maximum(along, across) - math.hypot(car.length, car.width) / 2
         self._checked_at, self._room = (car.x, car.y), float(room.min())
-        return any(car.touches(self._bodies[i], CLEARANCE) for i in np.flatnonzero(room <= 0))
+        close = (self._bodies[index] for index in np.flatnonzero(room <= 0).tolist())
+        return any(car.touches(b, CLEARANCE) for b in close)

@@ -81,8 +81,8 @@ class Buildings(Boxes):
         cast = walls - heights * (UP + sun * (1, 1, 0) / max(sun[2], 0.8))
         return Shadows(view.clipped(cast.reshape(-1, 4, 3), 1.0)[0], self._atmosphere.air.shadow)
 
-    def draw(self, picture: Pixels, view: Viewpoint) -> Floats:
-        """Draw them, and return how far off the nearest wall is in each column."""
+    def draw(self, picture: Pixels, view: Viewpoint, hills: Floats) -> Floats:
+        """Draw those nearer than `hills`, and return how far off each column's nearest wall is."""
         boxes = self._in_sight(view)
         rows, sides = np.nonzero(self._facing(view, boxes)[:, :4])
         boxes = boxes[rows]
@@ -91,6 +91,7 @@ class Buildings(Boxes):
         clipped, whole = view.clipped(walls, _NEAR)
         outlines = dict(zip(np.flatnonzero(whole).tolist(), _on_canvas(view, clipped), strict=True))
         canvas = cv2.resize(picture, None, None, SUPERSAMPLING, SUPERSAMPLING, cv2.INTER_NEAREST)
+        shown = np.zeros_like(hills)
         for wall in sorted(outlines, key=lambda wall: -distances[wall]):
             box, side = int(boxes[wall]), int(sides[wall])
             plaster = _PLASTERS[self._seeds[box] % len(_PLASTERS)] * self._sunlit[box, side]
@@ -98,6 +99,9 @@ class Buildings(Boxes):
             colours = self._atmosphere.shade(colours, light[wall], clear[wall])
             colours[4] += _LIT * self._atmosphere.air.headlights * np.sqrt(clear[wall])
             cv2.fillConvexPoly(canvas, outlines[wall], colours[0].tolist(), cv2.LINE_8, SHIFT)
+            cv2.fillConvexPoly(
+                shown, outlines[wall] // SUPERSAMPLING, (distances[wall],), cv2.LINE_8, SHIFT
+            )
             if distances[wall] < _WINDOW_REACH:
                 parts, kinds = self._windows(box, side)
                 parts, whole = view.clipped(parts, _NEAR)
@@ -105,7 +109,8 @@ class Buildings(Boxes):
                 for kind in np.unique(kinds).tolist():
                     own = list(polygons[kinds == kind])
                     cv2.fillPoly(canvas, own, colours[kind].tolist(), cv2.LINE_8, SHIFT)
-        cv2.resize(canvas, picture.shape[1::-1], picture, interpolation=cv2.INTER_AREA)
+        built = cv2.resize(canvas, picture.shape[1::-1], interpolation=cv2.INTER_AREA)
+        cv2.copyTo(built, (shown < hills).view(np.uint8), picture)
         return _column_distances(view, walls)
 
     def _lay_windows(self, box: int, side: int) -> tuple[Floats, NDArray[np.intp]]:

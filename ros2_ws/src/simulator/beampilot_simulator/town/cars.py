@@ -87,7 +87,7 @@ class Car:
 
 
 class Cars:
-    """Keeps a number of cars wandering around some places."""
+    """Keeps a number of cars wandering around each of some places."""
 
     def __init__(self, network: Network, wanted: int, seed: int) -> None:
         self._network, self._wanted = network, wanted
@@ -128,11 +128,12 @@ class Cars:
                 if len(longer := self._wander(ahead)) > len(ahead):
                     libsumo.vehicle.setRoute(car.name, longer)
                     car.route = list(libsumo.vehicle.getRoute(car.name))
-        if len(self.driving) >= self._wanted:
+        wanted = self._wanted * len(centres)
+        if len(self.driving) >= wanted:
             return
         distances = np.linalg.norm(self._places - np.array(centres)[:, None], axis=2).min(axis=0)
         near, far = FIRST_RING if first else RING
-        wanted = min(self._wanted, int((distances < far).sum() * 10.0 / ROOM))
+        wanted = min(wanted, int((distances < far).sum() * 10.0 / ROOM))
         free = np.flatnonzero((distances > near) & (distances < far)).tolist()
         for spot in self._random.sample(free, max(min(wanted - len(self.driving), len(free)), 0)):
             lane, along = self._spots[spot]

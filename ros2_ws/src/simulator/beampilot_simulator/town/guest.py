@@ -25,6 +25,7 @@ _NO_CHECKS = 0b0100000  # SUMO's speed mode: take the speed as given, whoever ha
 class Guest:
     def __init__(self, number: int, body: Body, network: Network) -> None:
         self.number, self.body, self.blinker = number, body, 0
+        self.retired = False
         self._network, self._locator = network, Locator(network)
         self._kind = f"guest{number}"
         self._names = (f"{self._kind}.{count}" for count in itertools.count())
@@ -44,7 +45,7 @@ class Guest:
         if self._twin not in libsumo.vehicle.getIDList():  # it may have come to its route's end
             self._twin = None
         if match.miss > MAX_MISS or math.cos(body.yaw - match.point.heading) < 0:
-            self._remove()
+            self.withdraw()
             self._way = []
             return
         track, behind = match.track, self._way
@@ -96,7 +97,7 @@ class Guest:
         return True
 
     def _put(self, lane: Lane, position: float) -> None:
-        self._remove()
+        self.withdraw()
         self._twin = twin = next(self._names)
         self._route = _streets(self._way)
         travel = min(max(self.body.speed, 0.0) * STEP, position)
@@ -108,7 +109,7 @@ class Guest:
         libsumo.vehicle.setPreviousSpeed(twin, max(self.body.speed, 0.0))
         libsumo.vehicle.setSpeed(twin, travel / STEP)
 
-    def _remove(self) -> None:
+    def withdraw(self) -> None:
         if self._twin is not None:
             libsumo.vehicle.remove(self._twin)
             self._twin = None

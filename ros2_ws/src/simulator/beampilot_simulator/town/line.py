@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
 
@@ -34,7 +35,7 @@ class Line:
         return points
 
     def headings_at(self, distances: Floats) -> Floats:
-        return self.headings[self._pieces(distances)]
+        return np.asarray(self.headings[self._pieces(distances)])
 
     def pose(self, distance: float) -> tuple[float, float, float, float]:
         """Return x, y, z and the heading at one distance."""
@@ -62,7 +63,7 @@ class Line:
         turn = np.abs(self.headings_at(starts + TURN_WINDOW) - self.headings_at(starts)).max()
         return TURN_WINDOW / max(float(turn), 1e-6)
 
-    def _pieces(self, distances: Floats) -> np.typing.NDArray[np.intp]:
+    def _pieces(self, distances: Floats) -> NDArray[np.intp]:
         return np.searchsorted(self.along[1:-1], distances, side="right")
 
 

@@ -40,8 +40,8 @@ class TownMap:
 
         if abs(place[0]) > 180 or abs(place[1]) > 90:
             raise InputError(f"{list(place)} must be [longitude, latitude] on this map")
-        x, y = np.add(pyproj.Proj(self.network.projection)(*place[:2]), self.network.shift)
-        return float(x), float(y), *place[2:]
+        x, y = pyproj.Proj(self.network.projection)(place[0], place[1])
+        return x + self.network.shift[0], y + self.network.shift[1], *place[2:]
 
 
 def load_map(name: str, keep: str | None = None) -> TownMap:

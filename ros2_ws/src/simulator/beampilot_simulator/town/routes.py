@@ -38,7 +38,7 @@ class Routes:
         circle = math.hypot(spec.wheelbase / math.tan(spec.max_wheel_angle), spec.rear_axle)
         self._tightest = SPARE_LOCK * circle
         # From the start of one lane to the start of another.
-        steps = {}
+        steps: dict[tuple[int, int], float] = {}
         for link in network.links:
             street = network.streets[link.source.street]
             if not link.u_turn and min(link.radius, street.radius) >= self._tightest:

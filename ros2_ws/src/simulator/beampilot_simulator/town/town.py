@@ -56,6 +56,11 @@ class Town:
         self.guests.append(Guest(len(self.guests) + 1, body, self.map.network))
         return self.guests[-1]
 
+    def retire(self, body: Body) -> None:
+        """Leave a car whose drive has ended where it is, until the others cannot see it."""
+        body.speed = 0.0
+        next(guest for guest in self.guests if guest.body is body).retired = True
+
     def open(self) -> None:
         """Start SUMO, unless another guest has. Each `open` needs its `close`."""
         if not self._users:
@@ -78,6 +83,12 @@ class Town:
     def advance(self, now: float) -> None:
         """Make sure that SUMO has got as far as `now`."""
         while self._steps * STEP < now - TICK / 2 or not self._steps:
+            for guest in [guest for guest in self.guests if guest.retired]:
+                others = [other for other in self.guests if not other.retired]
+                if all(_apart(guest.body, other.body) > RING[0] for other in others):
+                    guest.withdraw()
+                    self.guests.remove(guest)
+                    self._near.pop(guest, None)
             for guest in self.guests:
                 guest.mirror()
             self.step([guest.body for guest in self.guests])
@@ -108,9 +119,8 @@ class Town:
         share = 1 + (now - self._steps * STEP) / STEP
         bodies = [car.place(share) for far, car in self._near.get(guest, ()) if far < reach]
         for other in self.guests:
-            body, own = other.body, guest.body
-            if other is not guest and math.hypot(body.x - own.x, body.y - own.y) < reach:
-                bodies.append(dataclasses.replace(body, id=other.number))
+            if other is not guest and _apart(other.body, guest.body) < reach:
+                bodies.append(dataclasses.replace(other.body, id=other.number))
         return bodies
 
     def action(self, link: Link) -> int:
@@ -121,6 +131,10 @@ class Town:
         if controller not in self._lights:
             self._lights[controller] = libsumo.trafficlight.getRedYellowGreenState(controller)
         return _ACTIONS[self._lights[controller][index]]
+
+
+def _apart(one: Body, other: Body) -> float:
+    return math.hypot(one.x - other.x, one.y - other.y)
 
 
 class Visit:

@@ -55,7 +55,7 @@ class Post:
         colour: Colour,
         painted: bool = False,
     ) -> None:
-        self.add(np.column_stack([np.repeat(left, 2), [*up, *up[::-1]]]), colour, painted)
+        self.add(np.array([np.repeat(left, 2), [*up, *up[::-1]]]).T, colour, painted)
 
     def add_head(self, left: float, up: float, entry: Entry, turn: int) -> None:
         self.add_bar((left - 0.29, left + 0.29), (up - 0.67, up + 0.67), SIGN_WHITE)

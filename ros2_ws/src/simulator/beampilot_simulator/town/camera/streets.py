@@ -25,6 +25,7 @@ FOOTWAY, KERB_FACE, UNDERSIDE = (150, 154, 158), (182, 186, 188), (74, 76, 78)
 LINE, DASH, PERIOD, STOP_LINE = 0.12, 3.0, 9.0, 0.45  # m
 _PAINT_REACH = 110.0  # m; further paint is far thinner than a pixel
 _OTHER_LEVEL = 4.0  # m below the lens, from where ground may lie under ours
+_STANDING = 6.0  # m; ground does not hide what reaches this far over it
 _TEXEL, _GRAIN_REACH = 0.04, 22.0  # m
 
 
@@ -53,13 +54,17 @@ class Streets:
             Patches(land.footways, scaled(FOOTWAY, soak)),
             Patches(land.kerbs, KERB_FACE, _PAINT_REACH),
         )
+        self._hilly = np.ptp(land.paving[..., 2]) > 1.0
         self._pixels = pixel_grid(lens)
         self._grain = np.asarray(noise(512, 1024, 1, 64, 0.85) * look.paving.grain, np.float32)
 
     def draw(
         self, picture: Pixels, view: Viewpoint, height: float, shadows: Sequence[Shadows]
-    ) -> None:
-        """Cover the picture below the skyline, from a lens that is `height` above the road."""
+    ) -> Floats:
+        """Cover the picture below the skyline, from a lens that is `height` above the road.
+
+        Return, for each pixel, the distance beyond which a hill or a bridge hides things.
+        """
         rows, columns = picture.shape[:2]
         canvas = np.empty((rows * SUPERSAMPLING, columns * SUPERSAMPLING, 3), np.uint8)
         canvas[:] = np.full((1, canvas.shape[1], 3), self._tinted(self._grass), np.uint8)
@@ -76,8 +81,10 @@ class Streets:
         floor = view.position[2] - _OTHER_LEVEL
         lower = [(colour, own[own[..., 2].max(axis=1) < floor]) for colour, own in seen]
         upper = [(colour, own[own[..., 2].max(axis=1) >= floor]) for colour, own in seen]
+        drawn = []
         for colour, polygons in (*lower, *upper, (UNDERSIDE, overhead)):
             polygons, _ = view.clipped(polygons, 2.0)
+            drawn.append(polygons)
             pixels, paint = view.project(polygons), self._tinted(colour)
             for outline in fixed(resampled(pixels, SUPERSAMPLING, (0, 0))):
                 cv2.fillConvexPoly(canvas, outline, paint, cv2.LINE_8, SHIFT)
@@ -97,6 +104,7 @@ class Streets:
             np.asarray(ground, np.uint8), self._atmosphere, view, points, depths, pattern, shadows
         )
         cv2.copyTo(ground, mask[top:], picture[top:])
+        return _distances(view, drawn if self._hilly else [])
 
     def _tinted(self, colour: Colour) -> list[float]:
         tinted: list[float] = (self._atmosphere.tint * colour).clip(0, 255).tolist()
@@ -110,6 +118,23 @@ class Streets:
         grain = cv2.remap(self._grain, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
         fading = (1 - depths.mean(axis=1, keepdims=True) / _GRAIN_REACH).clip(0)
         return np.asarray(cv2.convertScaleAbs(1 + grain * fading, alpha=NEUTRAL), np.uint8)
+
+
+def _distances(view: Viewpoint, layers: Sequence[Floats]) -> Floats:
+    """Return a picture of how far off the far corner of the nearest polygon is."""
+    picture = np.full((view.lens.height, view.lens.width), np.inf, np.float32)
+    polygons = [
+        pair
+        for layer in layers
+        for pair in zip(
+            np.linalg.norm(layer - view.position, axis=2).max(axis=1).tolist(),
+            fixed(view.project(layer)),
+            strict=True,
+        )
+    ]
+    for distance, outline in sorted(polygons, key=lambda pair: -pair[0]):
+        cv2.fillConvexPoly(picture, outline, (distance + _STANDING,), cv2.LINE_8, SHIFT)
+    return picture
 
 
 def _lens_height(view: Viewpoint, polygons: Floats) -> Floats:
