@@ -1,4 +1,4 @@
-"""The whole way round: a real window, capture, the model, the stack, the bridge, UDP and the mod."""
+"""The whole way round: a real window, capture, the stack, the bridge, UDP and the mod."""
 
 import signal
 import subprocess
