@@ -4,7 +4,8 @@ local motion = require("beampilot/motion")
 local M = {}
 
 local DECEL = 3.5 -- m/s^2
-local FIRST_BRAKE, BRAKE_GAIN = 0.3, 0.25 -- of the pedal; that each second, for each m/s^2 short
+local FIRST_BRAKE, BRAKE_GAIN = 0.3, 0.2 -- of the pedal; that each second, for each m/s^2 short
+local BRAKE_LAG = 0.35 -- s before the deceleration says anything about the pedal
 local BEND_MEMORY, SMOOTHING = 0.7, 0.05 -- s; it holds the bend, not the last small correction
 -- A slowing car turns tighter on a fixed wheel. These correct curvature, heading and offset.
 local GAINS = {0.8, 2.5, 1.5}
@@ -33,15 +34,17 @@ end
 
 -- Returns a function of dt that gives the steering and the brake, starting from `command`.
 function M.begin(command)
-  local wanted, heading, offset = bend, 0, 0
+  local wanted, heading, offset, time = bend, 0, 0, 0
   local brake = math.max(FIRST_BRAKE, command.brake)
   return function(dt)
     local lacking = math.abs(motion.speed) > MIN_SPEED and wanted - curvature or 0
     heading = heading + lacking * dt
     offset = offset + heading * dt
     local correction = GAINS[1] * lacking + GAINS[2] * heading + GAINS[3] * offset
-    -- Harder braking that was under way goes on.
-    brake = clamp(brake + BRAKE_GAIN * (DECEL - decel) * dt, command.brake, 1)
+    time = time + dt
+    if time > BRAKE_LAG then -- harder braking that was under way goes on
+      brake = clamp(brake + BRAKE_GAIN * (DECEL - decel) * dt, command.brake, 1)
+    end
     return clamp(command.steering + command.gain * correction, -1, 1), brake
   end
 end

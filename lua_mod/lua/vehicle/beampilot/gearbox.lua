@@ -12,14 +12,15 @@ local M = {}
 local SHIFT_SPEED = 0.3 -- m/s
 local COAST_SPEED = 2.5 -- m/s; arcade mode selects reverse below 2
 local HOLDING_BRAKE = 0.3 -- of the pedal, while the gear is wrong
-local STARTER_PERIOD = 3.0 -- s
+local SHIFT_TIME, STARTER_TIME = 0.6, 3.0 -- s; asking again any sooner would start them afresh
 local SELECTOR = {reverse = -1, neutral = 0, park = 1, drive = 2}
 local LETTERS = {R = "reverse", N = "neutral", P = "park"}
 local SHIFTS_ITSELF = {D = true, S = true}
 
 local playerMode -- the gearbox mode to give back
 local lever -- a manual's gear as we keep it, even while it waits in neutral
-local asked, askedParkingBrake, sinceStarter
+local askedMode, askedPark, askedParkingBrake
+local sinceShift, sinceStarter = math.huge, math.huge
 local selected, inGear = "neutral", true
 
 -- Returns an automatic's letter, or nil. Props have a controller without a gearbox.
@@ -35,8 +36,19 @@ local function read()
   return lever or index < 0 and "reverse" or index > 0 and "drive" or "neutral"
 end
 
+-- The game shows a new mode only on the next frame, but uses it for the pedals written in this one.
 local function setMode(mode)
-  if electrics.values.gearboxMode ~= mode then controller.mainController.setGearboxMode(mode) end
+  if electrics.values.gearboxMode ~= mode then
+    controller.mainController.setGearboxMode(mode)
+    sinceShift = math.huge
+  end
+  askedMode = mode
+end
+
+local function shift(gear)
+  if sinceShift < SHIFT_TIME then return end
+  sinceShift, askedPark = 0, gear == "park"
+  controller.mainController.shiftToGearIndex(SELECTOR[gear])
 end
 
 local function isParked(gear)
@@ -47,10 +59,11 @@ local function shiftAutomatic(gear, mayShift)
   setMode("realistic")
   -- Without a P, the game answers with N, and asking again changes nothing.
   local there = gear == "drive" and SHIFTS_ITSELF[letter()]
-    or gear ~= "drive" and (read() == gear or gear == asked and read() == "neutral")
-  if mayShift and not there then
-    controller.mainController.shiftToGearIndex(SELECTOR[gear])
-    asked = gear == "park" and gear or nil
+    or gear ~= "drive" and (read() == gear or gear == "park" and askedPark and isParked(read()))
+  if there then
+    sinceShift = math.huge
+  elseif mayShift then
+    shift(gear)
   end
 end
 
@@ -63,7 +76,7 @@ local function shiftManual(gear, mayShift, pulling)
     if index * SELECTOR[lever] >= 0 then return setMode("arcade") end
   end
   setMode("realistic")
-  if electrics.values.gearIndex ~= 0 then controller.mainController.shiftToGearIndex(0) end
+  if electrics.values.gearIndex ~= 0 then shift("neutral") end
 end
 
 local function setParkingBrake(on)
@@ -75,9 +88,8 @@ local function setParkingBrake(on)
   end
 end
 
-local function startEngine(dt)
-  sinceStarter = (sinceStarter or math.huge) + dt
-  if electrics.values.engineRunning == 0 and sinceStarter > STARTER_PERIOD then
+local function startEngine()
+  if electrics.values.engineRunning == 0 and sinceStarter > STARTER_TIME then
     sinceStarter = 0
     electrics.setIgnitionLevel(3) -- the game goes back to 2 once it runs
   end
@@ -86,11 +98,12 @@ end
 -- Each frame while we drive. `pulling` is whether the throttle is wanted.
 function M.work(dt, gear, parkingBrake, pulling)
   playerMode = playerMode or electrics.values.gearboxMode
+  sinceShift, sinceStarter = sinceShift + dt, sinceStarter + dt
   local resting = math.abs(motion.speed) < SHIFT_SPEED
   local mayShift = resting or not isParked(gear) and motion.speed * SELECTOR[gear] > 0
   if letter() then shiftAutomatic(gear, mayShift) else shiftManual(gear, mayShift, pulling) end
   setParkingBrake(parkingBrake and (resting or askedParkingBrake == true))
-  if not isParked(gear) then startEngine(dt) end
+  if not isParked(gear) then startEngine() end
   selected = read()
   inGear = selected == gear or isParked(selected) and isParked(gear)
 end
@@ -104,21 +117,17 @@ end
 -- Arcade mode would take a parked car out of P, so it comes back when the player drives off.
 function M.giveBack(evenIfParked)
   local parked = isParked(selected) and askedParkingBrake ~= false
-  lever, asked, askedParkingBrake, inGear = nil, nil, nil, true
+  lever, askedMode, askedPark, askedParkingBrake, inGear = nil, nil, nil, nil, true
   if playerMode and (evenIfParked or not parked) then
     controller.mainController.setGearboxMode(playerMode)
     playerMode = nil
   end
 end
 
-local function isSwapped()
-  return selected == "reverse" and not letter() and electrics.values.gearboxMode == "arcade"
-end
-
 -- Returns the throttle and brake inputs that have the effect of `throttle` and `brake`.
 function M.pedals(throttle, brake)
   if not inGear then throttle, brake = 0, math.max(brake, HOLDING_BRAKE) end
-  if isSwapped() then return brake, throttle end
+  if lever == "reverse" and askedMode == "arcade" then return brake, throttle end
   return throttle, brake
 end
 

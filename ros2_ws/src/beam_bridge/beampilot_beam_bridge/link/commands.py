@@ -1,6 +1,5 @@
 """Turns the controller's commands into the mod's, for one session."""
 
-import math
 from collections.abc import Iterator
 
 from beampilot_beam_bridge.link import telemetry
@@ -28,7 +27,7 @@ class Commands:
         self._mode, self._engagement = "drive", 0
         self._held = ControlCommand()
         self._sequence = 0
-        self._obeyed = math.inf
+        self._obeyed = 0.0  # when the mod last did, in the game's time
         self._presses: dict[str, tuple[int, dict[str, int]]] = {}
 
     @property
@@ -49,7 +48,11 @@ class Commands:
             command = self._held
         self._held = command
         mode = MODES.get(command.mode, "off")
-        steering = car.rack.steering(command.steering_angle / car.ratio)
+        angle = command.steering_angle / car.ratio
+        # The virtual wheel knows no curve, and the mod must be told just what that sends.
+        steering = (
+            clamp(angle / car.rack.angle(1.0), -1, 1) if by_wheel else car.rack.steering(angle)
+        )
         if mode == "off" and car.sweep and car.sweep.steering is not None:
             mode, steering = "sweep", car.sweep.steering
         if mode != self._mode and mode in ("drive", "sweep"):
@@ -57,7 +60,6 @@ class Commands:
         if mode != "drive" or self._mode != "drive" or sample.has(telemetry.OBEYING):
             self._obeyed = sample.time
         self._mode, self._sequence = mode, (self._sequence + 1) % 2**32
-        self._obeyed = min(self._obeyed, sample.time)
         self._endpoint.send(
             car.address,
             "command",
@@ -89,6 +91,7 @@ class Commands:
 
     def gates(self) -> Iterator[msgs.Gate]:
         sample = self._car.sample
-        if sample and self._mode == "drive" and sample.time - self._obeyed > OBEY_TIME:
+        driving = self._mode == "drive" and self._held.mode == ControlCommand.DRIVE
+        if sample and driving and sample.time - self._obeyed > OBEY_TIME:
             text = f"the mod has not followed commands for {sample.time - self._obeyed:.1f} s"
             yield msgs.Gate("mod_not_obeying", text, "Drive by hand, or engage again.")

@@ -25,24 +25,24 @@ class Endpoint:
     def __init__(self, port: int) -> None:
         self.dropped: Counter[str] = Counter()
         self.mismatch = ""  # what the last packet of another version was refused with
-        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self._socket.setblocking(False)
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER)
+        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self.socket.setblocking(False)
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER)
         try:
-            self._socket.bind((HOST, port))
+            self.socket.bind((HOST, port))
         except OSError as error:
             self.close()
             if error.errno == errno.EADDRINUSE:
                 text = f"UDP port {port} is taken: another beampilot is talking to the game"
                 raise InputError(f"{text}, so stop that one first") from error
             raise InputError(f"cannot open UDP port {port}: {error.strerror}") from error
-        self.port: int = self._socket.getsockname()[1]
+        self.port: int = self.socket.getsockname()[1]
 
     def receive(self) -> Iterator[tuple[Report, Address]]:
         """Yield the good packets that are waiting, and count the rest."""
         for _ in range(MAX_READS):
             try:
-                data, address = self._socket.recvfrom(MAX_PACKET)
+                data, address = self.socket.recvfrom(MAX_PACKET)
                 yield parse(data), address
             except BlockingIOError:
                 return
@@ -56,7 +56,7 @@ class Endpoint:
     def send(self, address: Address | None, kind: str, **fields: object) -> None:
         if address:
             with contextlib.suppress(BlockingIOError, ConnectionError):  # a lost packet, no more
-                self._socket.sendto(encode(kind, **fields), address)
+                self.socket.sendto(encode(kind, **fields), address)
 
     def close(self) -> None:
-        self._socket.close()
+        self.socket.close()

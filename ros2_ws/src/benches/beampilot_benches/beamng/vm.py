@@ -1,6 +1,7 @@
 """One of the game's Lua VMs, and what it can ask of the world outside."""
 
 import json
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ class Vm:
 
     def __init__(self, computer: Computer) -> None:
         self._computer = computer
-        self._sockets: list[Udp] = []
+        self.sockets: list[Udp] = []
         self.lua = LuaRuntime(encoding=BYTES, unpack_returned_tuples=True, register_eval=False)
         self.common = self.part("common", self)
 
@@ -46,20 +47,20 @@ class Vm:
     @property
     def ports(self) -> list[int]:
         """The ports of the sockets that are open."""
-        return [udp.socket.getsockname()[1] for udp in self._sockets if udp.is_open]
+        return [udp.socket.getsockname()[1] for udp in self.sockets if udp.is_open]
 
     def close(self) -> None:
-        for udp in self._sockets:
+        for udp in self.sockets:
             udp.close()
 
     # For the stand-in's Lua.
 
     def udp(self) -> Udp:
-        self._sockets = [
-            *(udp for udp in self._sockets if udp.is_open),
+        self.sockets = [
+            *(udp for udp in self.sockets if udp.is_open),
             Udp(self._computer.network),
         ]
-        return self._sockets[-1]
+        return self.sockets[-1]
 
     def source(self, path: str) -> str | None:
         file = mod_source() / path
@@ -79,6 +80,9 @@ class Vm:
     def write(self, path: str, text: str) -> bool:
         self._computer.files[path] = text
         return True
+
+    def log(self, text: str) -> None:
+        logging.getLogger("mod").warning(text)
 
     def setting(self, key: str) -> object:
         return self._computer.settings[key]

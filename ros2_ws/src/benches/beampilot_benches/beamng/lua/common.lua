@@ -1,7 +1,7 @@
 -- What both kinds of VM have. Whatever the stand-in does not know is an error, and never nil.
 local host = ...
 
-local M = {now = 0, logged = {}}
+local M = {now = 0}
 
 -- `optional` names what the game may really lack.
 function M.strict(name, members, optional)
@@ -109,7 +109,7 @@ end
 M.define({
   vec3 = vec3,
   clamp = function(value, low, high) return math.min(math.max(value, low), high) end,
-  log = function(_, _, text) M.logged[#M.logged + 1] = text end,
+  log = function(_, _, text) host.log(text) end,
   jsonEncode = encode,
   jsonDecode = function(text) return host.decode(text) end,
   jsonReadFile = function(path) return host.decode(host.read(path)) end,

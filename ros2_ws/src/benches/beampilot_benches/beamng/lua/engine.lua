@@ -3,7 +3,7 @@ local common, host = ...
 
 local strict = common.strict
 
-local M = {messages = {}, drawn = 0, interface = true, camera = "orbit", refusals = 0, fov = 65}
+local M = {shown = "", drawn = 0, interface = true, camera = "orbit", refusals = 0, fov = 65}
 
 local paused, player, view = false, nil, nil
 local extension, cameras
@@ -74,7 +74,7 @@ common.define({
     get = function() return M.interface end,
     set = function(visible) M.interface = visible end,
   }),
-  ui_message = function(text) M.messages[#M.messages + 1] = text end,
+  ui_message = function(text) M.shown = text end,
   ColorF = function(...) return {...} end,
   debugDrawer = strict("debugDrawer", {drawSphere = draw, drawCylinder = draw}),
   map = strict("map", {

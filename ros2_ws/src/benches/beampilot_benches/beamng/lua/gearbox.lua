@@ -6,19 +6,25 @@ local M = {}
 local LETTERS = {[-1] = "R", [0] = "N", "P", "D"}
 local INDICES = {R = -1, N = 0, P = 0, D = 1}
 local ROLLING, AUTO_BRAKE = 0.3, 0.3 -- m/s; of the pedal
+local SHIFT_FRAMES = 6 -- for a manual, which starts again if it is asked again
 
 local mode, letter = "arcade", speed > ROLLING and "D" or "N"
+local shifting, framesLeft = nil, 0
 
 local function shiftToGearIndex(index)
   mode = "realistic"
-  letter = isManual and (index > 0 and "D" or LETTERS[index]) or LETTERS[index] or "N"
+  if isManual then
+    shifting, framesLeft = index > 0 and "D" or LETTERS[index], SHIFT_FRAMES
+  else
+    letter = LETTERS[index] or "N"
+  end
 end
 
 M.controller = common.strict("mainController", {
   shiftToGearIndex = shiftToGearIndex,
   setGearboxMode = function(wanted)
     assert(wanted == "arcade" or wanted == "realistic")
-    mode = wanted
+    mode, shifting = wanted, nil
     if mode == "arcade" and letter == "P" then letter = "N" end
   end,
   getState = function()
@@ -30,13 +36,15 @@ M.controller = common.strict("mainController", {
 -- Returns the throttle and brake that the car gets, and the gear's letter.
 function M.frame(values, forwardSpeed)
   local throttle, brake = values.throttle_input, values.brake_input
+  framesLeft = framesLeft - 1
+  if shifting and framesLeft == 0 then letter, shifting = shifting, nil end
   if mode == "arcade" then
     local resting = math.abs(forwardSpeed) < ROLLING
     if resting and brake > 0.1 and throttle == 0 then letter = "R" end
     if forwardSpeed > -ROLLING and throttle > 0 and brake == 0 then letter = "D" end
     if letter == "R" and forwardSpeed < ROLLING then throttle, brake = brake, throttle end
     if resting and throttle == 0 then brake = math.max(brake, AUTO_BRAKE) end
-  elseif isManual and letter ~= "N" and math.abs(forwardSpeed) < ROLLING then
+  elseif isManual and not shifting and letter ~= "N" and math.abs(forwardSpeed) < ROLLING then
     values.engineRunning = 0 -- nobody works the clutch
   end
   values.gearIndex, values.gearboxMode = INDICES[letter], mode

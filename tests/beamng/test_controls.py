@@ -1,0 +1,238 @@
+"""The mod's hold on the car: steering, pedals, gearbox, the player, and the watchdog."""
+
+import dataclasses
+import json
+import math
+
+import pytest
+
+from beampilot_core import msgs, topics
+from beampilot_core.msgs import Gearbox
+
+ROCKING = 0.05  # m/s, of a body that settles on its springs
+GEARBOXES = pytest.mark.parametrize("gearbox", ["automatic", "manual"])
+
+
+def mode_of(rig):
+    return rig.game.player.run("return electrics.values.gearboxMode")
+
+
+@pytest.mark.parametrize("wheel_angle", [0.05, -0.3, 0.55])
+def test_a_progressive_rack_reaches_the_angle_that_is_asked(make_rig, wheel_angle):
+    rig = make_rig().drive(steering_angle=15 * wheel_angle, brake=0.3).run(1.6)
+    assert rig.car.rack.wheel_angle == pytest.approx(wheel_angle, abs=1e-3)
+    assert rig.state.steering_angle == pytest.approx(15 * wheel_angle, abs=0.02)
+
+
+def test_the_imu_has_ros_signs_in_a_left_bend(make_rig):
+    rig = make_rig(speed=15).drive(steering_angle=0.5, throttle=0.4).run(1.5)
+    imu, chassis = rig.heard[topics.IMU][-20:], rig.car.chassis
+    assert chassis.yaw_rate > 0.1
+    assert imu[-1].angular_velocity.z == pytest.approx(chassis.yaw_rate, abs=0.003)
+    force = [sum(getattr(each.linear_acceleration, axis) for each in imu) / 20 for axis in "xyz"]
+    assert force == pytest.approx([chassis.accel, chassis.side_accel, 9.81], abs=0.2)
+    assert rig.state.speed == pytest.approx(chassis.speed, abs=0.03)
+
+
+def test_our_own_pedals_are_never_taken_for_the_players(make_rig):
+    rig = make_rig(speed=10).drive(throttle=0.8, steering_angle=1.0).run(0.3)
+    rig.drive(brake=0.8).run(0.3).let_go().run(0.2)
+    states = rig.heard[topics.CAR_STATE]
+    assert not any(s.driver_braking or s.driver_steering or s.driver_accelerating for s in states)
+    assert rig.game.player.controls.brake == 0
+    assert (rig.game.player.held, mode_of(rig)) == ([], "arcade")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "flag"),
+    [("brake", 0.4, "driver_braking"), ("steering", -1.0, "driver_steering")],
+)
+def test_the_player_takes_over_within_a_frame_whatever_the_stack_does(make_rig, name, value, flag):
+    rig = make_rig(speed=15).drive(throttle=0.5).run(0.2)
+    car = rig.game.player
+    car.player_input(name, value)
+    rig.run(0.03)
+    assert (car.held, car.controls.throttle, getattr(rig.state, flag)) == ([], 0, True)
+    assert car.controls.brake == 0.4 if name == "brake" else 0 < car.controls.steering < 0.1
+    car.player_input(name, 0.0)
+    rig.run(0.7)  # the pilot never noticed, and is still sending that engagement
+    assert (car.held, rig.gates) == ([], ["mod_not_obeying"])
+    rig.let_go().run(0.02).drive(throttle=0.5).run(0.1)
+    assert car.controls.throttle == 0.5
+
+
+def test_a_trembling_or_returning_wheel_is_no_override(make_rig):
+    rig = make_rig(speed=15)
+    car = rig.game.player
+    car.player_input("steering", 0.2, "wheel")
+    rig.run(0.4).drive(steering_angle=0.3).run(0.1)
+    for value in (0.21, 0.19, 0.1, 0.0, -0.01, 0.01):
+        car.player_input("steering", value, "wheel")
+        rig.run(0.04)
+        assert car.controls.steering == pytest.approx(0.3 / 15 / 0.48, rel=0.01)
+    car.player_input("steering", 0.06, "wheel")
+    assert rig.run(0.03).state.driver_steering
+
+
+def test_the_players_throttle_adds_to_the_drive_and_their_handbrake_ends_it(make_rig):
+    rig = make_rig(speed=15).drive(brake=0.2).run(0.1)
+    car = rig.game.player
+    car.player_input("throttle", 0.7)
+    rig.run(0.05)
+    assert (car.controls.throttle, car.controls.brake) == (0.7, 0)
+    assert rig.state.driver_accelerating
+    assert car.held
+    car.player_input("parkingbrake", 1.0)
+    assert rig.run(0.05).state.driver_braking
+    assert (car.held, car.controls.parking_brake) == ([], True)
+
+
+@GEARBOXES
+def test_the_stand_in_has_the_arcade_trap(make_rig, gearbox):
+    rig = make_rig(speed=2, bench={"gearbox": gearbox})
+    rig.game.player.player_input("brake", 0.5)
+    assert rig.run(2.0).state.speed < -1
+
+
+@GEARBOXES
+def test_braking_at_rest_never_selects_reverse(make_rig, gearbox):
+    rig = make_rig(speed=4, bench={"gearbox": gearbox}).drive(brake=0.5).run(2.5)
+    states = rig.heard[topics.CAR_STATE]
+    assert min(state.speed for state in states) > -ROCKING
+    assert states[-1].speed == 0
+    assert {state.gearbox.gear for state in states[5:]} == {Gearbox.DRIVE}
+    assert rig.drive(throttle=0.5).run(1.0).state.speed > 1
+
+
+@pytest.mark.parametrize(("gearbox", "parked"), [("automatic", "PARK"), ("manual", "NEUTRAL")])
+def test_it_reverses_parks_and_stays_parked(make_rig, gearbox, parked):
+    rig = make_rig(speed=2, bench={"gearbox": gearbox})
+    rig.drive("REVERSE", throttle=0.6).run(0.2)  # too early: it must stop first
+    assert 0 < rig.state.speed < 1.9
+    assert rig.state.gearbox.gear == Gearbox.DRIVE
+    assert rig.run(2.4).state.speed < -2.6
+    assert rig.state.gearbox.gear == Gearbox.REVERSE
+    assert rig.drive("REVERSE", brake=0.5).run(1.5).state.speed == 0
+    rig.drive("PARK", True, brake=0.3).run(0.2).let_go().run(0.3)
+    assert (rig.state.gearbox.gear, rig.state.gearbox.parking_brake) == (
+        getattr(Gearbox, parked),
+        True,
+    )
+    assert rig.car.parked
+    assert rig.game.player.held == []
+    assert max(state.speed for state in rig.heard[topics.CAR_STATE][150:]) < ROCKING
+
+    rig.game.player.player_input("throttle", 0.3)
+    assert mode_of(rig.run(0.1)) == "arcade"
+    rig.game.player.player_input("throttle", 0.0)
+    assert rig.run(0.4).drive(throttle=0.5).run(1.0).state.speed > 1
+
+
+def test_it_starts_the_engine(make_rig):
+    rig = make_rig()
+    rig.game.player.run("electrics.setIgnitionLevel(0)")
+    assert rig.run(0.1).drive(throttle=0.5).run(0.4).state.speed == 0
+    assert rig.run(1.0).state.speed > 0.5
+
+
+@GEARBOXES
+def test_when_commands_stop_it_brakes_to_rest_parks_and_lets_go(make_rig, gearbox):
+    rig = make_rig(speed=10, bench={"gearbox": gearbox}).drive(throttle=0.3).run(0.3)
+    rig.pilot.silent = True
+    assert not rig.run(0.24).state.failsafe
+    assert rig.run(0.04).state.failsafe
+    assert rig.run(1.5).car.chassis.accel == pytest.approx(-3.5, abs=0.2)
+    rig.pilot.silent = False  # the same commands coming back must not drive on
+    rig.run(2.5)
+    assert rig.car.parked
+    assert (rig.game.player.held, rig.game.player.controls.brake) == ([], 0)
+    assert min(state.speed for state in rig.heard[topics.CAR_STATE]) > -ROCKING
+    assert not rig.state.failsafe
+
+
+def test_a_restarted_bridge_does_not_let_go_of_a_car_in_failsafe(make_rig):
+    rig = make_rig(speed=20).drive(throttle=0.3).run(0.2)
+    rig.pilot.silent = True
+    rig.run(0.4).restart_bridge()
+    rig.pilot.silent = False
+    assert rig.let_go().run(1.2).state.failsafe
+    assert rig.drive(throttle=0.3).run(0.1).game.player.controls.throttle == pytest.approx(0.3)
+
+
+def test_the_indicator_follows_one_request_through_heavy_loss(make_rig):
+    rig = make_rig(bench={"packet_loss": 0.3}).run(0.3)
+    for side in (1, -1, -1, 0):
+        rig.publish(topics.BLINKER, msgs.Blinker(side))
+        assert rig.run(0.25).state.blinker.side == rig.bench.driver.blinker.side == side
+
+
+def test_the_virtual_wheel_is_not_the_player_but_a_key_is(make_rig):
+    rig = make_rig(speed=4, bridge={"controls": "wheel"})
+    car, lock = rig.game.player, rig.heard[topics.VEHICLE_INFO][-1].max_steering_angle
+    rig.drive(steering_angle=0.4 * lock, brake=0.5).run(0.03)
+    car.player_input("steering", -0.4, "wheel")
+    car.player_input("brake", 0.5, "wheel")
+    rig.run(2.0)
+    assert (car.held, car.controls.steering, car.controls.gear) == ([], 0.4, "D")
+    assert not any(s.driver_braking or s.driver_steering for s in rig.heard[topics.CAR_STATE])
+    car.player_input("brake", 1.0)
+    assert rig.run(0.03).state.driver_braking
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "sizes"),
+    [("sedan", (4.7, 1.85, 2.75, 1.35, 15.0)), ("bus", (11.0, 2.5, 5.6, 2.6, 20.0))],
+)
+def test_the_geometry_is_measured_from_the_nodes(make_rig, vehicle, sizes):
+    rig = make_rig(vehicle=vehicle)
+    (info,) = rig.heard[topics.VEHICLE_INFO]
+    found = (info.length, info.width, info.wheelbase, info.rear_axle, info.steer_ratio)
+    assert found == pytest.approx(sizes, abs=1e-3)
+    facts, spec = rig.bridge.health(rig.now).values, rig.car.spec
+    ahead = spec.cg_to_rear - spec.rear_axle
+    assert facts["mass"] == f"{spec.mass:.0f} kg, {ahead:+.2f} m from the middle"
+    assert facts["yaw inertia"] == f"{spec.yaw_inertia:.0f} kg m^2"
+
+
+def test_an_unknown_rack_is_swept_once_at_rest_and_remembered(make_rig, tmp_path):
+    unknown = {"rack_known": False, "racks": str(tmp_path / "racks.json")}
+    rig = make_rig(bridge=unknown).run(2.5)
+    assert rig.car.rack.wheel_angle > 0.05
+    rig.game.player.player_input("throttle", 0.06)  # any touch ends it
+    assert rig.run(0.05).game.player.held == []
+    rig.game.player.player_input("throttle", 0.0)
+    rig.run(9.0)
+    guessed, measured = rig.heard[topics.VEHICLE_INFO]
+    assert guessed.steer_ratio != pytest.approx(15.0, rel=0.1)
+    assert measured.steer_ratio == pytest.approx(15.0, rel=0.01)
+    assert measured.max_steering_angle == pytest.approx(0.6 * 15.0, rel=0.01)
+    assert list(json.loads((tmp_path / "racks.json").read_text())) == ["sedan, 413 degrees"]
+    assert (rig.game.player.held, rig.car.body.x) == ([], pytest.approx(0, abs=0.05))
+
+    again = make_rig(bridge=unknown).run(2.5)
+    assert again.car.rack.wheel_angle == 0
+    assert again.heard[topics.VEHICLE_INFO][0].steer_ratio == measured.steer_ratio
+
+
+@pytest.mark.parametrize(("speed", "allowed"), [(0, False), (5, True)])
+def test_there_is_no_sweep_unless_allowed_and_at_rest(make_rig, speed, allowed):
+    rig = make_rig(speed, bridge={"rack_known": False, "steering_sweep": allowed}).run(2.5)
+    assert rig.car.rack.wheel_angle == 0
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_steering_that_goes_the_wrong_way_is_found_before_engaging(make_rig, sign):
+    rig = make_rig(speed=8)
+    car = rig.bench.change_vehicle(dataclasses.replace(rig.bench.build, steering_sign=sign))
+    car.player_input("steering", -0.1, "wheel")
+    rig.run(1.2)
+    assert math.copysign(1, rig.car.chassis.yaw_rate) == sign
+    assert rig.gates == ["steering_reversed"] * (sign < 0)
+
+
+def test_what_has_no_axles_is_refused(make_rig):
+    rig = make_rig()
+    spec = dataclasses.replace(rig.car.spec, cg_to_front=0.0, cg_to_rear=0.0)
+    rig.game.spawn(dataclasses.replace(rig.bench.build, model="cones", spec=spec), rig.car.body)
+    assert rig.run(0.2).gates == ["not_a_car"]
+    assert [info.name for info in rig.heard[topics.VEHICLE_INFO]] == ["sedan"]
