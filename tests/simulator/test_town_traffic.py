@@ -159,6 +159,17 @@ def test_traffic_moves_smoothly_and_never_appears_or_vanishes_in_sight(town_worl
     assert changes > 2  # they do get past us
 
 
+def test_traffic_stays_out_of_a_blocked_street_and_stops_if_it_is_in_it(town_world, crossroads):
+    obstacles = [{"at": [LANE, 90]}]
+    puppet = Puppet(town_world(crossroads(), [60, -LANE], obstacles=obstacles, traffic=8))
+    lane = puppet.world.town.map.network.streets["to_north"].lanes[0]
+    trapped = puppet.world.town.cars.add(lane, 10, ["to_north"]).body
+    puppet.drive(40)
+    boxes = [box for _, others in puppet.seen for box in others]
+    assert {box.id for box in boxes if box.x > 0 and box.y > 10} == {trapped.id}
+    assert 0.5 < 89.75 - trapped.y - trapped.length / 2 < 3
+
+
 def test_one_seed_gives_one_traffic(town_world, crossroads):
     def places(seed):
         puppet = Puppet(town_world(crossroads(), [-60, -LANE], traffic=10, seed=seed))

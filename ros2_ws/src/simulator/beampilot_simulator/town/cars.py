@@ -4,13 +4,13 @@ import itertools
 import math
 import random
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import libsumo
 import numpy as np
 
 from beampilot_simulator.body import Body
-from beampilot_simulator.town.network import Lane, Network
+from beampilot_simulator.town.network import Lane, Link, Network
 from beampilot_simulator.traffic import CAR, VAN
 
 STEP = 0.1  # s
@@ -40,6 +40,10 @@ class Car:
         self.front = (math.inf, math.inf, 0.0)
         self._trail: deque[tuple[float, ...]] = deque()  # x, y, z and the distance driven
         self._poses: tuple[Pose, Pose] | None = None  # at the start and the end of SUMO's step
+
+    @property
+    def watched(self) -> bool:
+        return self._poses is not None
 
     def read(self, watched: bool) -> None:
         """Take in SUMO's newest step. A car that nobody is near needs no box."""
@@ -89,21 +93,20 @@ class Car:
 class Cars:
     """Keeps a number of cars wandering around each of some places."""
 
-    def __init__(self, network: Network, wanted: int, seed: int) -> None:
+    def __init__(self, network: Network, wanted: int, seed: int, shut: Collection[str]) -> None:
+        """`shut` names the streets to stay out of, for as long as there is another way."""
         self._network, self._wanted = network, wanted
         self._random = random.Random(f"traffic {seed}")
         self._numbers = itertools.count(FIRST_ID)
         self.driving: dict[str, Car] = {}
-        self._rank = _rank_streets(network)
+        self._rank = _rank_streets(network, shut)
         self._spots: list[tuple[Lane, float]] = [
             (lane, along)
             for lane in network.lanes.values()
+            if lane.street not in shut
             for along in np.arange(7.0, lane.line.length - 3.0, 10.0).tolist()
         ]
         self._places = np.reshape([lane.line.pose(at)[:2] for lane, at in self._spots], (-1, 2))
-
-    def define(self) -> None:
-        """Tell a SUMO that has just started about the kinds of car."""
         for kind, size in SIZES.items():
             define_type(kind, *size)
             # A car cannot change lane without rolling.
@@ -156,14 +159,15 @@ class Cars:
         streets, route = self._network.streets, list(route)
         length = sum(streets[street].lanes[0].line.length for street in route[1:])
         while length < ROUTE_AHEAD and (links := self._network.leaving(route[-1])):
-            ranks = {
-                link.target.street: (not link.u_turn, self._rank[link.target.street])
-                for link in links
-            }
+            ranks = {link.target.street: self._appeal(link) for link in links}
             best = [street for street, rank in ranks.items() if rank == max(ranks.values())]
             route.append(self._random.choice(best))
             length += streets[route[-1]].lanes[0].line.length + 1.0
         return route
+
+    def _appeal(self, link: Link) -> tuple[bool, bool, int]:
+        rank = self._rank[link.target.street]
+        return rank >= 0, not link.u_turn, rank
 
 
 def define_type(name: str, length: float, width: float, height: float) -> None:
@@ -174,10 +178,11 @@ def define_type(name: str, length: float, width: float, height: float) -> None:
     libsumo.vehicletype.setHeight(name, height)
 
 
-def _rank_streets(network: Network) -> dict[str, int]:
-    """Return 2 for streets that lead on for ever, 1 if that takes a U-turn, and otherwise 0."""
-    ranks = dict.fromkeys(network.streets, 0)
-    for links in (network.links, [link for link in network.links if not link.u_turn]):
+def _rank_streets(network: Network, shut: Collection[str]) -> dict[str, int]:
+    """Return 2 for streets that lead on for ever, 1 if that takes a U-turn, -1 if shut, else 0."""
+    ranks = {street: -(street in shut) for street in network.streets}
+    usable = [link for link in network.links if link.source.street not in shut]
+    for links in (usable, [link for link in usable if not link.u_turn]):
         endless, before = set(network.streets), 0
         while len(endless) != before:
             before = len(endless)

@@ -29,7 +29,7 @@ class Guest:
         self._network, self._locator = network, Locator(network)
         self._kind = f"guest{number}"
         self._names = (f"{self._kind}.{count}" for count in itertools.count())
-        self._twin: str | None = None
+        self._twin = ""
         self._way: list[Track] = []  # the track under its bumper, and those guessed to follow
         self._route: list[str] = []
 
@@ -42,8 +42,6 @@ class Guest:
         reach = body.length / 2 + body.speed * STEP
         bumper = body.x + reach * math.cos(body.yaw), body.y + reach * math.sin(body.yaw), body.z
         match = self._locator.match(bumper, body.yaw, self._way[:3])
-        if self._twin not in libsumo.vehicle.getIDList():  # it may have come to its route's end
-            self._twin = None
         if match.miss > MAX_MISS or math.cos(body.yaw - match.point.heading) < 0:
             self.withdraw()
             self._way = []
@@ -75,7 +73,7 @@ class Guest:
 
     def _drive_to(self, way: list[Track], lane: Lane, position: float) -> bool:
         """Set the twin's speed and route, and return whether that is enough to get it there."""
-        if self._twin is None:
+        if not self._has_twin():
             return False
         starts, total = dict[str, float](), 0.0
         lanes = [lane for track in way for lane in _lanes_of(track)]
@@ -110,9 +108,11 @@ class Guest:
         libsumo.vehicle.setSpeed(twin, travel / STEP)
 
     def withdraw(self) -> None:
-        if self._twin is not None:
+        if self._has_twin():
             libsumo.vehicle.remove(self._twin)
-            self._twin = None
+
+    def _has_twin(self) -> bool:
+        return self._twin in libsumo.vehicle.getIDList()  # it may have come to its route's end
 
 
 def _lanes_of(track: Track) -> list[Lane]:

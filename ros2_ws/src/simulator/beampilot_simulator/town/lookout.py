@@ -1,7 +1,7 @@
 """Make SUMO's drivers brake for a car of ours that is in their way but not in their lane.
 
 SUMO knows a vehicle as a place on one lane. Ours may stand across two, swing wide in a turn or
-pass an obstacle on the wrong side, and any driver would see that.
+pass an obstacle on the wrong side, and any driver would see that. They see obstacles too.
 """
 
 import functools
@@ -10,13 +10,16 @@ from collections.abc import Iterable, Sequence
 
 import libsumo
 import numpy as np
+import shapely
 
 from beampilot_core.arrays import Floats
 from beampilot_simulator.body import Body
+from beampilot_simulator.solids import CLEARANCE
 from beampilot_simulator.town.cars import STEP, Car
 from beampilot_simulator.town.line import Line
 from beampilot_simulator.town.locator import LEVEL, Track
 from beampilot_simulator.town.network import Lane, Link, Network
+from beampilot_simulator.traffic import VAN
 
 DECEL, ACCEL = 3.0, 2.6  # m/s^2: what they plan to brake at, and the most that SUMO speeds up by
 MARGIN = 0.1  # m that they keep from its sides
@@ -31,7 +34,7 @@ class Lookout:
         self._path = functools.lru_cache(maxsize=256)(_join)
 
     def step(self, cars: Iterable[Car], guests: Sequence[Body]) -> None:
-        """Hold back, for SUMO's coming step, each car that would otherwise run into a guest."""
+        """Hold back, for SUMO's coming step, each car that would otherwise run into one of these."""
         held = set()
         for car in cars:
             body = car.place(1.0)
@@ -73,6 +76,22 @@ class Lookout:
         fading = np.maximum(1 - (along - along[0]) / body.length, 0.0)[:, None]
         aside = front - fronts[0]
         return fronts + aside, backs + aside + (back - backs[0] - aside) * fading
+
+
+def blocking(network: Network, obstacles: Sequence[Body]) -> tuple[list[Body], set[str]]:
+    """Return the obstacles that a car could hit, and the streets in which they stand."""
+    solid, streets = [], set()
+    lanes = list(network.lanes.values()) if obstacles else []
+    centres = shapely.STRtree([shapely.LineString(lane.line.points) for lane in lanes])
+    for body in obstacles:
+        if body.height > CLEARANCE:
+            solid.append(body)
+            for index in centres.query(shapely.Polygon(body.corners()), "dwithin", VAN[1] / 2):
+                line = lanes[index].line
+                road = line.at(line.project(np.array([[body.x, body.y]]))[0])[0]
+                if abs(road[2] - body.z) < LEVEL:
+                    streets.add(lanes[index].street)
+    return solid, streets
 
 
 def _join(way: tuple[Lane | Link, ...]) -> Line:

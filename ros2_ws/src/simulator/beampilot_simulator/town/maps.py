@@ -1,5 +1,6 @@
 """Load a map, and keep what is derived from it in the user's cache."""
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -50,8 +51,10 @@ def load_map(name: str, keep: str | None = None) -> TownMap:
         data = read_map(BERLIN_FILE if name == BERLIN else Path(name))
         key = hashlib.sha256(data + f"{keep} {_recipe()}".encode()).hexdigest()[:24]
         cache = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "beampilot/maps"
-        if not (cache / key / _DERIVED).exists() or not (cache / key / _NET).exists():
-            _derive(data, keep, cache / key)
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            if (cache / key / _NET).exists():
+                return _read(cache / key)
+        _derive(data, keep, cache / key)
         return _read(cache / key)
     except InputError as error:
         raise InputError(f"map {name}: {error}") from error

@@ -12,7 +12,7 @@ from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.body import Body
 from beampilot_simulator.town.cars import RING, SIGHT, STEP, Car, Cars
 from beampilot_simulator.town.guest import Guest
-from beampilot_simulator.town.lookout import Lookout
+from beampilot_simulator.town.lookout import Lookout, blocking
 from beampilot_simulator.town.maps import TownMap
 from beampilot_simulator.town.network import Link
 
@@ -42,10 +42,10 @@ class Town:
     """SUMO runs a step ahead of our time, so that its cars can be placed at any moment between."""
 
     def __init__(self, town_map: TownMap, cars: int, seed: int) -> None:
-        self.map, self._seed = town_map, seed
+        self.map, self._wanted, self._seed = town_map, cars, seed
         self.guests: list[Guest] = []
         self.goals: list[tuple[float, float]] = []  # where they are going to park
-        self.cars = Cars(town_map.network, cars, seed)
+        self.obstacles: list[Body] = []  # like the guests, these are given before the town opens
         self._lookout = Lookout(town_map.network)
         self._near: dict[Guest, list[tuple[float, Car]]] = {}
         self._lights: dict[str, str] = {}
@@ -70,7 +70,8 @@ class Town:
             begin = random.Random(f"lights {self._seed}").randrange(3600)
             options = {"net-file": self.map.net_file, "seed": self._seed % 2**31, "begin": begin}
             libsumo.start(["sumo", *(f"--{k}={v}" for k, v in {**_OPTIONS, **options}.items())])
-            self.cars.define()
+            self._in_the_way, shut = blocking(self.map.network, self.obstacles)
+            self.cars = Cars(self.map.network, self._wanted, self._seed, shut)
             for guest in self.guests:
                 guest.define()
         self._users += 1
@@ -97,11 +98,8 @@ class Town:
         """Run one step of SUMO, with the traffic kept around some vehicles."""
         if self._steps % TEND_STEPS == 0:
             self.cars.tend([(body.x, body.y) for body in centres], first=not self._steps)
-        watched = {car.name: car for near in self._near.values() for _, car in near}
-        bodies = [guest.body for guest in self.guests]
-        self._lookout.step(
-            [car for car in watched.values() if car.name in self.cars.driving], bodies
-        )
+        watched = [car for car in self.cars.driving.values() if car.watched]
+        self._lookout.step(watched, [*(guest.body for guest in self.guests), *self._in_the_way])
         libsumo.simulationStep()
         self._steps += 1
         self._lights.clear()
@@ -110,9 +108,9 @@ class Town:
             at = guest.body.x, guest.body.y
             cars = ((math.dist(car.front[:2], at), car) for car in self.cars.driving.values())
             self._near[guest] = [(far, car) for far, car in cars if far < RING[0]]
-        watched = {car.name: car for near in self._near.values() for _, car in near}
+        near = {car for cars in self._near.values() for _, car in cars}
         for car in self.cars.driving.values():
-            car.read(car.name in watched)
+            car.read(car in near)
 
     def around(self, guest: Guest, now: float, reach: float) -> list[Body]:
         """Return the vehicles within about `reach` metres of a guest, other guests included."""

@@ -67,6 +67,7 @@ class TownWorld(World):
             assert obstacle.at is not None
             point, match = self._find(obstacle.at, f"obstacles[{index}].at")
             self.obstacles.append(block(obstacle, point, match.point))
+        town.obstacles = self.obstacles
 
         self._stop_lines = StopLines(network, locator, town.action)
         self._entries = np.reshape([e.position for e in town.map.graph.governed], (-1, 3))
