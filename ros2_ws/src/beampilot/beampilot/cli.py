@@ -20,6 +20,7 @@ COMMANDS = {
     "beamng": "drive in BeamNG.drive, without ROS",
     "mod": "install or uninstall the BeamNG.drive mod",
     "doctor": "find out why the game does not drive",
+    "fleet": "drive six taxis through one town",
 }
 BAD_INPUT, INTERRUPTED = 2, 130
 

@@ -8,6 +8,7 @@ from beampilot_core.arrays import Floats
 from beampilot_core.errors import InputError
 
 Indices = NDArray[np.intp]
+Key = tuple[int, int]  # an arc's two nodes as the backend numbers them, as signals name it
 
 MAX_EDGES = 2_000_000
 SHORT = 0.3  # m; the direction of a shorter arc is noise
@@ -52,16 +53,15 @@ class RoadMap:
 
     def after(self, arc: int) -> list[int]:
         """Return the arcs that go on from this one, other than straight back."""
-        came_from = self.tail[arc]
-        return [each for each in self._leaving[self.head[arc]] if self.head[each] != came_from]
+        came_from = self.tail.item(arc)
+        return [a for a in self._leaving[self.head.item(arc)] if self.head.item(a) != came_from]
 
     def before(self, arc: int) -> list[int]:
-        going_to = self.head[arc]
-        return [each for each in self._arriving[self.tail[arc]] if self.tail[each] != going_to]
+        going_to = self.head.item(arc)
+        return [a for a in self._arriving[self.tail.item(arc)] if self.tail.item(a) != going_to]
 
-    def key(self, arc: int) -> tuple[int, int]:
-        """Return the arc's two nodes as the backend numbers them, which is how signals name it."""
-        return int(self.names[self.tail[arc]]), int(self.names[self.head[arc]])
+    def key(self, arc: int) -> Key:
+        return self.names.item(self.tail.item(arc)), self.names.item(self.head.item(arc))
 
     def around(self, x: float, y: float, reach: float) -> Indices:
         """Return the arcs within `reach` of a point, and some that are a little further."""
@@ -114,7 +114,7 @@ class _Groups:
         self._bounds = np.concatenate([[0], np.bincount(nodes, minlength=count).cumsum()])
 
     def __getitem__(self, node: int) -> list[int]:
-        arcs: list[int] = self._arcs[self._bounds[node] : self._bounds[node + 1]].tolist()
+        arcs: list[int] = self._arcs[self._bounds.item(node) : self._bounds.item(node + 1)].tolist()
         return arcs
 
 

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from beampilot_core.arrays import Floats
+from beampilot_navigation.car import Boxes
 from beampilot_navigation.path import Path
 from beampilot_navigation.situation import Situation
 
@@ -24,16 +25,23 @@ class Stretch:
         speed_limit: Floats | float,
         reverse: bool = False,
     ) -> None:
-        self._now, self.station = now, station
+        self._now, self.station, self._reverse = now, station, reverse
         self.first = min(path.index(station), len(path.x) - 2)
         part = slice(self.first, max(path.index(station + LENGTH), self.first + 1) + 1)
         self.path = ahead = path[part]
-        runs = np.hypot(np.diff(ahead.x), np.diff(ahead.y))
+        runs = np.hypot(ahead.x[1:] - ahead.x[:-1], ahead.y[1:] - ahead.y[:-1])
         self.distances: Floats = (
             np.concatenate([[0.0], runs.cumsum()]) + self.first * path.step - station
         )
-        self.boxes = now.car.boxes(ahead.x, ahead.y, ahead.heading, reverse)
-        self.speed_limit: Floats = np.broadcast_to(speed_limit, len(path.x))[part]
+        self.speed_limit: Floats = (
+            speed_limit[part]
+            if isinstance(speed_limit, np.ndarray)
+            else np.full(len(ahead.x), speed_limit)
+        )
+
+    @functools.cached_property
+    def boxes(self) -> Boxes:
+        return self._now.car.boxes(self.path.x, self.path.y, self.path.heading, self._reverse)
 
     @functools.cached_property
     def stations(self) -> Floats:

@@ -110,7 +110,9 @@ class GuidedPlanner:
     def _bends(self, line: GuidedLine, guidance: msgs.Guidance, limits: msgs.Limits) -> bends.Bends:
         speeds, curvature = guidance.speed_limit, abs(line.curvature) * (not guidance.evading)
         if not guidance.evading:  # the steering must keep up with the path, and in comfort
-            change = abs(np.gradient(line.curvature, line.distances)) + 1e-9
+            steps = line.distances[2:] - line.distances[:-2]
+            change = np.full(len(speeds), 1e-9)
+            change[1:-1] += abs(line.curvature[2:] - line.curvature[:-2]) / steps
             speeds = np.minimum(speeds, np.cbrt(SMOOTHED_JERK * limits.lateral_jerk / change))
             speeds = np.minimum(speeds, 1.0 + STEERING_RATE / (self._info.wheelbase * change))
         # The speed planner's steps are longer than the path's, so each takes the worst within it.

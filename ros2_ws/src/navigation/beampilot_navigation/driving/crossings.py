@@ -10,12 +10,13 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_navigation.car import Car
 from beampilot_navigation.path import Path
-from beampilot_navigation.roads import STOREY, Indices, RoadMap
+from beampilot_navigation.roads import STOREY, Indices, Key, RoadMap
 
 PIECE = 30  # m of route that is looked at in one go
 # m from a lane's centre that its vehicles may reach: along our car, and across it.
 REACH_ALONG, REACH_ACROSS = 1.1, 1.3
-APPROACH = 110.0  # m from which a vehicle may be on its way to a crossing
+LONGEST = 150  # m of one junction
+APPROACH = 100.0  # m from which a vehicle may be on its way to a crossing
 
 
 class Crossing(NamedTuple):
@@ -27,9 +28,25 @@ class Crossing(NamedTuple):
     leave: int
     merges: bool
 
+    def joined(self, other: "Crossing") -> "Crossing":
+        begin, end = min(self.begin, other.begin), max(self.end, other.end)
+        return Crossing(
+            begin, end, min(self.enter, other.enter), max(self.leave, other.leave), other.merges
+        )
+
+
+class Meeting(NamedTuple):
+    """One way by which a vehicle on some arc could come to cross us."""
+
+    crossing: Crossing  # measured from the start of that arc
+    edges: frozenset[Key]  # on the way, for their signals
+    speed_limit: float
+    first: int  # the junction's first and last station
+    last: int
+
 
 class Crossings:
-    """`by_arc` and `busy` cover the route as far as `look` has got."""
+    """`busy` marks the stations at which we are in another lane's way, as far as `look` has got."""
 
     def __init__(self, roads: RoadMap, route: msgs.Route, path: Path, car: Car) -> None:
         self.roads, self._path, self._car = roads, path, car
@@ -39,13 +56,15 @@ class Crossings:
         self.by_arc: dict[int, list[Crossing]] = {}
         self.local: Indices = np.zeros(0, np.intp)  # the arcs that such vehicles may be on
         self._looked = 0
-        self.downstream = functools.lru_cache(512)(self._downstream)
+        self._downstream = functools.lru_cache(512)(self._search)
+        self.meetings = functools.cache(self._meetings)
 
     def look(self, station: float, distance: float) -> None:
         """Take in one more piece of the route, if the car is within `distance` of it."""
         first = max(self._looked, int(station) - 5, 0)
         if first > station + distance or first >= len(self.busy):
             return
+        self.meetings.cache_clear()
         self._looked, piece = first + PIECE, self._path[first : first + PIECE]
         self.by_arc = {
             arc: ahead
@@ -98,31 +117,57 @@ class Crossings:
                 first + stations[-1] + 1,
                 merges,
             )
-            self.by_arc.setdefault(arc, []).append(crossing)
+            known = self.by_arc.setdefault(arc, [])
+            if known and crossing.enter <= known[-1].leave:  # it goes on from the last piece
+                crossing = known.pop().joined(crossing)
+            known.append(crossing)
 
-    def is_ours(self, arc: int) -> bool:
-        return self.roads.key(arc) in self._ours
+    def _meetings(self, arc: int) -> list[Meeting]:
+        """Return how a vehicle on an arc could meet us, the nearest along our route first."""
+        roads, downstream = self.roads, self._downstream(arc)
+        found: dict[tuple[int, int], Crossing] = {}
+        continued = set()
+        for target in sorted(downstream.keys() & self.by_arc.keys(), key=downstream.__getitem__):
+            distance, before = downstream[target]
+            for number, each in enumerate(self.by_arc[target]):
+                crossing = each._replace(begin=distance + each.begin, end=distance + each.end)
+                # A lane through a junction is many short arcs, and one crossing.
+                if (last := found.get((before, number))) and crossing.begin - last.end < 1.5:
+                    crossing = last.joined(crossing)
+                    continued.add((before, number))
+                found[target, number] = crossing
+        meetings = []
+        for (target, number), crossing in found.items():
+            if (target, number) not in continued:
+                limit, edges = float(roads.speed_limit[target]), []
+                while target >= 0:
+                    edges.append(roads.key(target))
+                    target = downstream[target][1]
+                meetings.append(
+                    Meeting(crossing, frozenset(edges), limit, *self.span(crossing.enter))
+                )
+        return sorted(meetings, key=lambda meeting: meeting.crossing.enter)
 
-    def _downstream(self, arc: int) -> dict[int, tuple[float, int]]:
-        """Return the arcs that one leads to, each with the distance to its start and the arc before."""
-        roads = self.roads
+    def _search(self, arc: int) -> dict[int, tuple[float, int]]:
+        """Return the arcs that one leads to, each with the distance to it and the arc before."""
+        roads, reach = self.roads, APPROACH + self.roads.length.item(arc)
         found: dict[int, tuple[float, int]] = {}
         queue = [(0.0, arc, -1)]
         while queue:
             distance, each, before = heapq.heappop(queue)
-            if each in found or (before >= 0 and self.is_ours(each)):
+            if each in found or (before >= 0 and roads.key(each) in self._ours):
                 continue
             found[each] = distance, before
-            if (distance := distance + float(roads.length[each])) < APPROACH + roads.length[arc]:
+            if (distance := distance + roads.length.item(each)) < reach:
                 for onward in roads.after(each):
                     heapq.heappush(queue, (distance, onward, each))
         return found
 
     def span(self, station: int) -> tuple[int, int]:
         """Return the first and last station of the junction that holds one."""
-        busy, first, last = self.busy, station, station
-        while first > 0 and busy[max(first - 2, 0) : first].any():
-            first -= 1
-        while busy[last + 1 : last + 3].any():
-            last += 1
-        return first, last
+        low, high = max(station - LONGEST, 0), station + LONGEST
+        marks = self.busy[low:high].tobytes()
+        before, after = marks.rfind(b"\0\0", 0, station - low), marks.find(b"\0\0", station - low)
+        return low + (before + 2 if before >= 0 else 0), low + (
+            after - 1 if after >= 0 else len(marks) - 1
+        )

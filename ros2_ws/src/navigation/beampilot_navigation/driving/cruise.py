@@ -25,6 +25,7 @@ from beampilot_navigation.stretch import Stretch
 
 # m behind what stands in the way: in a queue, and where the car may have to steer round it.
 QUEUE_GAP, STEERING_GAP, THREAT_GAP = 3.0, 7.0, 1.0
+EMERGENCY = 1.2  # s to a threat
 NEAR_JUNCTION = 60.0  # m, within which a standing car is most likely queueing
 APPROACH, REACHED = 30.0, 0.5  # m from the goal; m from a hold
 SIGNAL_TIME, MOVING_ASIDE = 3.0, 0.3  # s ahead, and m of shift in that time that is signalled
@@ -61,6 +62,9 @@ class Cruise:
             following.as_lead(now, *each, max(each.vehicle.alignment, 0.0)) for each in in_path[:3]
         ]
         holds = list(self._holds(now, ahead, in_path))
+        others = [v for v in now.vehicles if not following.in_line(v, line)]
+        until = min(each.station for each in holds)
+        holds += filter(None, [self._give_way.hold(now, ahead, others, self._signals.ours, until)])
         self._meet_threats(now, ahead, in_path, holds, leads)
 
         hold = min(holds, key=lambda each: each.station)
@@ -87,9 +91,6 @@ class Cruise:
         line = self.line
         yield Hold(self.route.end, Cause.GOAL, "nearing the stop")
         yield from self._signals.holds(now, ahead)
-        others = [v for v in now.vehicles if not following.in_line(v, line)]
-        signs = self._signals.ours
-        yield from self._give_way.holds(now, ahead, others, signs)
         yield from merging.holds(now, line, ahead)
         yield from self._passing.update(now, ahead, in_path[0] if in_path else None)
         if (run := self._lookout.free_run(now, ahead)) < math.inf:
@@ -133,15 +134,17 @@ class Cruise:
         holds: list[Hold],
         leads: list[msgs.Lead],
     ) -> None:
-        line, known = self.line, {each.vehicle.id for each in in_path} | self._give_way.yielding
+        line, known = self.line, {each.vehicle.id for each in in_path}
         others = [
             v
             for v in now.vehicles
             if v.id not in known and not (v.station < line.station and following.in_line(v, line))
         ]
         stop = min(hold.station for hold in holds) - line.station
-        stop = max(stop, now.braking_distance(now.limits.emergency_decel))
-        self.threats = self._threats.find(now, line, ahead, others, stop, self._crossings.busy)
+        stop = max(stop, now.speed**2 / (2 * now.limits.emergency_decel))
+        self.threats = self._threats.find(
+            now, line, ahead, others, stop, self._crossings.busy, self._give_way.mapped
+        )
         for vehicle, time, miss, distance in self.threats:
             gap = vehicle.station - vehicle.length / 2 - line.station - now.car.nose
             if vehicle.alignment > following.LINE_ALIGNMENT and gap > 0:  # it is cutting in
@@ -151,7 +154,8 @@ class Cruise:
                     f"vehicle {vehicle.id} would come within {max(miss, 0.0):.1f} m in {time:.1f} s"
                 )
                 holds.append(Hold(ahead.station_at(distance - THREAT_GAP), Cause.TRAFFIC, reason))
-                leads.append(following.as_lead(now, distance + THREAT_GAP, vehicle, 0.0))
+                if time <= EMERGENCY:  # the planner brakes fully only for a lead
+                    leads.append(following.as_lead(now, distance + THREAT_GAP, vehicle, 0.0))
 
     def _blinker(self, now: Situation) -> int:
         line = self.line

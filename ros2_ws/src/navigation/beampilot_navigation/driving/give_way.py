@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from beampilot_core.msgs import TrafficSignal
-from beampilot_navigation.driving.crossings import Crossing, Crossings
+from beampilot_navigation.driving.crossings import Crossings, Meeting
 from beampilot_navigation.driving.holds import Cause, Hold
 from beampilot_navigation.path import wrapped
-from beampilot_navigation.roads import STOREY
+from beampilot_navigation.roads import STOREY, Key
 from beampilot_navigation.situation import Situation
 from beampilot_navigation.stretch import Stretch
 from beampilot_navigation.vehicles import Vehicle
@@ -22,59 +22,66 @@ LOOK_AHEAD = 45.0  # m, on top of the distance that it takes to stop gently
 ASKEW, ASTRAY = 0.7, 0.8  # rad off an arc's direction, and m outside its lanes, that still is on it
 THEIR_ACCEL, THEIR_DECEL = 2.0, 4.8  # m/s^2 that others may speed up at, and can stop at
 AHEAD_OF_THEM, BEHIND_THEM, SECOND_THOUGHTS = 1.0, 0.4, 0.5  # s to spare
-FIRM_DECEL = 4.5  # m/s^2 with which the car still stops for the junction
+FIRM_DECEL, OVERSHOOT = 5.0, 1.2  # m/s^2 and m, with which the car still stops for a crossing
+MERGED = 16.0  # m from where its lane first touches ours
 STRAIGHT = 0.5  # rad through a junction
 SIGN_REACH = 25.0  # m before a junction, within which a sign is about it
-WAITING = (TrafficSignal.RED, TrafficSignal.STOP_SIGN, TrafficSignal.GIVE_WAY)
+SIGNS = (TrafficSignal.STOP_SIGN, TrafficSignal.GIVE_WAY)
+WAITING = (TrafficSignal.RED, *SIGNS)
 
 
 class GiveWay:
     def __init__(self, crossings: Crossings) -> None:
         self._crossings = crossings
         self._waited_for: set[int] = set()
-        self.yielding: set[int] = set()  # the vehicles that are to wait for us, and still can
+        self.mapped: set[int] = set()  # the vehicles that were judged by the lanes that they are in
 
-    def holds(
-        self, now: Situation, ahead: Stretch, vehicles: list[Vehicle], ours: list[tuple[float, int]]
-    ) -> list[Hold]:
-        """`vehicles` are those not in line with us, and `ours` the signals on our route."""
+    def hold(
+        self,
+        now: Situation,
+        ahead: Stretch,
+        vehicles: list[Vehicle],
+        ours: list[tuple[float, int]],
+        until: float,
+    ) -> Hold | None:
+        """Return the nearest hold before `until`, where the car is to stop anyway.
+
+        `vehicles` are those not in line with us, and `ours` the signals on our route.
+        """
         crossings, reach = self._crossings, LOOK_AHEAD + now.braking_distance(now.limits.decel / 2)
         crossings.look(ahead.station, reach)
-        waited_for, self._waited_for, self.yielding = self._waited_for, set(), set()
+        waited_for, self._waited_for, self.mapped = self._waited_for, set(), set()
+        reachable = ahead.station + now.braking_distance(FIRM_DECEL) - OVERSHOOT
+        until = min(max(until, reachable), ahead.station + reach)
         moving = [v for v in vehicles if not v.standing or v.accel > 0.3]
-        if not (moving and crossings.by_arc):
-            return []
-        signals = {(s.from_node, s.to_node): s for s in now.signals or ()}
-        holds = []
+        if not (moving and crossings.busy[ahead.first : int(until) + 2].any()):
+            return None
+        signals = {(s.from_node, s.to_node): s for s in now.signals or () if s.action in WAITING}
+        timing, hold = (ahead.first, ahead.times.tolist(), ahead.speeds.tolist()), None
         for vehicle, arc, along in self._on_arcs(moving):
-            downstream = crossings.downstream(arc)
+            self.mapped.add(vehicle.id)
             spare = SECOND_THOUGHTS * (vehicle.id in waited_for)
-            for target in downstream.keys() & crossings.by_arc.keys():
-                distance = downstream[target][0] - along
-                for crossing in crossings.by_arc[target]:
-                    if not self._clash(now, ahead, vehicle, distance, crossing, target, spare):
-                        continue
-                    way = self._way(downstream, target)
-                    first, last = crossings.span(crossing.enter)
-                    room = distance + crossing.begin - vehicle.length / 2
-                    if self._they_wait(ahead, vehicle, way, signals, ours, first, last):
-                        if vehicle.speed**2 < 2 * THEIR_DECEL * room and (
-                            room > 6.0 or vehicle.accel < 0.3
-                        ):
-                            self.yielding.add(vehicle.id)
-                            continue
-                    # Better before the junction than inside it, and better there than in their way.
-                    reachable = ahead.station + now.braking_distance(FIRM_DECEL) - 1.0
-                    stop = next(
-                        (s for s in (first - 1, crossing.enter - 1) if s >= reachable), None
-                    )
-                    if stop is not None:
-                        self._waited_for.add(vehicle.id)
-                        holds.append(
-                            Hold(stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}")
+            for meeting in crossings.meetings(arc):
+                crossing = meeting.crossing
+                # Better before the junction than inside it, and better there than in their way.
+                stop = (meeting.first if meeting.first - 1 >= reachable else crossing.enter) - 1
+                if not reachable <= stop <= until or not _clash(
+                    timing, vehicle, along, meeting, spare
+                ):
+                    continue
+                room = crossing.begin - along - vehicle.length / 2
+                can_stop = vehicle.speed**2 < 2 * THEIR_DECEL * room and (
+                    room > 6.0 or vehicle.accel < 0.3
+                )
+                if not (can_stop and self._they_wait(ahead, vehicle, meeting, signals, ours)):
+                    self._waited_for.add(vehicle.id)
+                    if hold is None or stop < hold.station:
+                        hold, until = (
+                            Hold(stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}"),
+                            stop,
                         )
-        self.yielding -= self._waited_for
-        return holds
+                    break
+        return hold
 
     def _on_arcs(self, vehicles: list[Vehicle]) -> Iterator[tuple[Vehicle, int, float]]:
         """Yield each arc that each vehicle may be on, and how far along it."""
@@ -95,76 +102,55 @@ class GiveWay:
         ):
             yield vehicles[index], arc, distance
 
-    def _clash(
-        self,
-        now: Situation,
-        ahead: Stretch,
-        vehicle: Vehicle,
-        distance: float,
-        crossing: Crossing,
-        arc: int,
-        spare: float,
-    ) -> bool:
-        """Return whether neither would be through the crossing well before the other."""
-        to_leave = distance + crossing.end + vehicle.length / 2
-        if to_leave < 0 or crossing.leave <= ahead.station:
-            return False
-        enter, leave = (min(s - ahead.first, len(ahead.times) - 1) for s in crossing[2:4])
-        if to_leave / max(vehicle.speed, 1.0) + BEHIND_THEM + spare < ahead.times[max(enter, 0)]:
-            return False
-        top = max(vehicle.speed, float(self._crossings.roads.speed_limit[arc]))
-        arrives, speed = _soonest(
-            distance + crossing.begin - vehicle.length / 2, vehicle.speed, top
-        )
-        if crossing.merges:  # it comes up behind us until we have its speed
-            spare += max(speed - ahead.speeds[leave], 0.0) ** 2 / (
-                2 * THEIR_DECEL * max(speed, 1.0)
-            )
-        return bool(ahead.times[leave] + AHEAD_OF_THEM + spare > arrives)
-
-    def _way(self, downstream: dict[int, tuple[float, int]], arc: int) -> list[int]:
-        """Return the arcs from a crossing back to the vehicle."""
-        way = []
-        while arc >= 0:
-            way.append(arc)
-            arc = downstream[arc][1]
-        return way
-
     def _they_wait(
         self,
         ahead: Stretch,
         vehicle: Vehicle,
-        way: list[int],
-        signals: dict[tuple[int, int], TrafficSignal],
+        meeting: Meeting,
+        signals: dict[Key, TrafficSignal],
         ours: list[tuple[float, int]],
-        first: int,
-        last: int,
     ) -> bool:
-        roads, cos, sin = self._crossings.roads, math.cos(vehicle.yaw), math.sin(vehicle.yaw)
-        actions = {
-            signal.action
-            for arc in way
-            if (signal := signals.get(roads.key(arc)))
-            and (
-                signal.action != TrafficSignal.RED
-                or (signal.x - vehicle.x) * cos + (signal.y - vehicle.y) * sin > 0
-            )
-        }
-        if TrafficSignal.RED in actions:
+        theirs, first, last = [signals[key] for key in signals.keys() & meeting.edges], *meeting[3:]
+        cos, sin = math.cos(vehicle.yaw), math.sin(vehicle.yaw)
+        lights = [signal for signal in theirs if signal.action == TrafficSignal.RED]
+        # One that is past its red light is clearing the junction.
+        if any((s.x - vehicle.x) * cos + (s.y - vehicle.y) * sin > 0 for s in lights):
             return True
-        we_wait = any(
-            first - SIGN_REACH < line < last and action in WAITING[1:] for line, action in ours
-        )
-        if we_wait or actions.intersection(WAITING):
-            return not we_wait
-        # Between equals, going straight on comes before turning, and then the kerb side first.
+        we_wait = any(first - SIGN_REACH < line < last and action in SIGNS for line, action in ours)
+        if we_wait or theirs:
+            return not (we_wait or lights)
+        # Between equals, whoever turns across the road waits, and so does whoever has the other
+        # on its kerb side.
+        side = -1 if self._crossings.roads.keep_left else 1
         before, after = (
             ahead.path.heading[ahead.path.index(s - ahead.first)] for s in (first, last)
         )
-        if abs(after - before) > STRAIGHT:
-            return False
-        crosses = math.remainder(vehicle.yaw - before, math.tau) * (-1 if roads.keep_left else 1)
-        return abs(crosses) > 0.8 * math.pi or -0.8 * math.pi < crosses < -0.25 * math.pi
+        crosses = side * math.remainder(vehicle.yaw - before, math.tau)
+        return side * (after - before) < STRAIGHT and not -0.25 * math.pi < crosses < 0.8 * math.pi
+
+
+def _clash(
+    timing: tuple[int, list[float], list[float]],
+    vehicle: Vehicle,
+    along: float,
+    meeting: Meeting,
+    spare: float,
+) -> bool:
+    """Return whether neither would be through the crossing well before the other."""
+    (first, times, speeds), crossing = timing, meeting.crossing
+    to_leave = crossing.end - along + vehicle.length / 2
+    enter, leave = (
+        min(max(s - first, 0), len(times) - 1) for s in (crossing.enter, crossing.leave)
+    )
+    if crossing.merges:  # once it is ahead of us in the lane, it is only a lead
+        to_leave = min(to_leave, crossing.begin - along + MERGED)
+    if to_leave < 0 or to_leave / max(vehicle.speed, 1.0) + BEHIND_THEM + spare < times[enter]:
+        return False
+    top = max(vehicle.speed, meeting.speed_limit)
+    arrives, speed = _soonest(crossing.begin - along - vehicle.length / 2, vehicle.speed, top)
+    if crossing.merges:  # it comes up behind us until we have its speed
+        spare += max(speed - speeds[leave], 0.0) ** 2 / (2 * THEIR_DECEL * max(speed, 1.0))
+    return times[leave] + AHEAD_OF_THEM + spare > arrives
 
 
 def _soonest(distance: float, speed: float, top: float) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from beampilot_core import msgs
 from beampilot_core.msgs import TrafficSignal
 from beampilot_navigation.driving.holds import Cause, Hold
 from beampilot_navigation.path import Path
+from beampilot_navigation.roads import Key
 from beampilot_navigation.situation import Situation
 from beampilot_navigation.stretch import Stretch
 
@@ -14,8 +15,6 @@ SHORT_OF_LINE = 1.0  # m
 YELLOW_TIME = 2.6  # s of yellow that can be counted on
 HARD_DECEL = 6.0  # m/s^2, for a red light
 SIGN_WAIT, AT_SIGN = 1.0, 2.0  # s at rest; m from where the car was to stop
-
-Key = tuple[int, int]
 
 
 class Signals:

@@ -20,6 +20,7 @@ from beampilot_navigation.vehicles import Vehicle
 STEP = 0.2  # s
 TIMES = np.arange(0.0, 3.0 + STEP / 2, STEP)
 CROSSING_HORIZON = 2.2  # s; further ahead, a vehicle off our road may yet stop or turn
+MAPPED_HORIZON = 1.3  # s, for one whose lanes have been looked at for longer than that
 MARGIN = 0.2  # m at the closest approach
 CONFIRMATIONS, URGENT = 3, 0.75  # scans; s, within which one scan is enough
 ON_OUR_ROAD = 9.0  # m from the path
@@ -45,6 +46,7 @@ class Threats:
         vehicles: list[Vehicle],
         stop: float,
         busy: NDArray[np.bool_],
+        mapped: set[int],
     ) -> list[Threat]:
         """Return the confirmed threats among `vehicles`, given that we stop within `stop` metres."""
         scans, self._scans = self._scans, {}
@@ -67,10 +69,13 @@ class Threats:
         ])  # fmt: skip
         theirs = _predict(near, along_road, line)
         gaps = separation(Boxes(x, y, yaw, now.car.length, now.car.width), theirs)
-        gaps[~along_road[:, None] & (TIMES > CROSSING_HORIZON)] = np.inf
+        horizon = np.array([[MAPPED_HORIZON if v.id in mapped else CROSSING_HORIZON] for v in near])
+        gaps[~along_road[:, None] & (horizon < TIMES)] = np.inf
         threats = []
         for row in np.flatnonzero(gaps.min(axis=1) < MARGIN):
             vehicle, first = near[row], int((gaps[row] < MARGIN).argmax())
+            if runs[first] >= stop and not along_road[row]:
+                continue  # we will be standing where we mean to, and it is turning past us
             self._scans[vehicle.id] = scans.get(vehicle.id, 0) + 1
             east, north = theirs.x[row, first] - x[first], theirs.y[row, first] - y[first]
             before_us = east * np.cos(yaw[first]) + north * np.sin(yaw[first])
