@@ -23,3 +23,4 @@ float64 brake_gain           # m/s^2 at full brake; 0 if the stack has no pedals
 float64 pedal_lag            # s from a pedal command to the acceleration
 float64 height               # m
 bool shared_control          # the driver may steer and brake along with the stack, and is the stronger
+float64 steering_rate        # rad/s at which the road wheels can be turned; 0 if not known

@@ -7,11 +7,13 @@ from typing import Any
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.constants import GRAVITY
+from beampilot_core.numeric import ramp
 
 # m/s. Plans are laid out as if the car went at least this fast, so that they keep their length.
 MIN_PLANNING_SPEED = 4.0
 CRAWL_SPEED = 2.0  # m/s; limits of comfort are taken at no lower speed, where they would be vast
-STEERING_RATE = 0.4  # rad/s at the road wheels, which even a bus's rack can do
+USUAL_STEERING_RATE = 0.6  # rad/s at the road wheels
+BODY_LAG, BODY_LAG_SPEEDS = 0.13, (15.0, 3.0)  # s; m/s at which it is all there, and all gone
 # Braking puts weight on the front tyres, so the car understeers less. For a centre of gravity 0.5 m
 # up, midway along a 2.8 m wheelbase, on tyres of stiffness 15 per radian: 2 h / (g^2 * 15 * 1.4).
 UNDERSTEER_PER_ACCEL = 0.0005  # rad per m/s^2, for each m/s^2 forward
@@ -54,3 +56,13 @@ def as_travelled(motion: msgs.Motion, gearbox: msgs.Gearbox) -> msgs.Motion:
     turned = ("speed", "side_speed", "accel", "bank", "grade")
     flipped: dict[str, Any] = {name: -getattr(motion, name) for name in turned}
     return dataclasses.replace(motion, **flipped)
+
+
+def curvature_rate(info: msgs.VehicleInfo) -> float:
+    """Return how fast the steering can change the curvature, in 1/m a second."""
+    return (info.steering_rate or USUAL_STEERING_RATE) / info.wheelbase
+
+
+def steering_lag(learned: msgs.LearnedValues, speed: float) -> float:
+    """Return the lag at a speed. The body's part of it vanishes as the car slows."""
+    return max(learned.steer_lag - BODY_LAG * ramp(speed, *BODY_LAG_SPEEDS), learned.steer_lag / 2)

@@ -1442,6 +1442,7 @@ class VehicleInfo(Message):
         "float64 pedal_lag",
         "float64 height",
         "bool shared_control",
+        "float64 steering_rate",
     )
     STEER_ANGLE: ClassVar[int] = 0
     STEER_TORQUE: ClassVar[int] = 1
@@ -1464,6 +1465,7 @@ class VehicleInfo(Message):
     pedal_lag: float = 0.0
     height: float = 0.0
     shared_control: bool = False
+    steering_rate: float = 0.0
 
 
 @dataclass(slots=True, eq=False)

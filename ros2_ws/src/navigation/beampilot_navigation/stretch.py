@@ -11,7 +11,7 @@ from beampilot_navigation.situation import Situation
 
 LENGTH = 165.0  # m, as far as the planner plans
 # Shares of the limits that the planner really uses.
-ACCEL_SHARE, CORNERING_SHARE, BRAKING_SHARE = 0.8, 0.8, 0.7
+ACCEL_SHARE, CORNERING_SHARE, BRAKING_SHARE = 0.85, 0.85, 0.8
 
 
 class Stretch:

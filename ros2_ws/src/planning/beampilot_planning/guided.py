@@ -1,12 +1,14 @@
 """Plan along the navigator's path, with the same two MPCs that follow the camera's lane."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.kinematics import STEERING_RATE, as_travelled
+from beampilot_core.kinematics import as_travelled, curvature_rate
+from beampilot_core.numeric import ramp
 from beampilot_core.stamps import seconds
 from beampilot_planning import bends
 from beampilot_planning.lateral import LateralPlanner
@@ -17,13 +19,29 @@ from beampilot_planning.profiles import PlannerSettings
 from beampilot_planning.road_tracker import DISTANCES
 
 # A map has no noise to smooth away, so the car keeps closer to its line and its speeds.
-LINE_JERK_SHARE, BRISKNESS = 0.9, 5.0
+LINE_JERK_SHARE, BRISKNESS = 1.0, 5.0
 CORRIDOR = 1.2  # m by which the path's lane is taken to be wider than the car
 AT_REST = 0.05  # m/s
-SMOOTHED_JERK = 2.0  # times the limit that the path may ask for, since the MPC rounds it off
+TOWN_JERK = 2.15  # times the profile's, since a turning is over in a moment
+JERK_SHARE, RATE_SHARE = 0.75, 0.85  # of the limit, and of the rack's speed; the rest corrects
 EVASION_JERK = 15.0  # m/s^3
+# Junctions need a brisker start than motorways. ISO 15622 allows twice as much at town speeds.
+TOWN_BOOST, TOWN_SPEEDS = 0.4, (20.0, 10.0)  # of the profile's acceleration; m/s for none and all
 
 _NEIGHBOURS = np.array([[-1], [0], [1]])
+
+
+@functools.lru_cache(32)  # settings work their limits out once
+def _for_trip(settings: PlannerSettings, in_town: float, evading: bool) -> PlannerSettings:
+    limits = settings.limits
+    return dataclasses.replace(
+        settings,
+        max_accel=settings.max_accel or limits.accel * (1 + TOWN_BOOST * in_town),
+        max_lateral_accel=max(limits.lateral_accel, settings.emergency_lateral_accel * evading),
+        max_lateral_jerk=EVASION_JERK
+        if evading
+        else settings.max_lateral_jerk or TOWN_JERK * limits.lateral_jerk,
+    )
 
 
 class GuidedLine:
@@ -64,7 +82,7 @@ class GuidedPlanner:
         guidance: msgs.Guidance,
         motion: msgs.Motion,
         status: msgs.DriveStatus,
-        lag: float,
+        learned: msgs.LearnedValues,
         settings: PlannerSettings,
     ) -> msgs.Plan:
         lateral, longitudinal, gearbox = self._lateral, self._longitudinal, guidance.gearbox
@@ -78,12 +96,7 @@ class GuidedPlanner:
             lateral.start_from(motion, line.here)
         elif status.state == status.OFF or not elapsed:
             lateral.follow_driver(motion)
-        if guidance.evading:
-            most = max(settings.emergency_lateral_accel, settings.limits.lateral_accel)
-            settings = dataclasses.replace(
-                settings, max_lateral_accel=most, max_lateral_jerk=EVASION_JERK
-            )
-
+        settings = _for_trip(settings, round(ramp(motion.speed, *TOWN_SPEEDS), 1), guidance.evading)
         ahead = self._bends(line, guidance, settings.limits)
         leads = [
             dataclasses.replace(
@@ -102,7 +115,7 @@ class GuidedPlanner:
         )
         reverse, width = gearbox.gear == gearbox.REVERSE, self._info.width + CORRIDOR
         speeds = longitudinal.speeds_ahead()
-        solved &= lateral.update(line, None, motion, speeds, lag, width, settings, reverse)
+        solved &= lateral.update(line, None, motion, speeds, learned, width, settings, reverse)
         plan = make_plan(motion, line, lateral, longitudinal)
         plan.frame_stamp, plan.solved, plan.gearbox = guidance.header.stamp, solved, gearbox
         return plan
@@ -113,8 +126,10 @@ class GuidedPlanner:
             steps = line.distances[2:] - line.distances[:-2]
             change = np.full(len(speeds), 1e-9)
             change[1:-1] += abs(line.curvature[2:] - line.curvature[:-2]) / steps
-            speeds = np.minimum(speeds, np.cbrt(SMOOTHED_JERK * limits.lateral_jerk / change))
-            speeds = np.minimum(speeds, 1.0 + STEERING_RATE / (self._info.wheelbase * change))
+            speeds = np.minimum(speeds, np.cbrt(JERK_SHARE * limits.lateral_jerk / change))
+            speeds = np.minimum(
+                speeds, np.maximum(RATE_SHARE * curvature_rate(self._info) / change, 1.0)
+            )
         # The speed planner's steps are longer than the path's, so each takes the worst within it.
         near = (line.distances.searchsorted(DISTANCES) + _NEIGHBOURS).clip(0, len(speeds) - 1)
         return bends.known(curvature[near].max(axis=0), speeds[near].min(axis=0), limits)

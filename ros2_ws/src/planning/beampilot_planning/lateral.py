@@ -7,7 +7,13 @@ from numpy.typing import NDArray
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.kinematics import CRAWL_SPEED, MIN_PLANNING_SPEED, STEERING_RATE, curvature_of
+from beampilot_core.kinematics import (
+    CRAWL_SPEED,
+    MIN_PLANNING_SPEED,
+    curvature_of,
+    curvature_rate,
+    steering_lag,
+)
 from beampilot_core.stamps import seconds
 from beampilot_planning.lane_change import Move
 from beampilot_planning.lateral_mpc import TIMES, LateralMpc
@@ -43,7 +49,7 @@ class LateralPlanner:
         move: Move | None,
         motion: msgs.Motion,
         speeds: tuple[Floats, Floats],
-        lag: float,
+        learned: msgs.LearnedValues,
         lane_width: float,
         settings: PlannerSettings,
         reverse: bool = False,
@@ -53,9 +59,9 @@ class LateralPlanner:
         `speeds` are distances ahead, and the speeds that are planned there.
         """
         now, info = seconds(motion.header.stamp), self._info
-        speed = max(motion.speed, MIN_PLANNING_SPEED)
+        speed, lag = max(motion.speed, MIN_PLANNING_SPEED), learned.steer_lag
         if info.steering == info.STEER_ANGLE:  # a slower car gets less far while the steering lags
-            lag *= max(motion.speed, 0.1) / speed
+            lag = steering_lag(learned, motion.speed) * max(motion.speed, 0.1) / speed
         times = np.concatenate([lag * _COMMITTED, lag + TIMES])
         ahead, split = speed * times, len(_COMMITTED)
         # One point of the car does not slide sideways: the rear axle when slow, and further forward
@@ -80,8 +86,8 @@ class LateralPlanner:
         drift += excess.sum()
         # The MPC holds the speed constant, so where the car will be slower its limits are wider.
         slower = speed / np.maximum(np.interp(ahead[split + 1 :], *speeds), CRAWL_SPEED)
-        rack_jerk = speed**2 * slower * STEERING_RATE / info.wheelbase
-        full_lock = math.tan(info.max_steering_angle / info.steer_ratio) / info.wheelbase
+        rack_jerk = speed**2 * slower * curvature_rate(info)
+        full_lock = math.tan(info.max_steering_angle / learned.steer_ratio) / info.wheelbase
         start = (offset, drift, speed**2 * committed[-1])
         # Cornering hard is better than leaving the lane, but only then.
         limits, room = settings.limits, (lane_width - info.width) / 2 - LINE_MARGIN

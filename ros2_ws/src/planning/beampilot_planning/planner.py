@@ -69,7 +69,7 @@ class Planner(Daemon):
         )
         if guidance.trip and learned and motion and self.latest(topics.VEHICLE_INFO):
             status = self.latest(topics.STATUS) or msgs.DriveStatus()
-            plan = self._guided.plan(guidance, motion, status, learned.steer_lag, self.settings)
+            plan = self._guided.plan(guidance, motion, status, learned, self.settings)
             self.publish(topics.PLAN, plan)
 
     @on(topics.MODEL)
@@ -121,9 +121,7 @@ class Planner(Daemon):
         speeds = self._longitudinal.speeds_ahead()
         if not info.brake_gain:  # the speed is the driver's, whatever is planned
             speeds = (speeds[0], np.full_like(speeds[1], motion.speed))
-        solved &= self._lateral.update(
-            road, move, motion, speeds, learned.steer_lag, width, self.settings
-        )
+        solved &= self._lateral.update(road, move, motion, speeds, learned, width, self.settings)
         plan = make_plan(motion, road, self._lateral, self._longitudinal)
         plan.frame_stamp, plan.solved, plan.lane_change = (
             self._frame_stamp,

@@ -20,12 +20,18 @@ class PlannerSettings:
     )
     follow_time: float = _by_profile("s", 6.0, "The time gap to a lead, on top of min_gap.")
     min_gap: float = _by_profile("m", 20.0, "The gap to a lead at rest.")
-    max_accel: float = _by_profile("m/s^2", 8.0, "The hardest acceleration.")
+    max_accel: float = _by_profile(
+        "m/s^2",
+        8.0,
+        "The hardest acceleration. A profile's is up to 40 % higher on a trip in town.",
+    )
     max_decel: float = _by_profile("m/s^2", 9.0, "The hardest braking outside an emergency.")
     max_lateral_accel: float = _by_profile(
         "m/s^2", 9.0, "The hardest steering. Bends are taken at three quarters of it."
     )
-    max_lateral_jerk: float = _by_profile("m/s^3", 15.0, "How fast that may change.")
+    max_lateral_jerk: float = _by_profile(
+        "m/s^3", 15.0, "How fast that may change. A profile's doubles on a trip."
+    )
     emergency_decel: float = setting(
         9.0, unit="m/s^2", low=1.0, high=12.0, doc="The hardest braking to avoid a collision."
     )

@@ -7,7 +7,13 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK
-from beampilot_core.kinematics import CRAWL_SPEED, MIN_PLANNING_SPEED, curvature_of, steering_angle
+from beampilot_core.kinematics import (
+    CRAWL_SPEED,
+    MIN_PLANNING_SPEED,
+    curvature_of,
+    steering_angle,
+    steering_lag,
+)
 from beampilot_core.numeric import clamp, ramp, toward
 from beampilot_planning.torque import Rack, TorqueController
 
@@ -56,7 +62,10 @@ class AngleSteering:
         if learned is not self._learned:
             self._absorb(learned, motion, car)
         speed, limits = max(motion.speed, CRAWL_SPEED), plan.limits
-        places = (motion.odometer, motion.odometer + max(motion.speed, 0.1) * learned.steer_lag)
+        places = (
+            motion.odometer,
+            motion.odometer + max(motion.speed, 0.1) * steering_lag(learned, speed),
+        )
         wanted, ahead = np.interp(places, plan.odometer, plan.curvature).tolist()
         # The planner keeps to these limits already; this is in case it does not.
         most, rate = limits.lateral_accel / speed**2, limits.lateral_jerk / speed**2

@@ -95,4 +95,5 @@ def vehicle_info(name: str) -> msgs.VehicleInfo:
         brake_gain=0.9 * spec.max_decel,
         pedal_lag=0.2,
         height=spec.height,
+        steering_rate=spec.max_wheel_rate,
     )

@@ -15,6 +15,7 @@ from beampilot_navigation.roads import STOREY, Indices, Key, RoadMap
 PIECE = 30  # m of route that is looked at in one go
 # m from a lane's centre that its vehicles may reach: along our car, and across it.
 REACH_ALONG, REACH_ACROSS = 1.1, 1.3
+U_TURN = -0.7  # the cosine of a turn
 LONGEST = 150  # m of one junction
 APPROACH = 100.0  # m from which a vehicle may be on its way to a crossing
 
@@ -41,6 +42,7 @@ class Meeting(NamedTuple):
     crossing: Crossing  # measured from the start of that arc
     edges: frozenset[Key]  # on the way, for their signals
     speed_limit: float
+    u_turn: float  # m to where the way has turned right round; 0 if it does not
     first: int  # the junction's first and last station
     last: int
 
@@ -139,13 +141,15 @@ class Crossings:
         meetings = []
         for (target, number), crossing in found.items():
             if (target, number) not in continued:
-                limit, edges = float(roads.speed_limit[target]), []
+                limit, edges, u_turn = roads.speed_limit.item(target), [], 0.0
                 while target >= 0:
                     edges.append(roads.key(target))
-                    target = downstream[target][1]
-                meetings.append(
-                    Meeting(crossing, frozenset(edges), limit, *self.span(crossing.enter))
-                )
+                    distance, before = downstream[target]
+                    if math.cos(roads.heading.item(target) - roads.heading.item(arc)) < U_TURN:
+                        u_turn = distance
+                    target = before
+                junction = self.span(crossing.enter)
+                meetings.append(Meeting(crossing, frozenset(edges), limit, u_turn, *junction))
         return sorted(meetings, key=lambda meeting: meeting.crossing.enter)
 
     def _search(self, arc: int) -> dict[int, tuple[float, int]]:

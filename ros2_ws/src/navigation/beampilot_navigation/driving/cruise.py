@@ -105,7 +105,9 @@ class Cruise:
                 yield self._short_of(
                     ahead, gap, room, Cause.VEHICLE, f"vehicle {vehicle.id} stands in the way"
                 )
-            if vehicle.alignment > SAME_WAY:
+            if vehicle.alignment <= SAME_WAY:
+                yield from self._keep_clear(now, ahead, ahead.station_at(gap - THREAT_GAP))
+            else:
                 rests = gap + vehicle.speed**2 / (
                     2 * max(-vehicle.accel, 0.2 * (vehicle.speed < 2.0), 1e-3)
                 )

@@ -21,9 +21,10 @@ from beampilot_navigation.vehicles import Vehicle
 LOOK_AHEAD = 45.0  # m, on top of the distance that it takes to stop gently
 ASKEW, ASTRAY = 0.7, 0.8  # rad off an arc's direction, and m outside its lanes, that still is on it
 THEIR_ACCEL, THEIR_DECEL = 2.0, 4.8  # m/s^2 that others may speed up at, and can stop at
-AHEAD_OF_THEM, BEHIND_THEM, SECOND_THOUGHTS = 1.0, 0.4, 0.5  # s to spare
+AHEAD_OF_THEM, BEHIND_THEM, SECOND_THOUGHTS = 0.7, 0.3, 0.4  # s to spare
 FIRM_DECEL, OVERSHOOT = 5.0, 1.2  # m/s^2 and m, with which the car still stops for a crossing
-MERGED = 16.0  # m from where its lane first touches ours
+U_TURN_SPEED, U_TURN_REACH = 6.0, 12.0  # m/s, m; until then, nobody is expected to turn round
+MERGED, MERGING = 16.0, 2.0  # m from where its lane first touches ours, and before it is ours
 STRAIGHT = 0.5  # rad through a junction
 SIGN_REACH = 25.0  # m before a junction, within which a sign is about it
 SIGNS = (TrafficSignal.STOP_SIGN, TrafficSignal.GIVE_WAY)
@@ -110,7 +111,10 @@ class GiveWay:
         signals: dict[Key, TrafficSignal],
         ours: list[tuple[float, int]],
     ) -> bool:
-        theirs, first, last = [signals[key] for key in signals.keys() & meeting.edges], *meeting[3:]
+        theirs, first, last = (
+            [signals[key] for key in signals.keys() & meeting.edges],
+            *meeting[-2:],
+        )
         cos, sin = math.cos(vehicle.yaw), math.sin(vehicle.yaw)
         lights = [signal for signal in theirs if signal.action == TrafficSignal.RED]
         # One that is past its red light is clearing the junction.
@@ -138,6 +142,8 @@ def _clash(
 ) -> bool:
     """Return whether neither would be through the crossing well before the other."""
     (first, times, speeds), crossing = timing, meeting.crossing
+    if meeting.u_turn and (vehicle.speed > U_TURN_SPEED or meeting.u_turn - along > U_TURN_REACH):
+        return False
     to_leave = crossing.end - along + vehicle.length / 2
     enter, leave = (
         min(max(s - first, 0), len(times) - 1) for s in (crossing.enter, crossing.leave)
@@ -147,7 +153,9 @@ def _clash(
     if to_leave < 0 or to_leave / max(vehicle.speed, 1.0) + BEHIND_THEM + spare < times[enter]:
         return False
     top = max(vehicle.speed, meeting.speed_limit)
-    arrives, speed = _soonest(crossing.begin - along - vehicle.length / 2, vehicle.speed, top)
+    # Where lanes merge, it has only to stay behind us.
+    meets = max(crossing.begin, crossing.end - MERGING) if crossing.merges else crossing.begin
+    arrives, speed = _soonest(meets - along - vehicle.length / 2, vehicle.speed, top)
     if crossing.merges:  # it comes up behind us until we have its speed
         spare += max(speed - speeds[leave], 0.0) ** 2 / (2 * THEIR_DECEL * max(speed, 1.0))
     return times[leave] + AHEAD_OF_THEM + spare > arrives

@@ -9,6 +9,7 @@ from beampilot_navigation.situation import Situation
 PROGRESS = 2.0  # m that clear the timer
 OBSTACLE_DELAY, FROZEN_DELAY = 1.5, 6.0  # s: at something built; when the car will not move
 QUEUE_GAP, QUEUE_REACH = 14.0, 25.0  # m between those in a queue, and from its head to its cause
+DEADLOCK = 3.5  # m from a vehicle that stands across our path
 QUEUE_PATIENCE = 4.0  # times the delay, where those ahead may have a reason to wait
 WAITING_LIMIT = 300.0  # s in one place, for whatever reason
 
@@ -52,8 +53,8 @@ class Stuck:
 def _patience(line: Line, in_path: list[Ahead], signals: list[tuple[float, int]]) -> float | None:
     """Return how many stuck delays to wait behind a standing vehicle; None if it is in a queue."""
     head = in_path[0]
-    if head.vehicle.alignment < SAME_WAY:
-        return 1.0
+    if head.vehicle.alignment < SAME_WAY and head.gap < DEADLOCK:
+        return 0.5  # each is waiting for the other
     for each in in_path[1:]:
         if each.gap - head.gap - head.vehicle.length > QUEUE_GAP:
             break
