@@ -22,7 +22,7 @@ def test_six_taxis_park_at_their_goals(start, probe, tmp_path):
         return sorted(namespace for name, namespace in nodes if name == "navigator")
 
     probe.until(lambda: navigators() == [f"/city/{taxi}" for taxi in TAXIS])
-    assert probe.count_publishers("/city/taxi_3/control/command") == 1
+    probe.until(lambda: all(probe.count_publishers(f"/city/{t}/control/command") for t in TAXIS))
     assert probe.count_publishers("/control/command") == 0
     assert launch.process.wait(timeout=600) == 0, launch.output
     summaries = [json.loads((tmp_path / "out" / t / "summary.json").read_text()) for t in TAXIS]

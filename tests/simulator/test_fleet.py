@@ -58,6 +58,24 @@ def test_the_ros_node_keeps_each_taxi_to_its_namespace(scenario):
     assert fleet.expected_nodes() == {"taxi_2/planner"}
 
 
+def test_time_crawls_for_a_slow_taxi_and_runs_on_without_a_dead_one(scenario):
+    fleet = Fleet(FleetSettings(scenario(trip={"distance": 35}), taxis=1))
+    with Lockstep([fleet]):
+
+        def held(wall, after_tick):
+            fleet.steady = lambda: wall
+            fleet.tick(1.0)
+            fleet.steady = lambda: wall + after_tick
+            return fleet.waiting(1.0)
+
+        assert [held(0, 0.1), held(1, 0.5), held(10, 0.1), held(30, 0.1)] == [
+            True,
+            False,
+            True,
+            False,
+        ]
+
+
 @pytest.mark.parametrize("keys", [{"trip": {"from": [50, 0], "distance": 9}}, None])
 def test_a_fleet_needs_seeded_starts_on_a_map(scenario, keys):
     with pytest.raises(InputError, match="a fleet needs a map, and a trip without `from`"):

@@ -1,6 +1,8 @@
 """Trips on a road, with the test at the controls in place of the stack."""
 
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -201,6 +203,18 @@ def test_fuel_runs_out_and_is_sold_only_to_a_car_at_rest_at_a_station(bench):
     empty = bench(fuel={"level": 0})
     empty.hold(1, throttle=1.0)
     assert empty.body.speed == 0
+
+
+def test_only_a_map_needs_sumo():
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["libsumo", "sumo", "sumolib", "shapely"]))
+from beampilot_simulator.simulator import Simulator, SimulatorSettings
+Simulator(SimulatorSettings("blocked_road"))
+Simulator(SimulatorSettings("berlin_taxi"))
+"""
+    error = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert error.endswith("InputError: a map needs SUMO: install beampilot's towns extra\n")
 
 
 def test_a_goal_off_the_map_is_refused(bench):

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 NAMESPACES = tuple(f"taxi_{number}" for number in range(1, 7))
 DEFAULT_SCENARIO = "berlin_taxi"
+CRAWL = 0.25  # s on the wall clock that a tick is held back for, at most
+PATIENCE = 20.0  # s on the wall clock, after which a taxi that lags is taken for dead
 _CLOCK = Topic("clock", msgs.Clock, topics.COMMAND, "Simulated time, for one taxi's nodes.")
 
 
@@ -101,10 +103,11 @@ class Fleet(TimeKeeper):
         self._unheard = {
             f"{name}/{node}" for name in self.taxis for node in settings.wait_for.split()
         }
+        self._ticked = 0.0  # on the wall clock, as is when each began to lag
+        self._lagging: dict[str, float] = {}
 
     def start(self, now: float) -> None:
         for name, taxi in self.taxis.items():
-            taxi.log, taxi.steady = self.log, self.steady
             taxi.outlets = {topic: self.outlets[_within(name, topic)] for topic in taxi.writes}
             taxi.start(now)
 
@@ -120,7 +123,7 @@ class Fleet(TimeKeeper):
         for name, taxi in self._driving().items():
             taxi.tick(now)
             self.publish(_within(name, _CLOCK), msgs.Clock(stamp(now)))
-        self.finished = not self._driving()
+        self.finished, self._ticked = not self._driving(), self.steady()
 
     def _driving(self) -> dict[str, Taxi]:
         return {name: taxi for name, taxi in self.taxis.items() if not taxi.finished}
@@ -129,7 +132,13 @@ class Fleet(TimeKeeper):
         return self._unheard  # the host looks only in this namespace, so their reports must tell
 
     def waiting(self, now: float) -> bool:
-        return any(taxi.waiting(now) for taxi in self._driving().values())
+        # Left to the host, a long wait would let time run free, and six stacks that share a busy
+        # computer would never all catch up at once. So time crawls instead.
+        wall = self.steady()
+        behind = (name for name, taxi in self._driving().items() if taxi.waiting(now))
+        self._lagging = {name: self._lagging.get(name, wall) for name in behind}
+        alive = any(wall - since < PATIENCE for since in self._lagging.values())
+        return alive and wall - self._ticked < CRAWL
 
     def health(self, now: float) -> Health:
         return Health(values={"driving": " ".join(self._driving())})
@@ -138,5 +147,6 @@ class Fleet(TimeKeeper):
         return max(taxi.exit_status() for taxi in self.taxis.values())
 
     def stop(self) -> None:
-        for taxi in self.taxis.values():
+        for name, taxi in self.taxis.items():
             taxi.stop()
+            self.log.info(f"{name}: {'; '.join(taxi.report()['failures']) or 'passed'}")

@@ -34,7 +34,7 @@ class Lookout:
         self._path = functools.lru_cache(maxsize=256)(_join)
 
     def step(self, cars: Iterable[Car], guests: Sequence[Body]) -> None:
-        """Hold back, for SUMO's coming step, each car that would otherwise run into one of these."""
+        """Hold back, for the coming step, each car that would otherwise run into one of these."""
         held = set()
         for car in cars:
             body = car.place(1.0)
