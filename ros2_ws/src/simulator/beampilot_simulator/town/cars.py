@@ -21,6 +21,7 @@ LOST = 330.0  # m; a car that is further off is taken away
 ROOM = 60.0  # m of lane for each car, at the least, so that a small map does not jam
 STUCK = 60.0  # s at rest, after which a car that is out of sight is taken away
 ROUTE_AHEAD = 300.0  # m
+TIGHTEST = 4.0  # m; SUMO takes any turn, but no real car could follow it through a tighter one
 FIRST_ID = 1000  # guests have those below
 SIZES, SHARES = {"car": CAR, "van": VAN}, (8, 2)
 _BRAKE_LIGHT = 1 << 3  # among SUMO's signals
@@ -167,7 +168,7 @@ class Cars:
 
     def _appeal(self, link: Link) -> tuple[bool, bool, int]:
         rank = self._rank[link.target.street]
-        return rank >= 0, not link.u_turn, rank
+        return rank >= 0, _easy(link), rank
 
 
 def define_type(name: str, length: float, width: float, height: float) -> None:
@@ -178,11 +179,15 @@ def define_type(name: str, length: float, width: float, height: float) -> None:
     libsumo.vehicletype.setHeight(name, height)
 
 
+def _easy(link: Link) -> bool:
+    return not link.u_turn and link.radius >= TIGHTEST
+
+
 def _rank_streets(network: Network, shut: Collection[str]) -> dict[str, int]:
-    """Return 2 for streets that lead on for ever, 1 if that takes a U-turn, -1 if shut, else 0."""
+    """Return 2 for streets that lead on for ever, 1 if that takes hard turns, -1 if shut, else 0."""
     ranks = {street: -(street in shut) for street in network.streets}
     usable = [link for link in network.links if link.source.street not in shut]
-    for links in (usable, [link for link in usable if not link.u_turn]):
+    for links in (usable, [link for link in usable if _easy(link)]):
         endless, before = set(network.streets), 0
         while len(endless) != before:
             before = len(endless)

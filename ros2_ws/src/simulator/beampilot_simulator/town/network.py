@@ -148,7 +148,9 @@ def _link(connection: Any, lanes: dict[str, Lane], inner: list[Any], keep_left: 
     start, heading = source.line, float(source.line.headings[-1])
     shapes = [point for lane in inner for point in lane.getShape3D()]
     line = Line(np.array([start.points[-1], *shapes[1:-1], target.line.points[0]]), heading)
-    lead_in, lead_out = start.at(np.array([start.length - 1])), target.line.at(np.array([1.0]))
+    if line.length < 1.0 and math.cos(line.headings[0] - heading) < 0:  # the two lanes overlap
+        line = Line(line.points[:1], heading)
+    lead_in, lead_out = start.at(np.array([start.length - 1])), target.line.at(np.array([1.5]))
     u_turn = connection.getDirection() in "tT"
     return Link(
         source,
