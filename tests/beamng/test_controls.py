@@ -82,7 +82,7 @@ def test_the_players_throttle_adds_to_the_drive_and_their_handbrake_ends_it(make
     assert (car.controls.throttle, car.controls.brake) == (0.7, 0)
     assert rig.state.driver_accelerating
     assert car.held
-    car.player_input("parkingbrake", 1.0)
+    car.player_input("parkingbrake", 1.0, "wheel")
     assert rig.run(0.05).state.driver_braking
     assert (car.held, car.controls.parking_brake) == ([], True)
 

@@ -187,3 +187,18 @@ def test_the_engage_service_works_with_the_camera_kept(drive_in_game):
     drive = drive_in_game(1, settings=["udp_bridge.keep_camera=true"], events=events)
     drive.run_with({0.5: lambda: drive.call(topics.ENGAGE, msgs.TriggerRequest())})
     assert drive.simulator.game.player.held
+
+
+def test_the_view_goes_back_to_the_player_when_the_supervisor_has_died(drive_in_game):
+    drive = drive_in_game(11, speed=5, events=[{"at": 0.6, "stall": "supervisor"}])
+    assert drive.run()["final_speed"] == 0
+    engine = drive.simulator.game.engine.game
+    assert (engine.camera, engine.interface) == ("orbit", True)
+
+
+def test_a_trip_arrives_and_stays_parked_without_the_driving_camera(make_drive):
+    expect = {"arrived": True, "parked": True, "arrival_error": {"max": 0.4}, "disengagements": 0}
+    drive = make_drive(via="beamng", settings=ROUGH, trip={"distance": 25}, expect=expect)
+    views = set()
+    summary = drive.run(lambda: views.add(drive.simulator.game.engine.game.camera))
+    assert (summary["failures"], views) == ([], {"orbit"})

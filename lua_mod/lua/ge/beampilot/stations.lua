@@ -7,9 +7,8 @@ function M.report()
   local found = {}
   -- In a career fuel costs money, and filling the tank from outside would be cheating.
   if career_career and career_career.isActive() then return found end
-  if not (freeroam_facilities and freeroam_gasStations and getCurrentLevelIdentifier()) then
-    return found
-  end
+  local level = getCurrentLevelIdentifier() or ""
+  if level == "" or not (freeroam_facilities and freeroam_gasStations) then return found end
   for _, station in ipairs(freeroam_facilities.getFacilitiesByType("gasStation") or {}) do
     local at = freeroam_gasStations.gasStationCenterRadius(station)
     if at.x == at.x then -- NaN for a station whose pumps are missing

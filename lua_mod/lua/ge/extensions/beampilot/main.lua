@@ -87,7 +87,8 @@ local function report(now, vehicle, paused)
   local news = string.format("%s %s %d", paused, view.active, keys.count())
   if not due.world(now) and news == reported then return end
   reported, sequence = news, (sequence + 1) % 2 ^ 32
-  local slow = due.slow(now)
+  local listened = hasBridge() -- with nobody listening, the game is spared the work
+  local slow = listened and due.slow(now)
   local world = {
     boot = boot, sequence = sequence, paused = paused, protocols = protocolsOn(),
     seated = vehicle ~= nil, keys = pressed, camera = view, map = roads.id(),
@@ -96,7 +97,9 @@ local function report(now, vehicle, paused)
   -- The GPS target goes with the key that asks to drive there, so that it cannot come second.
   if slow or keys.isRecent("trip") then world.destination = gps.report() end
   if slow then world.stations = stations.report() end
-  if vehicle and not paused then world.origin, world.boxes = boxes.around(vehicle) end
+  if listened and vehicle and not paused then
+    world.origin, world.boxes = boxes.around(vehicle)
+  end
   open:send("world", world)
 end
 

@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from beampilot_beam_bridge.link.reports import Press, WorldReport
 from beampilot_core.msgs import DriverRequest, DriveStatus, TripStatus
+from beampilot_core.stamps import seconds
 
 SPEED_STEP = 5 / 3.6  # m/s
 WARM_UP = 2.0  # s that the camera and the model get, after the engage key
 SETTLE = 0.3  # s for the supervisor's answer to show
 MAP_PATIENCE = 30.0  # s that a trip waits for the roads
+MAX_AGE = 10.0  # s; long enough for the controller to stop a car whose supervisor has died
 MAX_TEXT = 300
 SHOW_TIME = 2.0  # s
 TRIP_STATES = {
@@ -55,8 +57,8 @@ class Player:
     def _act(self, now: float, press: Press, speed: float) -> None:
         key, status = press.key, self.status
         if key == "toggle":
-            busy = status.state != status.OFF or status.resuming or now < self._engage_by
-            key = "cancel" if busy or self._on_trip else "engage"
+            busy = status.state != status.OFF or status.resuming or self._on_trip
+            key = "cancel" if busy or now < max(self._engage_by, self._trip_by) else "engage"
         if key == "engage":
             if status.state != status.ENGAGED and now >= self._engage_by:
                 self._engage_by = now + WARM_UP
@@ -91,6 +93,11 @@ class Player:
         return self.trip.state != self.trip.OFF
 
     def step(self, now: float, camera_active: bool, trip_ready: bool, moving: bool) -> None:
+        # Or a dead node would keep the player's view and keys from them for good.
+        if now - seconds(self.status.header.stamp) > MAX_AGE:
+            self.status = DriveStatus()
+        if now - seconds(self.trip.header.stamp) > MAX_AGE:
+            self.trip = TripStatus()
         status = self.status
         if self._engage_by > -math.inf:
             self._camera_until = now + SETTLE

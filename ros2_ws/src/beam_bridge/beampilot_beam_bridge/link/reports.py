@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from beampilot_beam_bridge.link.protocol import BadPacketError, Fields, decode
 from beampilot_beam_bridge.link.telemetry import MAGIC, Telemetry, parse_telemetry
-from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 
 BOX_WIDTH, EDGE_WIDTH, SIGNAL_WIDTH = 14, 12, 6  # numbers in a row
@@ -58,7 +57,7 @@ class View:
 
 @dataclass(frozen=True)
 class Station:
-    at: msgs.Point
+    at: list[float]
     fuels: frozenset[str]
 
 
@@ -120,19 +119,21 @@ def parse(data: bytes) -> Report:
 def _vehicle(message: Fields) -> VehicleReport:
     body = message.child("geometry")
     geometry = Geometry(
-        body.text("model"),
-        body.number("lock", 1.0, 10_000.0),
-        *(body.number(name, 0.0, MAX_SIZE) for name in ("length", "width", "height", "wheelbase")),
-        body.number("rearAxle", -MAX_SIZE, MAX_SIZE),
-        body.number("mass", 0.0),
-        body.number("massAhead"),
-        body.number("inertia", 0.0, 1e15),
-        *(body.number(name, -MAX_SIZE, MAX_SIZE) for name in ("centreAhead", "centreLeft")),
+        model=body.text("model"),
+        lock=body.number("lock", 1.0, 10_000.0),
+        length=body.number("length", 0.0, MAX_SIZE),
+        width=body.number("width", 0.0, MAX_SIZE),
+        height=body.number("height", 0.0, MAX_SIZE),
+        wheelbase=body.number("wheelbase", 0.0, MAX_SIZE),
+        rear_axle=body.number("rearAxle", -MAX_SIZE, MAX_SIZE),
+        mass=body.number("mass", 0.0),
+        mass_ahead=body.number("massAhead"),
+        inertia=body.number("inertia", 0.0, 1e15),
+        centre_ahead=body.number("centreAhead", -MAX_SIZE, MAX_SIZE),
+        centre_left=body.number("centreLeft", -MAX_SIZE, MAX_SIZE),
     )
-    return VehicleReport(
-        *(message.whole("vehicle"), message.whole("session"), geometry),
-        *(message.number("fuel", 0.0, 1.0), frozenset(message.texts("fuels"))),
-    )
+    fuel, fuels = message.number("fuel", 0.0, 1.0), frozenset(message.texts("fuels"))
+    return VehicleReport(message.whole("vehicle"), message.whole("session"), geometry, fuel, fuels)
 
 
 def _world(message: Fields) -> WorldReport:
@@ -152,17 +153,23 @@ def _world(message: Fields) -> WorldReport:
         destination = target.rows("stops", 3), target.rows("path", 3)
     if "stations" in message:
         stations = [
-            Station(msgs.Point(*_point(each, "at")), frozenset(each.texts("fuels")))
+            Station(_point(each, "at"), frozenset(each.texts("fuels")))
             for each in message.children("stations")
         ]
     return WorldReport(
-        *(message.whole("boot"), message.whole("sequence"), message.flag("paused")),
-        *(message.flag("protocols"), message.flag("seated"), presses, view, message.whole("map")),
-        message.whole("dropped"),
-        _point(message, "origin") if placed else [],
-        _numbered(message, "boxes", BOX_WIDTH, 1).tolist() if placed else [],
-        destination,
-        stations,
+        boot=message.whole("boot"),
+        sequence=message.whole("sequence"),
+        paused=message.flag("paused"),
+        protocols=message.flag("protocols"),
+        seated=message.flag("seated"),
+        presses=presses,
+        view=view,
+        map=message.whole("map"),
+        dropped=message.whole("dropped"),
+        origin=_point(message, "origin") if placed else [],
+        boxes=_numbered(message, "boxes", BOX_WIDTH, 1).tolist() if placed else [],
+        destination=destination,
+        stations=stations,
     )
 
 

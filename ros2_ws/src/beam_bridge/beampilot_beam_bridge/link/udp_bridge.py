@@ -6,41 +6,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-
 from beampilot_beam_bridge.link import drawing, surroundings
 from beampilot_beam_bridge.link.car import Car
 from beampilot_beam_bridge.link.commands import Commands
 from beampilot_beam_bridge.link.endpoint import Endpoint
+from beampilot_beam_bridge.link.level import LEVEL_TOPICS, Level
 from beampilot_beam_bridge.link.player import Player
 from beampilot_beam_bridge.link.protocol import BRIDGE_PORT, Address
 from beampilot_beam_bridge.link.rack import Racks
-from beampilot_beam_bridge.link.rays import MAX_RAYS, Rays
-from beampilot_beam_bridge.link.reports import (
-    Hits,
-    RoadChunk,
-    SignalReport,
-    Station,
-    VehicleReport,
-    View,
-    WorldReport,
-)
-from beampilot_beam_bridge.link.roads import RoadFetch, traffic_signals
+from beampilot_beam_bridge.link.rays import MAX_RAYS
+from beampilot_beam_bridge.link.reports import VehicleReport, View, WorldReport
 from beampilot_beam_bridge.link.telemetry import Telemetry
 from beampilot_beam_bridge.link.topics import GAME_CAMERA
-from beampilot_core import frames, msgs, topics
-from beampilot_core.arrays import Floats
+from beampilot_core import msgs, topics
 from beampilot_core.daemon import TICK, Daemon, Health, every, on
 from beampilot_core.files import user_path
 from beampilot_core.notifier import Notifier
 from beampilot_core.settings import setting
-from beampilot_core.stamps import header, seconds
+from beampilot_core.stamps import seconds
 from beampilot_core.topics import Topic
 
 MAX_COMMAND_AGE, MAX_STATUS_AGE, MAX_TELEMETRY_AGE = 0.1, 0.35, 0.25  # s
 SILENCE = 1.0  # s after which the game, or the vehicle, counts as gone
 CAMERA_GRACE = 0.5  # s that the mod gets to select the driving camera again
-HOSE = 15.0  # m from a station
 
 
 @dataclass(frozen=True)
@@ -78,8 +66,7 @@ class UdpBridge(Daemon):
     name = "udp_bridge"
     writes: ClassVar[tuple[Topic[Any], ...]] = (
         *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY),
-        *(topics.POSE, topics.ROADS, topics.SIGNALS, topics.RAY_HITS, topics.DESTINATION),
-        *(topics.FUEL, topics.NOTICES, topics.TF, GAME_CAMERA),
+        *(topics.POSE, *LEVEL_TOPICS, topics.NOTICES, topics.TF, GAME_CAMERA),
     )
     settings: BridgeSettings
     endpoint: Endpoint
@@ -90,8 +77,7 @@ class UdpBridge(Daemon):
             user_path(self.settings.racks) if self.settings.racks else None, self.log
         )
         self._player = Player(lambda request: self.publish(topics.DRIVER, request))
-        self._rays = Rays()
-        self._roads: RoadFetch | None = None
+        self._level = Level(self)
         self._car: Car | None = None
         self._commands: Commands | None = None
         self._left: tuple[int, int] | None = None  # the last session, whose packets may straggle
@@ -101,8 +87,6 @@ class UdpBridge(Daemon):
         self._paused = False
         self._view = View()
         self._pose: msgs.Odometry | None = None
-        self._stops: Floats | None = None
-        self._stations: list[Station] = []
         self._notifier = Notifier(self)
         self._wish: tuple[str, str] | None = None
 
@@ -123,12 +107,8 @@ class UdpBridge(Daemon):
                     self._take_vehicle(now, report, address)
                 case WorldReport():
                     self._take_world(now, report, address)
-                case RoadChunk() if self._roads and (graph := self._roads.add(now, report)):
-                    self.publish(topics.ROADS, graph)
-                case SignalReport() if self._has_roads(report.map):
-                    self.publish(topics.SIGNALS, traffic_signals(now, report))
-                case Hits() if hits := self._rays.answer(now, report):
-                    self.publish(topics.RAY_HITS, hits)
+                case _:
+                    self._level.take(now, report)
         if self.steady() - self._world_at > SILENCE:
             self._world, self._paused = None, False
             self._show(View())
@@ -137,8 +117,9 @@ class UdpBridge(Daemon):
             self.publish(topics.CAR_STATE, car.state(car.sample, now, paused=True))
         elif self._commands:
             self._commands.repeat_presses()
-        self._serve_player(now)
-        self._ask_game(now)
+        if self._world and self._game:
+            self._serve_player(now)
+            self._level.ask(now, self.endpoint, self._game)
         self._notify(now)
 
     # From the game.
@@ -171,7 +152,7 @@ class UdpBridge(Daemon):
             last.report = report
         else:
             self._change_car(Car(report, address, self.racks))
-        self.publish(topics.FUEL, msgs.Fuel(header(now, frames.MAP), report.fuel, self._pumps()))
+        self._level.take(now, report)
 
     def _change_car(self, car: Car) -> None:
         last, self._car, self._commands = self._car, car, Commands(car, self.endpoint)
@@ -197,13 +178,8 @@ class UdpBridge(Daemon):
             self._release("the player left the vehicle")
         self._world, self._game, self._world_at = world, address, self.steady()
         self._paused, self._wish, self.endpoint.mismatch = world.paused, None, ""
-        if self._roads is None or self._roads.map != world.map:
-            self._roads = RoadFetch(world.map)
         self._show(world.view)
-        if world.stations is not None:
-            self._stations = world.stations
-        if world.destination is not None:
-            self._take_destination(*world.destination, any(p.key == "trip" for p in world.presses))
+        self._level.take_world(now, world)
         self._player.take(now, world, car.speed if car else 0.0)
         ours = car and world.boxes and world.boxes[0][0] == car.report.vehicle
         if car and ours and now - car.stamp < MAX_TELEMETRY_AGE:
@@ -212,25 +188,11 @@ class UdpBridge(Daemon):
             self.publish(topics.POSE, self._pose)
             self.publish(topics.NEARBY, surroundings.nearby_vehicles(world, stamp))
 
-    def _take_destination(self, stops: Floats, path: Floats, asked: bool) -> None:
-        # The path shortens as the car moves, which is news only to a trip that is about to start.
-        if asked or self._stops is None or not np.array_equal(stops, self._stops):
-            self._stops = stops
-            lists = ([msgs.Point(*at) for at in rows.tolist()] for rows in (stops, path))
-            self.publish(topics.DESTINATION, msgs.Destination(*lists))
-
     def _show(self, view: View) -> None:
         if view != self._view:
             self._view = view
             mount = msgs.CameraMount(view.forward, view.height, 0.0, view.pitch, view.yaw)
             self.publish(GAME_CAMERA, msgs.GameCamera(view.active, view.wide, view.fov, mount))
-
-    def _has_roads(self, map_id: int) -> bool:
-        return self._roads is not None and self._roads.complete and self._roads.map == map_id
-
-    def _pumps(self) -> list[msgs.Point]:
-        fuels = self._car.report.fuels if self._car else frozenset()
-        return [each.at for each in self._stations if each.fuels & {"any", *fuels}]
 
     # To the game.
 
@@ -253,14 +215,14 @@ class UdpBridge(Daemon):
 
     @on(topics.REFUEL)
     def refuel(self, now: float, request: msgs.Header) -> None:
-        if self._car and self._commands and self._pose and self._car.speed == 0.0:
-            at = self._pose.pose.pose.position
-            if any(math.dist((at.x, at.y, at.z), (p.x, p.y, p.z)) <= HOSE for p in self._pumps()):
-                self._commands.press("refuel")
+        resting = self._car is not None and self._car.speed == 0.0
+        at_pump = self._pose and self._level.sells_fuel_at(self._pose.pose.pose.position)
+        if self._commands and resting and at_pump:
+            self._commands.press("refuel")
 
     @on(topics.RAY_REQUEST)
     def cast_rays(self, now: float, request: msgs.RayRequest) -> None:
-        if not self._rays.ask(now, request):
+        if not self._level.rays.ask(now, request):
             self.log.warning(f"ray request {request.id} is malformed, or has over {MAX_RAYS} rays")
 
     @on(topics.MARKERS)
@@ -278,24 +240,13 @@ class UdpBridge(Daemon):
         self._player.follow(now, trip)
 
     def _serve_player(self, now: float) -> None:
-        player, world = self._player, self._world
-        if world is None:
-            return
-        ready = self._has_roads(world.map) and self._pose is not None
+        player, ready = self._player, self._level.roads.complete and self._pose is not None
         player.step(now, self._view.active, ready, bool(self._car and self._car.speed))
         wanted = player.wants_camera(now, self.settings.keep_camera)
         wish = (self.settings.camera if wanted else "none", player.message(now))
         if wish != self._wish:  # and in answer to each report, so a lost one is soon made good
             self._wish = wish
             self.endpoint.send(self._game, "wish", lens=wish[0], text=wish[1])
-
-    def _ask_game(self, now: float) -> None:
-        if self._world is None:
-            return
-        for part in self._rays.due(now):
-            self.endpoint.send(self._game, "rays", **part)
-        if self._roads and (chunks := self._roads.wanted(now)):
-            self.endpoint.send(self._game, "roads", chunks=chunks)
 
     # To the stack.
 
@@ -339,7 +290,7 @@ class UdpBridge(Daemon):
             car.sample.dropped if car and car.sample else 0
         )
         values["dropped by the mod"] = refused
-        values["map"] = self._roads.progress if self._roads else "none"
+        values["map"] = self._level.roads.progress
         values |= car.facts() if car else {}
         if gate := next((gate for gate in self._gates() if not gate.camera), None):
             return Health(msgs.DiagnosticStatus.WARN, gate.text, values)

@@ -51,13 +51,15 @@ class Screen:
         """Return whether the window is still open."""
         bench, pygame = self._bench, self._pygame
         ego, engine, others = bench.car.body, bench.game.engine.game, bench.traffic.within()
+        station = ego.station
         if view := engine.view():
             lens, forward, up = np.reshape(view, (3, 3))
             axes = np.column_stack([forward, np.cross(up, forward), up])
         else:
             axes, others = rotation(0.0, 0.15, ego.yaw), [ego, *others]
             lens = rotation(0.0, 0.0, ego.yaw) @ ORBIT + (ego.x, ego.y, ego.z)
-        picture = self._renderer(engine.fov).render(lens, axes, ego.station, others, now)
+            station += ORBIT[0]
+        picture = self._renderer(engine.fov).render(lens, axes, station, others, now)
         shown = cv2.resize(picture, self._size)
         self._surface.blit(pygame.image.frombuffer(shown.data, self._size, "BGR"), (0, 0))
         pygame.display.flip()

@@ -3,7 +3,7 @@ local common, host = ...
 
 local strict = common.strict
 
-local M = {shown = "", drawn = 0, interface = true, camera = "orbit", refusals = 0, fov = 65}
+local M = {shown = "", drawn = 0, interface = true, camera = "orbit", refusals = 0, fov = 45}
 
 local paused, player, view = false, nil, nil
 local extension, cameras
@@ -116,7 +116,7 @@ function M.frame(now, isPaused, ...)
   common.now, paused, player, M.drawn = now, isPaused, nil, 0
   if ... then player, ground = object(...) end
   M.hook("onUpdate")
-  view, M.fov = nil, 65
+  view, M.fov = nil, 45
   if player and cameras[M.camera] then
     view = {}
     cameras[M.camera]:update(strict("data", {veh = player, res = view}))
