@@ -2,6 +2,8 @@ import importlib.util
 import itertools
 import json
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,8 @@ if importlib.util.find_spec("hypothesis"):  # the ROS tests run on ROS's Python,
     settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
     settings.load_profile("seeded")
 
+ARMS = {"west": (-200, 0), "east": (200, 0), "south": (0, -200), "north": (0, 200)}
+
 
 @pytest.fixture
 def scenario_file(tmp_path):
@@ -20,7 +24,8 @@ def scenario_file(tmp_path):
     numbers = itertools.count()
 
     def write(**keys):
-        keys["road"] = {"segments": [{"length": 3000}], **keys.get("road", {})}
+        if "map" not in keys:
+            keys["road"] = {"segments": [{"length": 3000}], **keys.get("road", {})}
         keys["ego"] = {"sensors": ["truth", "radar"], **keys.get("ego", {})}
         path = tmp_path / f"scenario_{next(numbers)}.yaml"
         path.write_text(json.dumps(keys))
@@ -122,3 +127,63 @@ def filled_messages():
         for kind in msgs.Message.__subclasses__()
         if getattr(msgs, kind.__name__) is kind
     ]
+
+
+@pytest.fixture(scope="session")
+def maps(tmp_path_factory):
+    """A folder for maps. What is derived from them is kept out of the user's cache."""
+    pytest.importorskip("libsumo")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield tmp_path_factory.mktemp("maps")
+
+
+@pytest.fixture(scope="session")
+def network(maps):
+    """Make a SUMO network, once, from the attributes of its nodes and edges."""
+    import sumo
+
+    def make(name, nodes, edges, *options):
+        net = maps / f"{name}.net.xml"
+        if not net.exists():
+            for tag, items in (("node", nodes), ("edge", edges)):
+                rows = (" ".join(f'{k}="{v}"' for k, v in item.items()) for item in items)
+                text = "".join(f"<{tag} {row}/>" for row in rows)
+                (maps / f"{tag}s.xml").write_text(f"<{tag}s>{text}</{tag}s>")
+            program = Path(sumo.SUMO_HOME, "bin", "netconvert")
+            files = ["-n", "nodes.xml", "-e", "edges.xml", "-o", net.name, "-X", "never"]
+            command = [program, *files, "--offset.disable-normalization", *options]
+            subprocess.run(command, cwd=maps, check=True, capture_output=True)
+        return str(net)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def crossroads(network):
+    """Four arms of 200 m around the origin. West to east is the major road."""
+
+    def make(kind="priority", lanes=1, left=False):
+        nodes = [{"id": "middle", "x": 0, "y": 0, "type": kind}]
+        nodes += [{"id": arm, "x": x, "y": y} for arm, (x, y) in ARMS.items()]
+        edges = [
+            {"id": f"{way}_{arm}", "from": start, "to": end, "speed": 12}
+            | ({"priority": 1} if x == 0 else {"priority": 2, "numLanes": lanes})
+            for arm, (x, _) in ARMS.items()
+            for way, start, end in (("from", arm, "middle"), ("to", "middle", arm))
+        ]
+        return network(f"{kind}{lanes}{left}", nodes, edges, "--lefthand", str(left))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def bridge(network):
+    """A road from the south that climbs over one from the west, 6 m above the origin."""
+    nodes = [{"id": arm, "x": x, "y": y, "z": 0} for arm, (x, y) in ARMS.items()]
+    edges = [
+        {"id": "under", "from": "west", "to": "east", "speed": 12},
+        {"id": "over", "from": "south", "to": "north", "speed": 12}
+        | {"shape": "0,-200,0 0,-120,0 0,-20,6 0,20,6 0,120,0 0,200,0"},
+    ]
+    return network("bridge", nodes, edges)

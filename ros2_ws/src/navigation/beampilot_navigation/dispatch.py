@@ -14,7 +14,7 @@ ROLLING = 1.0  # m/s; a faster car is left with its driver until there is a rout
 
 
 class Dispatch:
-    """`control` counts the times that the controls were asked for. One such may serve many trips."""
+    """`control` counts the times that the controls were asked for, which may serve many trips."""
 
     def __init__(self) -> None:
         self.trip: Trip | None = None

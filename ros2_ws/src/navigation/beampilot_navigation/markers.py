@@ -1,4 +1,4 @@
-"""The navigator's decisions as RViz markers: route, corridors tried, where it will stop, threats."""
+"""The navigator's decisions as RViz markers: route, corridors tried, next stop, threats."""
 
 import numpy as np
 

@@ -99,11 +99,15 @@ class RoadMap:
 
     def points(self, arcs: Indices, along: Floats, left: Floats) -> Floats:
         """Return the map positions (n, 3) of places on arcs."""
-        start, heading = self.start[arcs], self.heading[arcs]
-        points: Floats = start + (self.end[arcs] - start) * (along / self.length[arcs])[:, None]
-        points[:, 0] -= left * np.sin(heading)
-        points[:, 1] += left * np.cos(heading)
-        return points
+        (x, y, z), cos, sin = (
+            self.start[arcs].T,
+            np.cos(self.heading[arcs]),
+            np.sin(self.heading[arcs]),
+        )
+        climb = (self.end[arcs, 2] - z) * (along / self.length[arcs]).clip(0.0, 1.0)
+        return np.column_stack(
+            [x + along * cos - left * sin, y + along * sin + left * cos, z + climb]
+        )
 
 
 class _Groups:

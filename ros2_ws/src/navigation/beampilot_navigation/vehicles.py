@@ -67,7 +67,7 @@ class Tracker:
 
 
 def _remoteness(box: msgs.VehicleBox) -> float:
-    """Nearness counts where a vehicle soon will be, so that a queue cannot hide one that is coming."""
+    """It counts where a vehicle soon will be, so that a queue cannot hide one that is coming."""
     distance = math.hypot(box.x, box.y)
     closing = (
         -box.speed * (box.x * math.cos(box.yaw) + box.y * math.sin(box.yaw)) / max(distance, 1.0)

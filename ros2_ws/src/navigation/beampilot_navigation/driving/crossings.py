@@ -1,4 +1,4 @@
-"""Where other lanes cross or join the route. It is found from geometry: the map names no junctions."""
+"""Where other lanes cross or join the route, from geometry alone: the map names no junctions."""
 
 import functools
 import heapq

@@ -73,7 +73,10 @@ class Cruise:
         self.is_stuck = self.stuck.update(now, line, self.hold, in_path, self._signals.ours)
         state, reason = TripStatus.DRIVING, self._passing.reason
         slowing = max(now.braking_distance(now.limits.decel / 2), REACHED)
-        if distance < (APPROACH if hold.cause == Cause.GOAL else slowing):
+        if (
+            distance < (APPROACH if hold.cause == Cause.GOAL else slowing)
+            and not self._passing.evading
+        ):
             state, reason = STATES[hold.cause], hold.reason
         elif not reason:
             close = in_path and in_path[0].gap < 10.0 + 3.0 * now.speed

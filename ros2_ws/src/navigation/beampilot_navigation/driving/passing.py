@@ -1,4 +1,4 @@
-"""Leave the lane at speed: to overtake a slow car, or to swerve round one that braking would hit."""
+"""Leave the lane at speed: to overtake a slow car, or to swerve where braking is not enough."""
 
 import math
 from collections.abc import Iterator
@@ -21,8 +21,10 @@ SIGNAL_TIME, CHANGE_TIME, MIN_CHANGE = 1.0, 3.8, 20.0  # s, s, m
 TIME_LIMIT, COOL_DOWN = 25.0, 12.0  # s
 JUNCTION_ROOM, GOAL_ROOM = 70.0, 80.0  # m
 STRAIGHT = 1 / 400  # 1/m
+IN_LANE = 0.5  # m of shift
 PASSED_BY = 8.0  # m between the two
-SWERVE_TIME, SWERVE_ROOM, BRAKING_SHARE = 1.9, 0.6, 0.85  # s; m beside it; of emergency braking
+SWERVE_ACCEL, SWERVE_DELAY, SWERVE_ROOM = 3.5, 0.45, 0.6  # m/s^2; s until it turns; m beside it
+BRAKING_SHARE = 0.85  # of emergency braking, that can be counted on
 
 
 class Passing:
@@ -39,12 +41,15 @@ class Passing:
         return self._line.station < self._swerve_end
 
     def update(self, now: Situation, ahead: Stretch, lead: Ahead | None) -> Iterator[Hold]:
-        if self.reason:
+        if self.evading:  # what grip the steering leaves goes to the brakes
+            stop = self._line.station + now.speed**2 / (2 * now.limits.decel * 0.8)
+            yield Hold(stop, Cause.TRAFFIC, self.reason)
+        elif self.reason:
             yield from self._come_back(now)
-        elif lead and not (
-            self._line.shift[ahead.first :][:MAX_MOVE].any() or self._swerve(now, ahead, lead)
-        ):
-            self._overtake(now, ahead, lead)
+        elif lead and abs(self._line.shift[ahead.first :][:MAX_MOVE]).max() < IN_LANE:
+            self._swerve(now, ahead, lead)
+            if not self.reason:
+                self._overtake(now, ahead, lead)
 
     def _leave(self, now: Situation, vehicle: Vehicle, shift: Floats, verb: str) -> None:
         line = self._line
@@ -114,16 +119,21 @@ class Passing:
             now, (across, across), (line.station, end), duration, room
         )
 
-    def _swerve(self, now: Situation, ahead: Stretch, lead: Ahead) -> bool:
+    def _swerve(self, now: Situation, ahead: Stretch, lead: Ahead) -> None:
         line, vehicle = self._line, lead.vehicle
         closing, decel = now.speed - vehicle.speed, BRAKING_SHARE * now.limits.emergency_decel
         if closing <= 0 or 0.3 * closing + closing**2 / (2 * decel) < lead.gap:
-            return False
-        aside, change = vehicle.left - line.across[line.index], SWERVE_TIME * now.speed
+            return
+        aside, start = (
+            vehicle.left - line.across[line.index],
+            line.station + SWERVE_DELAY * now.speed,
+        )
         for side in (1, -1) if aside < 0 else (-1, 1):
             left = aside + side * ((vehicle.width + now.car.width) / 2 + SWERVE_ROOM)
+            time = math.pi * math.sqrt(abs(left) / (2 * SWERVE_ACCEL))
+            change = time * now.speed
             end = line.station + lead.gap + vehicle.length + 2 * change
-            shift = line.moved((line.station, change, left))
+            shift = line.moved((start, change, left))
             tried = Stretch(
                 now,
                 line.lane[: line.index + 170].shifted(shift[: line.index + 170]),
@@ -138,12 +148,11 @@ class Passing:
                 abs(left) <= line.route.lane_width[line.index]
                 and self._lane_end(side) > end
                 and free_run(tried.boxes, tried.distances, box, MARGIN)[0] == math.inf
-                and self._free(now, left, end, 2 * SWERVE_TIME, 1.0, ahead_of=now.speed)
+                and self._free(now, left, end, 2 * time, 1.0, ahead_of=now.speed)
             ):
                 self._leave(now, vehicle, shift, "swerving round")
-                self._swerve_end = line.station + change
-                return True
-        return False
+                self._swerve_end = start + change
+                return
 
     def _come_back(self, now: Situation) -> Iterator[Hold]:
         line = self._line
@@ -166,7 +175,7 @@ class Passing:
             + max(now.speed - v.speed, 0.0) * CHANGE_TIME
             for v in now.vehicles
         )
-        if (passed or late) and not beside and not self.evading:
+        if (passed or late) and not beside:
             start = line.station + SIGNAL_TIME * now.speed / 2
             line.take(line.moved((start, change, 0.0)))
             self.reason, self._free_at = "", now.time + COOL_DOWN + CHANGE_TIME

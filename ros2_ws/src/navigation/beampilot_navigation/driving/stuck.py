@@ -1,5 +1,7 @@
 """Tell being stuck from waiting: a queue is not an obstruction."""
 
+import math
+
 from beampilot_core.msgs import TrafficSignal
 from beampilot_navigation.driving.following import SAME_WAY, Ahead
 from beampilot_navigation.driving.holds import Cause, Hold
@@ -51,7 +53,7 @@ class Stuck:
 
 
 def _patience(line: Line, in_path: list[Ahead], signals: list[tuple[float, int]]) -> float | None:
-    """Return how many stuck delays to wait behind a standing vehicle; None if it is in a queue."""
+    """Return how many stuck delays to wait behind a standing vehicle; None if its queue moves."""
     head = in_path[0]
     if head.vehicle.alignment < SAME_WAY and head.gap < DEADLOCK:
         return 0.5  # each is waiting for the other
@@ -65,7 +67,7 @@ def _patience(line: Line, in_path: list[Ahead], signals: list[tuple[float, int]]
     reach = QUEUE_REACH * (1 if head is in_path[0] else 6)
     stopping = (TrafficSignal.YELLOW, TrafficSignal.RED)
     if any(line.station < at < front + reach and action in stopping for at, action in signals):
-        return None
+        return math.inf  # but it counts on if that vehicle still stands at green
     junctions = line.route.junctions
     at_junction = ((junctions > line.station) & (junctions < front + QUEUE_REACH)).any()
     return QUEUE_PATIENCE if at_junction or head is not in_path[0] else 1.0

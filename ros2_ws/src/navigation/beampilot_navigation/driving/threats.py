@@ -48,7 +48,7 @@ class Threats:
         busy: NDArray[np.bool_],
         mapped: set[int],
     ) -> list[Threat]:
-        """Return the confirmed threats among `vehicles`, given that we stop within `stop` metres."""
+        """Return the confirmed threats among `vehicles`, if we stop within `stop` metres."""
         scans, self._scans = self._scans, {}
         near = [
             v

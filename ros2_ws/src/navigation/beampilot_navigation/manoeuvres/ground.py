@@ -1,4 +1,4 @@
-"""A map of the ground around the car: how far each point is from anything that it must not touch."""
+"""A map of the ground around the car: how far each point is from what it must not touch."""
 
 import math
 from collections.abc import Generator, Iterable
@@ -27,7 +27,7 @@ SHIFT = 4  # fractional bits of OpenCV's drawing
 
 
 class Ground:
-    """A strip that runs from behind `origin` to `length` ahead of it. Outside it, all is unknown."""
+    """A strip that runs from behind `origin` to `length` ahead of it. Its rim is a wall."""
 
     def __init__(self, origin: Pose, length: float, car: Car) -> None:
         self._origin, self._car = origin, car

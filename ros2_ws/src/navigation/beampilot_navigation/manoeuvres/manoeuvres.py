@@ -1,4 +1,4 @@
-"""The slow moves of a trip, as scripts: each yields an order a step, and returns whether it worked."""
+"""A trip's slow moves, as scripts: each yields an order a step, and returns whether it worked."""
 
 import math
 from collections.abc import Callable, Generator
@@ -41,7 +41,7 @@ class Manoeuvres:
         self.corridors: list[tuple[Path, bool]] = []
 
     def recover(self, line: Line, frozen: bool) -> Script[bool]:
-        """Get past whatever blocks the line. `frozen` is a car that will not move, for no seen reason."""
+        """Get past whatever blocks the line. A `frozen` car will not move, for no seen reason."""
         self._state, self.corridors = TripStatus.RECOVERING, []
         for backed_off in (False, True):
             if (

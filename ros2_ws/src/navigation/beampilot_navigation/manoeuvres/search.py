@@ -50,7 +50,7 @@ class Target(Protocol):
         """Return about how far there is still to drive."""
 
     def finish(self, move: Move) -> Move | None:
-        """Return the move that ends the manoeuvre, if one can from here. It is yet to be checked."""
+        """Return the move, yet to be checked, that ends the manoeuvre, if one can from here."""
 
 
 def search(

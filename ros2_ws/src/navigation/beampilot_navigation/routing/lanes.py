@@ -12,7 +12,8 @@ from beampilot_navigation.roads import Indices, RoadMap
 from beampilot_navigation.routing.search import Place
 
 TURN = 0.6  # rad at a node, from which on lanes no longer run straight on
-CHANGE_TIME, MIN_CHANGE = 4.2, 25.0  # s at the speed limit, and m, for one lane
+CHANGE_TIME, MIN_CHANGE = 4.2, 22.0  # s at the speed limit, and m, for one lane
+HURRIED = 0.6  # the most of a stretch that a change takes
 SETTLED = 25.0  # m in the new lane before a junction or the goal
 WORTH_RETURNING = 150.0  # m of travel for which the car goes back to the kerb lane
 # Against 1 for an unhurried change of lane.
@@ -148,6 +149,9 @@ class LanePlan:
             start, entry = begin + abs(lanes) * stretch.change, kerb
             yield Change(begin, start, -lanes * width, lanes)
         if (lanes := out - entry) and end > start:
-            spare = max(end - start - abs(lanes) * stretch.change, 0.0)
-            end -= min(spare / 2, 2 * SETTLED)
-            yield Change(max(end - abs(lanes) * stretch.change, start), end, -lanes * width, lanes)
+            # In a short stretch the change is hurried, to be over before any queue at its end.
+            length = min(
+                abs(lanes) * stretch.change, max(HURRIED * (end - start), MIN_CHANGE), end - start
+            )
+            end -= min(end - start - length, 2 * SETTLED)
+            yield Change(end - length, end, -lanes * width, lanes)

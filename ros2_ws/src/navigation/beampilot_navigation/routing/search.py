@@ -29,6 +29,7 @@ SQUARE_TURN = 2.2  # rad that any car can turn at one corner, by using the width
 # Between routes of one length these prefer the straighter, and keep the search from trying all.
 TURN_COST, GREED = 0.3, 1.002
 MAX_ARCS_TRIED = 30_000
+TURNING_ROOM, TURNING_ROUND = 5.0, 1e4  # m to a lane the other way; m off the road that it costs
 GPS_TOLERANCE = 2.0  # m beyond a road's edge
 
 
@@ -65,8 +66,13 @@ class Search:
     ) -> Way:
         """Return the way, or raise an `InputError` that says why there is none."""
         roads, cost, backward = self._roads, self._cost, self._backward
-        starts = self._places(request.start, request.heading, "the car")
         goals = {place.arc: place for place in self._places(request.goal, None, "the goal")}
+        starts = self._places(request.start, request.heading, "the car")
+        # Turning round in the road is the last resort, as out of a dead end.
+        turned = self._places(request.start, request.heading + math.pi, "the car")
+        starts += [
+            place._replace(miss=TURNING_ROUND) for place in turned if place.miss < TURNING_ROOM
+        ]
         if request.follow or banned:
             cost = np.where(self._along(request.follow), cost, np.inf)
             cost[list(banned)] = np.inf
@@ -122,11 +128,12 @@ class Search:
         if heading is None:  # a goal clicked on a flat map has no true height
             rank = miss + 0.5 * storeys
         else:
-            rank = miss + 4 * wrapped(roads.heading[arcs] - heading) ** 2 + 50 * (storeys > 1)
+            askew = wrapped(roads.heading[arcs] - heading) ** 2
+            rank = miss + (4.0 if miss.min() < IN_LANE else 0.3) * askew + 50 * (storeys > 1)
         # In a lane, only that lane will do, or the goal could be reached against the traffic.
         slack = 0.5 if miss[rank.argmin()] < IN_LANE else 15.0
         chosen = np.flatnonzero((rank <= rank.min() + slack) & (miss <= REACH))
-        return [Place(int(arcs[i]), within[i], int(lanes[i]), rank[i] - rank.min()) for i in chosen]
+        return [Place(int(arcs[i]), within[i], int(lanes[i]), miss[i]) for i in chosen]
 
     def _along(self, line: list[msgs.Point]) -> NDArray[np.bool_]:
         """Return which arcs lie on a line; all of them, if there is no line."""
