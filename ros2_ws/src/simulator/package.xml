@@ -3,7 +3,7 @@
 <package format="3">
   <name>beampilot_simulator</name>
   <version>0.1.0</version>
-  <description>The built-in simulator: road, vehicles, camera, scenarios and scoring.</description>
+  <description>The built-in simulator: roads, towns, vehicles, camera, scenarios and scoring.</description>
   <maintainer email="maintainers@beampilot.example">The beampilot authors</maintainer>
   <license>MIT</license>
 

@@ -184,7 +184,7 @@ def _easy(link: Link) -> bool:
 
 
 def _rank_streets(network: Network, shut: Collection[str]) -> dict[str, int]:
-    """Return 2 for streets that lead on for ever, 1 if that takes hard turns, -1 if shut, else 0."""
+    """Return 2 for streets that lead on for ever, 1 if by hard turns, -1 if shut, or else 0."""
     ranks = {street: -(street in shut) for street in network.streets}
     usable = [link for link in network.links if link.source.street not in shut]
     for links in (usable, [link for link in usable if _easy(link)]):
