@@ -202,3 +202,9 @@ def test_a_trip_arrives_and_stays_parked_without_the_driving_camera(make_drive):
     views = set()
     summary = drive.run(lambda: views.add(drive.simulator.game.engine.game.camera))
     assert (summary["failures"], views) == ([], {"orbit"})
+
+
+def test_a_trip_with_no_target_is_refused_in_the_game(make_drive):
+    drive = make_drive(via="beamng", duration=0.8, trip={"distance": 25, "keep_going": True})
+    drive.run_with({0.01: lambda: drive.simulator.game.set_target([])})
+    assert "no goal" in drive.simulator.game.engine.game.shown

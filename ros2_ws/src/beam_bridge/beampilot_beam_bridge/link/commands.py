@@ -50,9 +50,8 @@ class Commands:
         mode = MODES.get(command.mode, "off")
         angle = command.steering_angle / car.ratio
         # The virtual wheel knows no curve, and the mod must be told just what that sends.
-        steering = (
-            clamp(angle / car.rack.angle(1.0), -1, 1) if by_wheel else car.rack.steering(angle)
-        )
+        straight = clamp(angle / car.rack.angle(1.0), -1.0, 1.0)
+        steering = straight if by_wheel else car.rack.steering(angle)
         if mode == "off" and car.sweep and car.sweep.steering is not None:
             mode, steering = "sweep", car.sweep.steering
         if mode != self._mode and mode in ("drive", "sweep"):
@@ -91,7 +90,10 @@ class Commands:
 
     def gates(self) -> Iterator[msgs.Gate]:
         sample = self._car.sample
-        driving = self._mode == "drive" and self._held.mode == ControlCommand.DRIVE
-        if sample and driving and sample.time - self._obeyed > OBEY_TIME:
+        if (
+            sample
+            and self._held.mode == ControlCommand.DRIVE
+            and sample.time - self._obeyed > OBEY_TIME
+        ):
             text = f"the mod has not followed commands for {sample.time - self._obeyed:.1f} s"
             yield msgs.Gate("mod_not_obeying", text, "Drive by hand, or engage again.")

@@ -9,6 +9,7 @@ from beampilot_beam_bridge.link.telemetry import Telemetry
 QUIET_TIME = 2.0  # s at rest and untouched, before it begins
 TIMES, STEERING = (0.0, 1.5, 4.5, 6.0, 6.3), (0.0, 0.9, -0.9, 0.0, 0.0)
 MAX_SPEED = 0.1  # m/s
+OBEY_TIME = 0.5  # s; if the mod has let go, the wheels would seem not to steer
 TOUCHED = telemetry.BRAKING | telemetry.STEERING | telemetry.ACCELERATING
 
 
@@ -21,7 +22,9 @@ class Sweep:
 
     def update(self, sample: Telemetry, speed: float, allowed: bool) -> Rack | None:
         """Return the rack when the sweep is complete. A disturbed one starts again."""
-        if not allowed or abs(speed) > MAX_SPEED or sample.has(TOUCHED):
+        under_way = sample.time - self._disturbed > QUIET_TIME + OBEY_TIME
+        ignored = under_way and not sample.has(telemetry.OBEYING)
+        if not allowed or ignored or abs(speed) > MAX_SPEED or sample.has(TOUCHED):
             self._disturbed = sample.time
         elapsed = sample.time - self._disturbed - QUIET_TIME
         self.steering = None

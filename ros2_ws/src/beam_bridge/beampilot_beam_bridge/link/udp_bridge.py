@@ -73,9 +73,8 @@ class UdpBridge(Daemon):
 
     def __init__(self, settings: BridgeSettings | None = None) -> None:
         super().__init__(settings)
-        self.racks = Racks(
-            user_path(self.settings.racks) if self.settings.racks else None, self.log
-        )
+        saved = self.settings.racks
+        self.racks = Racks(user_path(saved) if saved else None, self.log)
         self._player = Player(lambda request: self.publish(topics.DRIVER, request))
         self._level = Level(self)
         self._car: Car | None = None
@@ -286,10 +285,8 @@ class UdpBridge(Daemon):
     def health(self, now: float) -> Health:
         values: dict[str, object] = {f"dropped: {k}": n for k, n in self.endpoint.dropped.items()}
         car, world = self._car, self._world
-        refused = (world.dropped if world else 0) + (
-            car.sample.dropped if car and car.sample else 0
-        )
-        values["dropped by the mod"] = refused
+        reports = (world, car.sample if car else None)
+        values["dropped by the mod"] = sum(report.dropped for report in reports if report)
         values["map"] = self._level.roads.progress
         values |= car.facts() if car else {}
         if gate := next((gate for gate in self._gates() if not gate.camera), None):
