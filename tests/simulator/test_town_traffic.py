@@ -170,6 +170,18 @@ def test_traffic_stays_out_of_a_blocked_street_and_stops_if_it_is_in_it(town_wor
     assert 0.5 < 89.75 - trapped.y - trapped.length / 2 < 3
 
 
+def test_two_cars_that_each_need_the_others_lane_do_not_stand_for_ever(town_world, crossroads):
+    puppet = Puppet(town_world(crossroads(lanes=2), [60, -3 * LANE]))
+    lanes = puppet.world.town.map.network.streets["from_west"].lanes
+    cars = [
+        puppet.world.town.cars.add(lane, lane.line.length - 0.2, ["from_west", to]).body
+        for lane, to in zip(lanes, ("to_north", "to_south"), strict=True)
+    ]
+    puppet.drive(10)
+    assert len(puppet.seen[0][1]) == 2
+    assert min(car.x for car in cars) > -LINE
+
+
 def test_one_seed_gives_one_traffic(town_world, crossroads):
     def places(seed):
         puppet = Puppet(town_world(crossroads(), [-60, -LANE], traffic=10, seed=seed))

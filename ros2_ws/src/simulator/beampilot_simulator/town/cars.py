@@ -20,6 +20,7 @@ FIRST_RING = (35.0, 300.0)  # the same, before anybody is looking
 LOST = 330.0  # m; a car that is further off is taken away
 ROOM = 60.0  # m of lane for each car, at the least, so that a small map does not jam
 STUCK = 60.0  # s at rest, after which a car that is out of sight is taken away
+WRONG_LANE = 2.0  # s at rest, after which a driver goes wherever the lane leads
 ROUTE_AHEAD = 300.0  # m
 TIGHTEST = 4.0  # m; SUMO takes any turn, but no real car could follow it through a tighter one
 FIRST_ID = 1000  # guests have those below
@@ -124,14 +125,11 @@ class Cars:
         """Take away the cars that have strayed, route the rest onward and add new ones."""
         for car in list(self.driving.values()):
             distance = min(math.dist(car.front[:2], centre) for centre in centres)
-            stuck = distance > RING[0] and libsumo.vehicle.getWaitingTime(car.name) > STUCK
-            if distance > LOST or stuck:
+            waited = libsumo.vehicle.getWaitingTime(car.name)
+            if distance > (RING[0] if waited > STUCK else LOST):
                 libsumo.vehicle.remove(self.driving.pop(car.name).name)
-            elif libsumo.vehicle.getLaneID(car.name) in self._network.lanes:
-                ahead = car.route[libsumo.vehicle.getRouteIndex(car.name) :]
-                if len(longer := self._wander(ahead)) > len(ahead):
-                    libsumo.vehicle.setRoute(car.name, longer)
-                    car.route = list(libsumo.vehicle.getRoute(car.name))
+            elif lane := self._network.lanes.get(libsumo.vehicle.getLaneID(car.name)):
+                self._steer(car, lane, waited)
         wanted = self._wanted * len(centres)
         if len(self.driving) >= wanted:
             return
@@ -142,6 +140,17 @@ class Cars:
         for spot in self._random.sample(free, max(min(wanted - len(self.driving), len(free)), 0)):
             lane, along = self._spots[spot]
             self.add(lane, along, [lane.street])
+
+    def _steer(self, car: Car, lane: Lane, waited: float) -> None:
+        """Keep a car's route long enough, and change it rather than wait for another lane."""
+        route = ahead = car.route[libsumo.vehicle.getRouteIndex(car.name) :]
+        exits = self._network.exits[lane.id]
+        # Two cars that each need the other's lane would stand side by side for ever.
+        if waited > WRONG_LANE and exits and all([e.target.street] != ahead[1:2] for e in exits):
+            route = [lane.street, max(exits, key=self._appeal).target.street]
+        if (route := self._wander(route)) != ahead:
+            libsumo.vehicle.setRoute(car.name, route)
+            car.route = list(libsumo.vehicle.getRoute(car.name))
 
     def add(self, lane: Lane, along: float, route: list[str]) -> Car:
         """Have a car appear on SUMO's next step, if there is room, with a route to begin with."""
