@@ -90,7 +90,13 @@ class Painted:
 
 @pytest.fixture
 def window():
-    return Painted
+    kept = []  # a window closes when its connection is collected
+
+    def make(*arguments):
+        kept.append(Painted(*arguments))
+        return kept[-1]
+
+    return make
 
 
 @pytest.fixture

@@ -64,9 +64,9 @@ class FakePortal(threading.Thread):
 
     def answer(self, call, method):
         sender = call.header.fields[HeaderFields.sender][1:].replace(".", "_")
+        if call.header.fields.get(HeaderFields.signature, "") != SIGNATURES.get(method):
+            return self.bus.send(new_error(call, "org.freedesktop.DBus.Error.UnknownMethod"))
         options, status, results = call.body[-1], 0, {}
-        if call.header.fields[HeaderFields.signature] != SIGNATURES[method]:
-            return self.bus.send(new_error(call, "org.freedesktop.DBus.Error.InvalidArgs"))
         if method == "GetAll":
             offer = {
                 "AvailableSourceTypes": ("u", self.source_types),

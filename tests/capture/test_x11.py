@@ -46,13 +46,13 @@ def test_it_is_found_inside_a_window_managers_frame(
     xvfb, spawn, window, noise, until_grabbed, wait_for
 ):
     xvfb()
+    window(picture := noise(640, 360), 100, 100)
     spawn("openbox", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     from Xlib.display import Display
 
     display = Display()
     listing = display.get_atom("_NET_CLIENT_LIST")
-    wait_for(lambda: display.screen().root.get_full_property(listing, 0))
-    window(picture := noise(640, 360))
+    wait_for(lambda: getattr(display.screen().root.get_full_property(listing, 0), "value", None))
     for way in ("x11", "screen"):
         with closing(open_source(way, GAME_TITLE)) as source:
             until_grabbed(source, picture)

@@ -8,8 +8,10 @@ import threading
 import pytest
 
 from beampilot_core import msgs, topics
+from beampilot_core.bag import read_bag
 from beampilot_core.daemon import Daemon, every, on
 from beampilot_core.errors import InputError
+from beampilot_core.recorder import Recorder, RecorderSettings
 from beampilot_core.wall_clock import Inbox, WallClock
 
 PATIENCE = 60  # s; reached only if the test is failing
@@ -76,6 +78,21 @@ def test_control_ticks_on_while_a_slow_daemon_is_stuck_which_then_gets_only_the_
     assert slow.latest(topics.VEHICLE_INFO).name == "bus"
     assert counter.stopped
     assert slow.stopped
+
+
+def test_a_recorder_that_falls_behind_loses_nothing(tmp_path):
+    class Late(Recorder):
+        def start(self, now):
+            super().start(now)
+            counted.wait(PATIENCE)
+            host.stop()
+
+    counted = threading.Event()
+    host = WallClock([counter := Counter(), Late(RecorderSettings(str(tmp_path / "bag")))])
+    host.watch(topics.DIAGNOSTICS, lambda _: counter.ticks > 20 and counted.set())
+    host.run()
+    bag = read_bag(tmp_path / "bag")
+    assert [m.sequence for _, topic, m in bag if topic is topics.CONTROL] == [*range(1, 21)]
 
 
 def test_an_inbox_keeps_the_order_of_arrival_across_topics():

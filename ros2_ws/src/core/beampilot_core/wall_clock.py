@@ -20,24 +20,29 @@ from beampilot_core.daemon import TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.loop import Loop
 from beampilot_core.punctual import punctual
+from beampilot_core.recorder import Recorder
 from beampilot_core.topics import M, Topic
 
 POLL = 0.05  # s; the longest that a thread sleeps before it looks whether the run has ended
 STOP_TIME = 10.0  # s that a daemon gets to close its files
+# Messages of a topic. Others want only the newest, but a bag must not lose any to a slow disk.
+RECORDER_DEPTH = 500
 Letter = tuple[Topic[Any], msgs.Message]
 
 
 class Inbox:
     """Messages from other threads, in order of arrival. A topic's oldest make way for new ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, least_depth: int = 1) -> None:
+        self._least_depth = least_depth
         self._changed = threading.Condition()
         self._serials = itertools.count()
         self._waiting: dict[Topic[Any], deque[tuple[int, Letter]]] = {}
 
     def put(self, topic: Topic[Any], message: msgs.Message) -> None:
         with self._changed:
-            backlog = self._waiting.setdefault(topic, deque(maxlen=topic.qos.depth))
+            depth = max(topic.qos.depth, self._least_depth)
+            backlog = self._waiting.setdefault(topic, deque(maxlen=depth))
             backlog.append((next(self._serials), (topic, message)))
             self._changed.notify()
 
@@ -136,7 +141,8 @@ class _Lane(Loop):
     def __init__(self, host: WallClock, name: str, daemons: Sequence[Daemon]) -> None:
         super().__init__(daemons)
         self.name = name
-        self.inbox = Inbox()
+        recording = any(isinstance(daemon, Recorder) for daemon in daemons)
+        self.inbox = Inbox(RECORDER_DEPTH if recording else 1)
         self.started = threading.Event()
         self._host = host
 
