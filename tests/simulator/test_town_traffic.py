@@ -171,14 +171,16 @@ def test_traffic_stays_out_of_a_blocked_street_and_stops_if_it_is_in_it(town_wor
 
 
 def test_two_cars_that_each_need_the_others_lane_do_not_stand_for_ever(town_world, crossroads):
+    import libsumo
+
     puppet = Puppet(town_world(crossroads(lanes=2), [60, -3 * LANE]))
-    lanes = puppet.world.town.map.network.streets["from_west"].lanes
-    cars = [
-        puppet.world.town.cars.add(lane, lane.line.length - 0.2, ["from_west", to]).body
-        for lane, to in zip(lanes, ("to_north", "to_south"), strict=True)
-    ]
+    lanes, cars = puppet.world.town.map.network.streets["from_west"].lanes, []
+    for lane, to in zip(lanes, ("to_north", "to_south"), strict=True):
+        car = puppet.world.town.cars.add(lane, 10, ["from_west", to])
+        libsumo.vehicle.moveTo(car.name, lane.id, lane.sumo_length - 0.2)
+        cars.append(car.body)
     puppet.drive(10)
-    assert len(puppet.seen[0][1]) == 2
+    assert len(puppet.seen[1][1]) == 2
     assert min(car.x for car in cars) > -LINE
 
 
