@@ -82,4 +82,5 @@ def free_run(ours: Boxes, distances: Floats, things: Boxes, margin: Floats | flo
     last_clear = np.maximum(close.argmax(axis=1) - 1, 0)
     step = np.append(np.diff(distances), 0.0)[last_clear]
     rest = np.minimum(gaps[np.arange(len(gaps)), last_clear], step + margin[:, 0])
-    return np.where(close.any(axis=1), distances[last_clear] + rest, np.inf)
+    runs: Floats = np.where(close.any(axis=1), distances[last_clear] + rest, np.inf)
+    return runs

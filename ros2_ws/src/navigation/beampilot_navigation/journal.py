@@ -1,11 +1,13 @@
 """The journal node."""
 
-import itertools
 import json
+import os
+import tempfile
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TextIO
+from pathlib import Path
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, on
@@ -33,12 +35,8 @@ class Journal(Daemon):
 
     name = "journal"
     reads = (
-        topics.POSE,
-        topics.CAR_STATE,
-        topics.CONTROL,
-        topics.GUIDANCE,
-        topics.PLAN,
-        topics.FUEL,
+        *(topics.POSE, topics.CAR_STATE, topics.CONTROL),
+        *(topics.GUIDANCE, topics.PLAN, topics.FUEL),
     )
     essential = False
     slow = True
@@ -46,70 +44,36 @@ class Journal(Daemon):
 
     def __init__(self, settings: JournalSettings) -> None:
         super().__init__(settings)
-        self._file: TextIO | None = None
+        self._book: Book | None = None
         self._trip = msgs.TripStatus()
 
     @on(topics.TRIP)
     def follow(self, now: float, trip: msgs.TripStatus) -> None:
         if trip.trip != self._trip.trip:
             self._close("replaced by a new trip")
-            self._open(trip)
+            if self.settings.folder and trip.trip:
+                self._book = Book(user_path(self.settings.folder), seconds(trip.header.stamp))
         self._trip = trip
-        if self._file is None:
+        if (book := self._book) is None:
             return
         car, plan = self.latest(topics.CAR_STATE) or msgs.CarState(), self.latest(topics.PLAN)
-        self._distance += abs(car.speed) * (self._elapsed - self._written)
-        self._written = self._elapsed
-        watched: dict[str, dict[str, object]] = {
-            "state_changed": {"state": STATES[trip.state], "reason": trip.reason},
-            "gear_changed": {
-                "gear": GEARS[car.gearbox.gear],
-                "parking_brake": car.gearbox.parking_brake,
-            },
-            "emergency_braking": {"active": bool(plan and plan.emergency_braking)},
-            "goal_changed": {"goal": [trip.goal.x, trip.goal.y], "stops_left": trip.stops_left},
-        }
-        if not trip.stops_left:
-            del watched["goal_changed"]
-        for event, fields in watched.items():
-            if fields != self._last.get(event, {"active": False}):
-                entered = fields.get("state") != self._last.get(event, {}).get("state")
-                self._counts[str(fields["state"]) if entered else event] += fields != {
-                    "active": False
-                }
-                self._last[event] = fields
-                self._write(event, fields)
-        if self._elapsed >= self._snapshots * SNAPSHOT_PERIOD:
-            self._snapshots = int(self._elapsed / SNAPSHOT_PERIOD) + 1
-            self._write(
-                "snapshot", watched["state_changed"] | watched["gear_changed"] | self._snapshot(car)
+        book.advance(seconds(trip.header.stamp), car.speed)
+        state = {"state": STATES[trip.state], "reason": trip.reason}
+        gear = {"gear": GEARS[car.gearbox.gear], "parking_brake": car.gearbox.parking_brake}
+        book.watch("state_changed", state)
+        book.watch("gear_changed", gear)
+        book.watch("emergency_braking", {"active": bool(plan and plan.emergency_braking)})
+        if trip.stops_left:
+            book.watch(
+                "goal_changed", {"goal": (trip.goal.x, trip.goal.y), "stops": trip.stops_left}
             )
+        if book.snapshot_due():
+            book.write("snapshot", state | gear | self._snapshot(car))
         if trip.state == trip.OFF:
             self._close(trip.reason)
 
     def stop(self) -> None:
         self._close("the stack was stopped")
-
-    @property
-    def _elapsed(self) -> float:
-        return seconds(self._trip.header.stamp) - self._began
-
-    def _open(self, trip: msgs.TripStatus) -> None:
-        if not self.settings.folder:
-            return
-        folder, name = user_path(self.settings.folder), time.strftime("trip_%Y%m%d_%H%M%S")
-        folder.mkdir(parents=True, exist_ok=True)
-        for copy in itertools.count(1):  # a fleet's taxis may share the folder, and the second
-            try:
-                self._file = (folder / f"{name}_{copy}.jsonl").open("x", encoding="utf-8")
-                break
-            except FileExistsError:
-                continue
-        self._began = seconds(trip.header.stamp)
-        self._sequence = self._snapshots = 0
-        self._distance = self._written = 0.0
-        self._last: dict[str, dict[str, object]] = {}
-        self._counts: Counter[str] = Counter()
 
     def _snapshot(self, car: msgs.CarState) -> dict[str, object]:
         at = (self.latest(topics.POSE) or msgs.Odometry()).pose.pose.position
@@ -135,22 +99,55 @@ class Journal(Daemon):
         }
 
     def _close(self, reason: str) -> None:
-        if self._file:
+        if book := self._book:
+            self._book, entered = None, book.entered
             summary = {
                 "outcome": OUTCOMES[self._trip.outcome],
                 "reason": reason,
-                "distance": self._distance,
-                "recoveries": self._counts["recovering"],
-                "emergency_brakings": self._counts["emergency_braking"],
-                "gear_changes": self._counts["gear_changed"] - 1,
+                "distance": book.distance,
+                "recoveries": entered["state_changed", "recovering"],
+                "emergency_brakings": entered["emergency_braking", True],
+                "gear_changes": sum(entered["gear_changed", gear] for gear in GEARS) - 1,
             }
-            self._write("summary", summary)
-            self._file.close()
-            self._file = None
+            book.write("summary", summary)
+            book.close()
 
-    def _write(self, event: str, fields: dict[str, object]) -> None:
+
+class Book:
+    """One trip's file. `entered` counts how often each event's first field took each value."""
+
+    def __init__(self, folder: Path, began: float) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        # A name of its own, though a fleet's taxis may share the folder and the second.
+        handle, _ = tempfile.mkstemp(".jsonl", time.strftime("trip_%Y%m%d_%H%M%S_"), folder)
+        self._file = os.fdopen(handle, "w", encoding="utf-8")
+        self._began, self._elapsed, self.distance = began, 0.0, 0.0
+        self._sequence = self._snapshots = 0
+        self._last: dict[str, Mapping[str, object]] = {}
+        self.entered: Counter[tuple[str, object]] = Counter()
+
+    def advance(self, now: float, speed: float) -> None:
+        self.distance += abs(speed) * (now - self._began - self._elapsed)
+        self._elapsed = now - self._began
+
+    def watch(self, event: str, fields: Mapping[str, object]) -> None:
+        """Write an event if its fields have changed."""
+        last, (name, value) = self._last.get(event, {}), next(iter(fields.items()))
+        if fields != last:
+            self.entered[event, value] += last.get(name) != value
+            self._last[event] = fields
+            self.write(event, fields)
+
+    def snapshot_due(self) -> bool:
+        taken, self._snapshots = self._snapshots, int(self._elapsed / SNAPSHOT_PERIOD) + 1
+        return self._snapshots > taken
+
+    def write(self, event: str, fields: Mapping[str, object]) -> None:
         self._sequence += 1
         record = {"version": FORMAT_VERSION, "sequence": self._sequence, "event": event}
         record |= {"elapsed": self._elapsed, "wall_time": time.time(), **fields}
         rounded = {k: round(v, 3) if isinstance(v, float) else v for k, v in record.items()}
         print(json.dumps(rounded), file=self._file, flush=True)
+
+    def close(self) -> None:
+        self._file.close()

@@ -11,7 +11,7 @@ Indices = NDArray[np.intp]
 Key = tuple[int, int]  # an arc's two nodes as the backend numbers them, as signals name it
 
 MAX_EDGES = 2_000_000
-SHORT = 0.3  # m; the direction of a shorter arc is noise
+SHORT, SHORT_CHAIN = 0.3, 4  # m, below which an arc's direction is noise; such arcs in a row
 STOREY = 3.0  # m; what lies further above or below is on another road
 
 
@@ -41,9 +41,12 @@ class RoadMap:
         run = self.end - self.start
         self.length = np.maximum(np.hypot(run[:, 0], run[:, 1]), 1e-3)
         self.heading = np.arctan2(run[:, 1], run[:, 0])
-        short, arriving = self.length < SHORT, np.zeros(len(self.names))
-        arriving[self.head[~short]] = self.heading[~short]
-        self.heading[short] = arriving[self.tail[short]]
+        short, arriving = self.length < SHORT, np.full(len(self.names), np.nan)
+        known = ~short
+        for _ in range(SHORT_CHAIN):  # they take the direction of what leads into them
+            arriving[self.head[known]] = self.heading[known]
+            known = short & np.isfinite(arriving[self.tail])
+            self.heading[known] = arriving[self.tail[known]]
 
         widest = np.maximum(self.start_radius, self.end_radius)
         self._low = (np.minimum(self.start, self.end)[:, :2].T - widest).copy()

@@ -45,7 +45,8 @@ class Stretch:
 
     @functools.cached_property
     def stations(self) -> Floats:
-        return (self.first + np.arange(len(self.distances), dtype=float)) * self.path.step
+        stations: Floats = (self.first + np.arange(len(self.distances))) * self.path.step
+        return stations
 
     def distance_to(self, station: float) -> float:
         """Stations are not quite distances, where a path has been moved aside."""

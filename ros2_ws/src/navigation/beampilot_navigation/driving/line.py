@@ -71,8 +71,8 @@ class Line:
         return shift
 
     def take(self, shift: Floats) -> None:
-        changed = np.flatnonzero(shift != self.shift)
-        if not changed.size:
+        changed: list[int] = np.flatnonzero(shift != self.shift).tolist()
+        if not changed:
             return
         self.shift, self.across = shift, self.route.drift + shift
         first = max(changed[0] - 5, 0)

@@ -114,7 +114,7 @@ class Manoeuvres:
         line.locate(now)
         finding = bypass.find(now, line, ground, side, lambda *tried: self.corridors.append(tried))
         if (shift := (yield from self._idle(finding, "looking for a way past"))) is not None:
-            moved = np.flatnonzero(abs(shift - line.shift) > 0.1)
+            moved = np.flatnonzero(abs(shift - line.shift) > 0.1).tolist()
             path = line.lane[: moved[-1] + 5].shifted(shift[: moved[-1] + 5])
             duration = Stretch(now, path, line.station, line.route.speed_limit[line.index]).time_at(
                 moved[-1]

@@ -61,7 +61,7 @@ def search(
     first = Move(complex(start.x, start.y), start.yaw, 0.0, 0.0, None)
     # A car that starts closer than the margin may stay so, as long as it gets no closer.
     queue = [(0.0, next(order), 0.0, min(MARGIN, _room(ground, [first])[0] - 0.02), first)]
-    seen = set()
+    seen: set[tuple[int, int, int, bool]] = set()
     while queue and len(seen) < MAX_EXPANSIONS:
         _, _, spent, margin, move = heapq.heappop(queue)
         key = (

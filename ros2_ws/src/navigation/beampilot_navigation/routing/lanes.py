@@ -100,7 +100,8 @@ class LanePlan:
         self, start: tuple[int, Place], goal: tuple[int, Place]
     ) -> Iterator[tuple[Stretch, int, int, float]]:
         """Yield each stretch, its first and last lane, and the sideways step into it (Viterbi)."""
-        cost, history = np.zeros(1), []
+        cost: Floats = np.zeros(1)
+        history: list[tuple[Stretch, Indices, Indices, Floats]] = []
         for stretch in self._stretches:
             lanes = np.arange(stretch.lanes)
             steps, penalty = self._links(stretch) if history else np.zeros((2, 1, stretch.lanes))
