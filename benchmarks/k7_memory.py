@@ -1,6 +1,8 @@
 """The K7 graph's memory and CPU on real ROS 2, as the board would run it.
 
-tests/ros/isolated python3 benchmarks/k7_memory.py [--length S]
+tests/ros/isolated python3 benchmarks/k7_memory.py [--length S] [--inputs FOLDER]
+
+Making the inputs needs onnx in ROS's Python. They are kept in FOLDER for the next run.
 
 The camera, screen and NPU are the stand-ins, and the CAN frames come from a log, so what MaixPy
 and Axera's libraries hold is not counted. PSS shares each library among the processes that map it,
@@ -8,6 +10,7 @@ so this script imports none of them, and nothing else should be using ROS's Pyth
 """
 
 import argparse
+import json
 import os
 import re
 import signal
@@ -30,9 +33,11 @@ with open_source(Path(sys.argv[1])) as video, open(sys.argv[2], "wb") as film:
 """
 
 
-def prepare(folder: Path, length: float) -> None:
+def prepare(folder: Path) -> None:
+    if (folder / "axengine.py").exists():
+        return
     for words in (
-        [TOOLS / "record_k7.py", "--out", folder, "--length", str(length)],
+        [TOOLS / "record_k7.py", "--out", folder],
         [TOOLS / "prepare_npu.py", folder / "video.mp4", "--out", folder],
         ["-c", MAKE_FILM, folder / "video.mp4", folder / "film"],
     ):
@@ -52,17 +57,19 @@ def cpu(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(folder: Path, mailboxes: Path, length: float) -> dict[str, tuple[float, float]]:
+def measure(
+    folder: Path, out: Path, mailboxes: Path, length: float
+) -> dict[str, tuple[float, float]]:
     """Return each process's highest PSS, and the share of a core that it used."""
     arguments = {
         "can": folder / "can.log",
         "model": folder / "beampilot.axmodel",
         "params_file": folder / "camera.yaml",
         "mailboxes": mailboxes,
-        "out": folder,
+        "out": out,
     }
     stand_in = ["-m", "beampilot_benches.board.maix", folder / "film", "--folder", mailboxes]
-    bridge, log = subprocess.Popen([sys.executable, *stand_in]), folder / "launch.log"
+    bridge, log = subprocess.Popen([sys.executable, *stand_in]), out / "launch.log"
     with log.open("w") as output:
         launch = subprocess.Popen(
             [
@@ -103,22 +110,26 @@ def measure(folder: Path, mailboxes: Path, length: float) -> dict[str, tuple[flo
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--length", type=float, default=30.0, metavar="S", help="after the warm-up")
-    length = parser.parse_args().length
+    parser.add_argument("--inputs", type=Path, default=Path("out/k7-memory"), metavar="FOLDER")
+    options = parser.parse_args()
+    inputs, length = options.inputs.resolve(), options.length
+    prepare(inputs)
     with (
         tempfile.TemporaryDirectory() as name,
         tempfile.TemporaryDirectory(dir="/dev/shm") as shared,
     ):
-        folder = Path(name)
-        prepare(folder, WARM_UP + length)
-        rows = measure(folder, Path(shared), length)
+        rows = measure(inputs, Path(name), Path(shared), length)
         rows["mailboxes"] = (sum(file.stat().st_size for file in Path(shared).iterdir()) / 1e6, 0.0)
-        recorded = sum(file.stat().st_size for file in (folder / "bag").iterdir())
+        recorded = sum(file.stat().st_size for file in Path(name, "bag").iterdir())
+        (bag,) = json.loads(Path(name, "bag/metadata.yaml").read_text()).values()
     memory, load = map(sum, zip(*rows.values(), strict=True))
     for label, (size, share) in (rows | {"total": (memory, load)}).items():
         print(f"{label:20}{size:6.1f} MB {share:5.0%} of a core")
-    print(
-        f"The target is {TARGET:g} MB. The bag grew by {recorded / (WARM_UP + length) / 1e6:.2f} MB/s."
-    )
+    span = bag["duration"]["nanoseconds"] * 1e-9
+    print(f"The target is {TARGET:g} MB. The bag grew by {recorded / span / 1e6:.2f} MB/s.")
+    for topic in bag["topics_with_message_count"]:
+        if (name := topic["topic_metadata"]["name"]) in ("/perception/model", "/vehicle/state"):
+            print(f"{name} ran at {topic['message_count'] / span:.1f} Hz.")
     return int(memory > TARGET)
 
 

@@ -1,14 +1,10 @@
 """Drive the KIA K7: `ros2 launch beampilot k7.launch.py`. Nothing is sent without `transmit`."""
 
-from pathlib import Path
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument
 
-from launch import Action, LaunchDescription
-from launch.actions import DeclareLaunchArgument, LogInfo
-
-from beampilot.k7_graph import PROCESSES, K7Sources, k7_graph
-from beampilot.launching import BOOLEAN, describe_launch, nodes
-from beampilot.output import out_folder
-from beampilot_hud.window import can_open_window
+from beampilot.launching import BOOLEAN, describe_launch, planned_apart
+from beampilot_vehicle_k7.board.mailbox import FOLDER
 
 ARGUMENTS = [
     DeclareLaunchArgument(
@@ -19,12 +15,12 @@ ARGUMENTS = [
     ),
     DeclareLaunchArgument(
         "camera",
-        default_value=K7Sources.camera,
+        default_value="board",
         description="`board` for the MaixCAM2's, a V4L2 device, or a video to rehearse.",
     ),
     DeclareLaunchArgument(
         "can",
-        default_value=K7Sources.can,
+        default_value="panda",
         description="`panda`, three SocketCAN channels such as can0,can1,can2, or a log.",
     ),
     DeclareLaunchArgument(
@@ -44,35 +40,11 @@ ARGUMENTS = [
     ),
     DeclareLaunchArgument(
         "mailboxes",
-        default_value=K7Sources.mailboxes,
+        default_value=FOLDER,
         description="The folder shared with the board's MaixPy process.",
     ),
 ]
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_launch(ARGUMENTS, actions)
-
-
-def actions(given: dict[str, str]) -> list[Action]:
-    transmit, record, window = (
-        given[name].lower() == "true" for name in ("transmit", "record", "window")
-    )
-    sources = K7Sources(given["camera"], given["can"], transmit, given["mailboxes"])
-    out = out_folder(Path(given["out"]) if given["out"] else None, "k7") if record else None
-    graph = k7_graph(
-        sources,
-        Path(given["params_file"]) if given["params_file"] else None,
-        model=given["model"],
-        bag=out / "bag" if out else None,
-        window=window and sources.camera != "board" and can_open_window(),
-    )
-    notes = [
-        "TRANSMITTING: the car will be steered" if transmit else "shadow mode: nothing is sent"
-    ]
-    if out:
-        notes.append(f"writing to {out.resolve()}")
-    return [
-        *(LogInfo(msg=note) for note in notes),
-        *nodes(graph, given["namespace"], use_sim_time=sources.rehearsal, shared=PROCESSES),
-    ]
+    return describe_launch(ARGUMENTS, lambda given: planned_apart("beampilot.k7_plan", given))

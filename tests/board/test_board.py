@@ -62,12 +62,14 @@ def test_a_dead_bridge_closes_a_gate_until_another_starts(board):
     assert board.heard[topics.NOTICES][-1].gates == []
 
 
-def test_the_screen_shows_the_hud_and_never_a_frozen_one(board, hardware):
+def test_the_screen_shows_the_hud_and_its_loss_is_shown_and_sounded_once(board, hardware):
     picture = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
     board.publish(topics.HUD, to_image(picture, header(0, "")))
     board.run(0.9)
     assert (hardware.shown.width(), hardware.shown.to_bytes()) == (640, picture.tobytes())
-    board.run(0.2)
+    assert not hardware.played
+    board.run(3)
+    assert len(hardware.played) == 2 * 48_000
     assert hardware.shown.words == ["No HUD. Drive by hand."]
     assert not any(hardware.shown.to_bytes())
 
@@ -114,11 +116,15 @@ def test_the_camera_goes_on_without_any_other_device(board, hardware, caplog, de
     assert caplog.text.count("going on without") == 1
 
 
-def test_a_broken_camera_ends_the_bridge_so_that_systemd_starts_another(board, hardware):
+def test_a_broken_camera_ends_the_bridge_once_the_driver_has_been_told(board, hardware):
     board.run(0.01)
     hardware.broken.add("Camera")
+    board.run(1)
+    board.publish(topics.SOUND, msgs.Sound("take_control", 48_000, np.ones(10, np.int16)))
+    board.run(2.5)
+    assert len(hardware.played) == 20
     with pytest.raises(RuntimeError, match="Camera failed"):
-        board.run(0.01)
+        board.run(1)
 
 
 def test_the_board_reports_its_addresses(tmp_path, monkeypatch):

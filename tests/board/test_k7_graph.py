@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from beampilot.k7_graph import PROCESSES, K7Sources, k7_graph
+from beampilot.k7_graph import K7Sources, k7_graph
+from beampilot.processes import processes
 from beampilot_core import topics
 from beampilot_core.bag import read_bag
 from beampilot_core.errors import InputError
@@ -87,9 +88,13 @@ def test_a_log_never_changes_what_is_learned_of_the_car(tmp_path):
     assert settings(k7_graph(K7Sources(can="a.log"), file), "learner").folder == ""
 
 
-def test_nothing_that_steers_shares_a_process_with_the_screen_or_with_panda_can():
-    assert not any(daemon.essential for daemon in PROCESSES["cabin"])
-    assert "panda_can" not in {daemon.name for group in PROCESSES.values() for daemon in group}
+@pytest.mark.parametrize("sources", [K7Sources(), K7Sources("a.mp4", "a.log")])
+def test_nothing_slow_shares_the_process_that_reaches_the_car(sources):
+    graph = k7_graph(sources, bag=Path("bag"))
+    planned = processes(graph.values, "", False, sources.processes)
+    assert [process.label for process in planned] == list(sources.processes)
+    assert graph.named("panda_can") in sources.processes["control"]
+    assert not any(daemon.slow for daemon in sources.processes["control"])
 
 
 @pytest.fixture(scope="module")

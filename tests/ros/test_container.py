@@ -6,6 +6,8 @@ import textwrap
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 
 GUESTS = """
     import threading
@@ -42,6 +44,13 @@ GUESTS = """
         @every(0.01)
         def divide(self, now):
             1 / 0
+
+    class Ticker(Daemon):
+        name = "ticker"
+
+        @every(0.01)
+        def tick(self, now):
+            print(round(now * 100), flush=True)
 
     class Slow(Quick):
         name, slow = "slow", True
@@ -106,3 +115,23 @@ def test_bad_arguments_are_named(container, words, said):
     assert run.process.wait(30) == 2
     assert said in run.output
     assert "Traceback" not in run.output
+
+
+def test_a_burst_of_simulated_time_neither_repeats_nor_skips_a_tick(container, probe):
+    run = container("guests:Ticker", "--ros-args", "-p", "use_sim_time:=true")
+    clock = probe.create_publisher(Clock, "/clock", 10)
+
+    def ticks():
+        return [int(line) for line in run.output.split()]
+
+    def reach(tick):
+        clock.publish(Clock(clock=Time(nanoseconds=tick * 10**7).to_msg()))
+        return tick in ticks()
+
+    probe.until(lambda: reach(1), 30)
+    for start in range(2, 50, 5):
+        for tick in range(start, start + 3):
+            reach(tick)
+        for tick in (start + 3, start + 4):
+            probe.until(lambda tick=tick: reach(tick), 30)
+    assert ticks() == sorted(set(ticks()))

@@ -44,12 +44,15 @@ def test_a_rehearsal_plays_video_and_can_on_one_timeline(start, recording, tmp_p
         assert stamps[0] < 0.3
         assert stamps[-1] == pytest.approx(LENGTH, abs=0.3)
         assert len(stamps) > 0.8 * rate * LENGTH
-    assert DriveStatus.ENGAGED in {status.state for status in heard[topics.STATUS]}
+    states = {each.state for each in heard[topics.STATUS] if seconds(each.header.stamp) > 2}
+    assert states == {DriveStatus.ENGAGED}
     assert heard[topics.CAN_COMPUTED]
     assert not any(traffic.transmitted for traffic in heard[topics.CAN_COMPUTED])
 
 
-def test_the_boards_graph_runs_with_no_panda_and_outlives_its_screen(start, probe, ros2, tmp_path):
+def test_the_boards_graph_runs_with_no_panda_and_survives_losing_its_vision(
+    start, probe, ros2, tmp_path
+):
     (film := tmp_path / "film").write_bytes(bytes(864 * 486 * 3))
     start(sys.executable, "-m", "beampilot_benches.board.maix", film, "--folder", tmp_path)
     run = start(*LAUNCH, f"mailboxes:={tmp_path}", "record:=false")
@@ -68,10 +71,10 @@ def test_the_boards_graph_runs_with_no_panda_and_outlives_its_screen(start, prob
         "param", "get", "--no-daemon", "--spin-time", 3, "/panda_can", "transmit"
     )
 
-    os.kill(int(re.findall(r"cabin-\d+\]: process started with pid \[(\d+)", run.output)[0]), 9)
+    os.kill(int(re.findall(r"vision-\d+\]: process started with pid \[(\d+)", run.output)[0]), 9)
     probe.until(lambda: "process has died" in run.output)
-    before = len(models), len(statuses)
-    probe.until(lambda: len(models) > before[0] + 20 and len(statuses) > before[1] + 20)
+    statuses.clear()
+    probe.until(lambda: statuses and "model_stale" in {gate.name for gate in statuses[-1].gates})
     run.send(signal.SIGINT)
     assert run.process.wait(60) == 0
     assert "Traceback" not in run.output

@@ -18,6 +18,7 @@ setup(
         "console_scripts": [
             "beampilot = beampilot.cli:main",
             "recorded_camera = beampilot.replay.recorded_camera:RecordedCamera.main",
+            "recorded_can = beampilot.replay.recorded_can:RecordedCan.main",
         ]
     },
 )

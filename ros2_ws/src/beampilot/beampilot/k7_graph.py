@@ -7,6 +7,7 @@ from beampilot.graph import ASSIST, Graph
 from beampilot.k7_stack import K7_STACK
 from beampilot.overrides import apply_overrides
 from beampilot.replay.recorded_camera import RecordedCamera
+from beampilot.replay.recorded_can import RecordedCan
 from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
@@ -24,15 +25,12 @@ from beampilot_vehicle_k7.car.departures import Departures
 from beampilot_vehicle_k7.car.panda_can import PandaCan
 
 CAMERAS: tuple[type[Daemon], ...] = (BoardCamera, UsbCamera, RecordedCamera)
-DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, Board, Speaker)
+DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, RecordedCan, Board, Speaker)
 
-# Which nodes share a process. `panda_can` has its own, so that its watchdogs outlive the rest,
-# and a crash in what only shows or records the drive takes nothing with it that steers.
-PROCESSES: dict[str, tuple[type[Daemon], ...]] = {
-    "stack": (*ASSIST, Departures),
-    "eyes": (*CAMERAS, Model),
-    "cabin": (Hud, Board, Speaker, Recorder),
-}
+# What shares a process. No picture is handled in the one that reaches the car.
+_CONTROL = (PandaCan, RecordedCan, *ASSIST, Departures)
+_VISION = (*CAMERAS, Model)
+_CABIN = (Hud, Board, Speaker, Recorder)
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,13 @@ class K7Sources:
     @property
     def rehearsal(self) -> bool:
         return self.camera_node is RecordedCamera
+
+    @property
+    def processes(self) -> dict[str, tuple[type[Daemon], ...]]:
+        """A process costs 45 MB, so the board has two. Its bridge sounds the loss of the second."""
+        if self.camera_node is BoardCamera:
+            return {"control": _CONTROL, "vision": _VISION + _CABIN}
+        return {"control": _CONTROL, "vision": _VISION, "cabin": _CABIN}
 
 
 def k7_graph(
@@ -89,11 +94,16 @@ def k7_graph(
     if bag:
         graph.add(Recorder, folder=str(bag))
     if sources.rehearsal:
+        graph.replace(PandaCan, RecordedCan)
         graph.set(camera.name, {"wait_for": " ".join(daemon.name for daemon in graph.values)})
 
     channel = {} if interface == "panda" else {"channel": sources.can}
     pinned: dict[type[Daemon], dict[str, object]] = {
-        PandaCan: {"interface": interface, "transmit": sources.transmit, **channel},
+        graph.named(PandaCan.name): {
+            "interface": interface,
+            "transmit": sources.transmit,
+            **channel,
+        },
         camera: {"source": sources.mailboxes if camera is BoardCamera else sources.camera},
     }
     for daemon, values in pinned.items():

@@ -1,21 +1,28 @@
 """What every launch file needs: a graph as `Node` actions, and bad arguments as one clear line."""
 
 import json
-import re
+import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    LogInfo,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+)
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
-from beampilot.graph import Graph
-from beampilot_core.daemon import Daemon, TimeKeeper
+from beampilot.processes import Placed, Process, processes, together
+from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError, unknown
 
-_CLOCK = ("/clock", "clock")  # so that each namespace keeps its own time
+if TYPE_CHECKING:  # it imports every daemon
+    from beampilot.graph import Graph
+
 BOOLEAN = ["true", "false", "True", "False"]
 COMMON_ARGUMENTS = (
     DeclareLaunchArgument("namespace", default_value="", description="For every node and topic."),
@@ -58,16 +65,8 @@ def _own_arguments(context: LaunchContext) -> list[str]:
     return [word.partition(":=")[0] for word in context.argv if ":=" in word]
 
 
-class Placed(NamedTuple):
-    """A daemon, the settings that differ from its defaults, and its node's namespace."""
-
-    daemon: type[Daemon]
-    values: Mapping[str, object]
-    namespace: str
-
-
 def nodes(
-    graph: Graph,
+    graph: "Graph",
     namespace: str,
     use_sim_time: bool,
     shared: Mapping[str, Collection[type[Daemon]]] | None = None,
@@ -76,75 +75,46 @@ def nodes(
 
     Each daemon has its own, except that each group in `shared` has one, labelled with its key.
     """
-    alone = {daemon: Placed(daemon, values, namespace) for daemon, values in graph.values.items()}
-    containers = [
-        container(name, members, use_sim_time)
-        for name, group in (shared or {}).items()
-        if (members := [alone.pop(daemon) for daemon in graph.values if daemon in group])
+    return [
+        _action(each) for each in processes(graph.values, namespace, use_sim_time, shared or {})
     ]
-    return [*containers, *(_node(placed, use_sim_time) for placed in alone.values())]
 
 
-def container(name: str, members: Sequence[Placed], use_sim_time: bool) -> Node:
+def container(label: str, members: Sequence[Placed], use_sim_time: bool) -> Node:
     """Return one process for several nodes, which may be in different namespaces."""
-    words = []
-    for daemon, values, namespace in members:
-        words += [f"{daemon.__module__}:{daemon.__name__}", "--ros-args", "-r", ":=".join(_CLOCK)]
-        if path := _checked(namespace).lstrip("/"):
-            words += ["-r", f"__ns:=/{path}"]
-        for key, value in {**values, "use_sim_time": use_sim_time}.items():
-            # JSON is YAML with its text quoted, so a folder named `2027` or `no` stays text.
-            words += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
-        words.append("--")
-    daemons = [member.daemon for member in members]
-    return _process(name, daemons, "beampilot_core", "container", arguments=words)
+    return _action(together(label, members, use_sim_time))
 
 
-def _node(placed: Placed, use_sim_time: bool) -> Node:
-    daemon, values, namespace = placed
-    return _process(
-        daemon.name,
-        [daemon],
-        daemon.package(),
-        daemon.executable(),
-        name=daemon.name,
-        namespace=_checked(namespace),
-        # Typed, or launch would read a folder named `2027` or `no` as YAML.
-        parameters=[
-            {key: ParameterValue(v, value_type=type(v)) for key, v in values.items()},
-            {"use_sim_time": use_sim_time},
-        ],
-        remappings=[_CLOCK],
-    )
+def planned_apart(module: str, given: dict[str, str]) -> list[Action]:
+    """Return what `module` plans, as a program that ends before any node starts.
+
+    Checking a graph imports every daemon's libraries, and `ros2 launch` would keep their 70 MB for
+    the whole drive. The program reads the arguments, and writes lines to log and `Process`es, all
+    as JSON. If it fails, its error output is the reason.
+    """
+    command = [sys.executable, "-m", module]
+    done = subprocess.run(command, input=json.dumps(given), capture_output=True, text=True)
+    if done.returncode:
+        raise InputError(done.stderr.strip())
+    notes, planned = json.loads(done.stdout)
+    return [*(LogInfo(msg=note) for note in notes), *(_action(Process(*each)) for each in planned)]
 
 
-def _process(
-    label: str, daemons: Sequence[type[Daemon]], package: str, executable: str, **options: object
-) -> Node:
+def _action(process: Process) -> Node:
     def end_launch(exited: object, context: LaunchContext) -> Shutdown | None:
         # Status 2 is bad input. Any other death is a fault, which the stack has to survive.
         status = getattr(exited, "returncode", None)
-        ends = status == 2 or any(
-            issubclass(daemon, TimeKeeper) or (status == 0 and daemon.ends_run)
-            for daemon in daemons
-        )
-        return Shutdown(reason=f"{label} ended") if ends and not context.is_shutdown else None
+        ends = process.keeps_time or status == 2 or (status == 0 and process.ends_run)
+        reason = f"{process.label} ended"
+        return Shutdown(reason=reason) if ends and not context.is_shutdown else None
 
     # On a small computer, what only shows or records the drive must give way to what drives.
-    courtesy = "" if any(daemon.essential for daemon in daemons) else " nice -n 5"
+    courtesy = "" if process.essential else " nice -n 5"
     return Node(
-        package=package,
-        executable=executable,
-        exec_name=label,  # in the log, which would otherwise show the prefix
+        exec_name=process.label,  # in the log, which would otherwise show the prefix
         # An early Ctrl-C waits for the node's handler, instead of breaking into its imports.
         prefix=f"env --block-signal=INT{courtesy}" if sys.platform == "linux" else None,
         output="screen",
         on_exit=end_launch,
-        **options,
+        **process.options,
     )
-
-
-def _checked(namespace: str) -> str:
-    if not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", namespace, re.ASCII):
-        raise InputError(f"namespace {namespace!r} may hold only letters, digits, _ and /")
-    return namespace.rstrip("/")

@@ -4,18 +4,18 @@ import dataclasses
 from contextlib import ExitStack
 
 from beampilot.replay.sources import open_source
-from beampilot_core import msgs, topics
+from beampilot_core import topics
 from beampilot_core.camera import Lens
 from beampilot_core.daemon import TICK, TimeKeeper, every
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
 from beampilot_core.settings import setting
-from beampilot_core.stamps import seconds
 from beampilot_vehicle_k7.camera.mounted import MountedCamera
 from beampilot_vehicle_k7.camera.mounting import CameraSettings
 
-MAX_COMMAND_LAG = 0.025  # s; no more than a live car would see
+MAX_TICK_LAG = 0.015  # s; so time waits for the answers to each tick
 MAX_MODEL_LAG = 0.045  # s
+WARM_UP = 0.05  # s that the stack needs to fill, before it can answer at all
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +37,7 @@ class RecordedCamera(MountedCamera, TimeKeeper):
     It makes the time, from zero, so a CAN log that `panda_can` plays stays in step with it.
     """
 
-    reads = (topics.CONTROL, topics.MODEL)
+    reads = (topics.CAR_STATE, topics.CONTROL, topics.MODEL)
     settings: RecordedCameraSettings
     remedy = "Check the video, and its offset."
 
@@ -70,12 +70,9 @@ class RecordedCamera(MountedCamera, TimeKeeper):
         return set(self.settings.wait_for.split())
 
     def waiting(self, now: float) -> bool:
-        model = self.latest(topics.MODEL) or msgs.ModelOutput()
-        unread = seconds(model.header.stamp) < self._last_shown - 1e-6
-        late_command = (
-            self.latest(topics.CONTROL) and self.age(topics.CONTROL, now) > MAX_COMMAND_LAG
-        )
-        return bool(late_command) or (unread and now - self._last_shown > MAX_MODEL_LAG)
+        car, command, model = (max(now - self.age(topic, now), 0.0) for topic in self.reads)
+        unread = model < self._last_shown - 1e-6 and now - self._last_shown > MAX_MODEL_LAG
+        return now > WARM_UP and (unread or now - min(car, command) > MAX_TICK_LAG)
 
     def stop(self) -> None:
         self._opened.close()

@@ -16,11 +16,13 @@ from rclpy.serialization import deserialize_message, serialize_message
 from rosidl_runtime_py.utilities import get_message, get_service
 
 from beampilot_core import cdr, msgs, topics
-from beampilot_core.daemon import HEALTH_PERIOD, Daemon
+from beampilot_core.daemon import HEALTH_PERIOD, TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.finite import is_finite
 from beampilot_core.ros import parameters
 from beampilot_core.topics import M, Qos, Service, Topic
+
+Timers = list[tuple[float, Callable[[float], None]]]  # each period, and its handler
 
 
 def qos_profile(qos: Qos) -> QoSProfile:
@@ -54,9 +56,10 @@ class DaemonNode(Node):  # type: ignore[misc]
             self.listen(topic, functools.partial(self.deliver, topic))
         for service, name in interface.services.items():
             self._serve(service, getattr(self.daemon, name))
-        for name, period in interface.timers.items():
-            self.add_timer(period, getattr(self.daemon, name))
-        if self.get_parameter("use_sim_time").value:
+        simulated = self.get_parameter("use_sim_time").value
+        if timers := [(period, getattr(self.daemon, n)) for n, period in interface.timers.items()]:
+            self.add_timers(timers, simulated)
+        if simulated:
             self.listen(topics.STALL, self._stall)
         self.daemon.start(self.now())
         # Made last: this publisher is how the simulator tells that the node is ready.
@@ -85,8 +88,24 @@ class DaemonNode(Node):  # type: ignore[misc]
             raw=True,
         )
 
-    def add_timer(self, period: float, handler: Callable[[float], None]) -> None:
-        self.create_timer(period, functools.partial(self.call, handler))
+    def add_timers(self, timers: Timers, simulated: bool) -> None:
+        if not simulated:
+            for period, handler in timers:
+                self.create_timer(period, functools.partial(self.call, handler))
+            return
+        # When `/clock` comes in a burst, the executor fires a timer several times at one instant,
+        # and then skips as many periods. So a timer only wakes us, and ticks are counted here.
+        last = 0
+
+        def wake() -> None:
+            nonlocal last
+            waker.reset()
+            before, last = last, round(self.now() / TICK)
+            for period, handler in timers:
+                if last // round(period / TICK) != before // round(period / TICK):
+                    self.call(handler)
+
+        waker = self.create_timer(TICK, wake)
 
     def deliver(self, topic: Topic[M], message: M) -> None:
         self.call(self.daemon.receive, topic, message, is_finite(message))

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import TICK, Daemon, TimeKeeper
-from beampilot_core.ros.node import DaemonNode
+from beampilot_core.ros.node import DaemonNode, Timers
 from beampilot_core.stamps import stamp
 from beampilot_core.topics import M, Topic
 
 CLOCK = Topic("/clock", msgs.Clock, topics.COMMAND, "Simulated time.")
 SETTLE = 0.5  # s for the nodes to find one another, once this one has found them all
 PATIENCE = 1.0  # s; a stack that is silent for this long is dead, not slow
+REPEAT = 0.1  # s between repeats of the time while it is held
 MAX_CATCH_UP = 0.05  # s; time lost beyond this is given up, so that no burst follows a hold
 
 
@@ -25,7 +26,7 @@ class TimeKeeperNode(DaemonNode):
     daemon: TimeKeeper
 
     def __init__(self, daemon_type: type[Daemon], arguments: Sequence[str] = ()) -> None:
-        self._ticks = 0
+        self._ticks = self._repeated = 0
         self._timers_by_ticks: list[tuple[int, Callable[[float], None]]] = []
         super().__init__(daemon_type, arguments)
         self._publish_clock = self.outlet(CLOCK)
@@ -35,8 +36,8 @@ class TimeKeeperNode(DaemonNode):
     def now(self) -> float:
         return self._ticks * TICK
 
-    def add_timer(self, period: float, handler: Callable[[float], None]) -> None:
-        self._timers_by_ticks.append((round(period / TICK), handler))
+    def add_timers(self, timers: Timers, simulated: bool) -> None:
+        self._timers_by_ticks = [(round(period / TICK), handler) for period, handler in timers]
 
     def deliver(self, topic: Topic[M], message: M) -> None:
         super().deliver(topic, message)
@@ -53,6 +54,13 @@ class TimeKeeperNode(DaemonNode):
         self._due = self._answered = time.monotonic() + SETTLE
         self._pacer.cancel()
         self.create_timer(TICK, self._advance, clock=self.steady_clock)
+        self.create_timer(REPEAT, self._repeat_clock, clock=self.steady_clock)
+
+    def _repeat_clock(self) -> None:
+        """rclpy reads `/clock` best-effort, and a node that missed the last could never answer."""
+        if self._ticks == self._repeated > 0:
+            self._publish_clock(msgs.Clock(stamp(self.now() - TICK)))
+        self._repeated = self._ticks
 
     def _advance(self) -> None:
         wall = time.monotonic()
@@ -70,3 +78,4 @@ class TimeKeeperNode(DaemonNode):
         # After the sensors, so that timers which fire on this tick find them already there.
         self._publish_clock(msgs.Clock(stamp(now)))
         self._ticks += 1
+        self._answered += time.monotonic() - wall  # our own slowness is not the stack's silence

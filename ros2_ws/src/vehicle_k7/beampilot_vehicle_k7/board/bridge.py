@@ -22,6 +22,9 @@ SETTLING_FRAMES = 10  # while the exposure is found
 POLL = 0.005  # s
 IMU_PERIOD = 0.02  # s
 SCREEN_TIMEOUT = 1.0  # s; a frozen picture that says "Engaged" would be worse than none
+HAND_OVER = 4.0  # s for which screen and speaker outlive the camera, to tell the driver
+# 1 kHz, four times, for when the graph can no longer sound anything itself.
+ALARM = ((b"\xff\x7f" * 24 + b"\x01\x80" * 24) * 150 + bytes(SOUND_RATE // 5)) * 4
 Device = Callable[[], None]  # polls it once
 
 
@@ -73,7 +76,8 @@ class Touch:
 
 class Speaker:
     def __init__(self, boxes: Mailboxes) -> None:
-        self._box = boxes.sound
+        self._box, self._screen = boxes.sound, boxes.screen
+        self._lost = -math.inf  # the last HUD whose loss was sounded
         self._player = audio.Player(sample_rate=SOUND_RATE, channel=1, block=False)
         self._player.volume(100)  # the speaker node's own setting scales the samples
         self._rest = memoryview(b"")
@@ -81,6 +85,8 @@ class Speaker:
     def __call__(self) -> None:
         if letter := self._box.take():
             self._rest = letter.data
+        elif self._lost < (last := self._screen.last_sent) < time.monotonic() - SCREEN_TIMEOUT:
+            self._lost, self._rest = last, memoryview(ALARM)
         # Given more than its buffer has room for, the player would wait.
         if self._rest and (room := 2 * self._player.get_remaining_frames()):
             self._player.play(bytes(self._rest[:room]))
@@ -110,15 +116,22 @@ class Bridge:
         Path(folder).mkdir(parents=True, exist_ok=True)
         boxes = Mailboxes(folder)
         self._camera = Camera(boxes)
+        self._failure: tuple[float, Exception] | None = None
         self._others: list[Device] = []
         for kind in (Screen, Touch, Speaker, Imu):
             try:
                 self._others.append(kind(boxes))
-            except Exception:  # all of MaixPy's errors are RuntimeError or worse
+            except Exception:
                 logging.exception("going on without the %s", kind.__name__)
 
     def poll(self) -> None:
-        self._camera()
+        if self._failure is None:
+            try:
+                self._camera()
+            except Exception as error:
+                self._failure = (time.monotonic(), error)
+        elif time.monotonic() - self._failure[0] > HAND_OVER:
+            raise self._failure[1]  # systemd starts another process
         for device in list(self._others):
             try:
                 device()
