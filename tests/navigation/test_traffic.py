@@ -21,7 +21,7 @@ def test_a_slow_steady_lead_is_overtaken_signalled_and_the_lane_regained(make_tr
     summary = drive.run()
     assert (lanes(), summary["final_lane"]) == ({0, 1}, 0)
     assert (summary["lane_departures"], summary["collisions"]) == (0, 0)
-    assert summary["final_speed"] > 18
+    assert summary["final_speed"] > 20
 
 
 @pytest.mark.parametrize(

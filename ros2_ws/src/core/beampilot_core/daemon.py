@@ -201,7 +201,6 @@ class TimeKeeper(Daemon):
     """A daemon that simulates the world. Its host makes time for it, and for everyone else."""
 
     ends_run = True
-    patience: ClassVar[float] = 1.0  # s; a stack that is silent for this long is dead, not slow
 
     def expected_nodes(self) -> set[str]:
         """Return the nodes that must be ready before time starts."""

@@ -24,6 +24,7 @@ CORRIDOR = 1.2  # m by which the path's lane is taken to be wider than the car
 AT_REST = 0.05  # m/s
 TOWN_JERK = 2.15  # times the profile's, since a turning is over in a moment
 JERK_SHARE, RATE_SHARE = 0.75, 0.85  # of the limit, and of the rack's speed; the rest corrects
+ROUNDING = 0.25  # s either side, over which the car rounds off a step in the curvature
 EVASION_JERK = 15.0  # m/s^3
 # Junctions need a brisker start than motorways. ISO 15622 allows twice as much at town speeds.
 TOWN_BOOST, TOWN_SPEEDS = 0.4, (20.0, 10.0)  # of the profile's acceleration; m/s for none and all
@@ -97,7 +98,7 @@ class GuidedPlanner:
         elif status.state == status.OFF or not elapsed:
             lateral.follow_driver(motion)
         settings = _for_trip(settings, round(ramp(motion.speed, *TOWN_SPEEDS), 1), guidance.evading)
-        ahead = self._bends(line, guidance, settings.limits)
+        ahead = self._bends(line, guidance, abs(motion.speed), settings.limits)
         leads = [
             dataclasses.replace(
                 lead, gap=lead.gap - line.run * (1 - lead.speed / max(motion.speed, 0.1))
@@ -120,12 +121,17 @@ class GuidedPlanner:
         plan.frame_stamp, plan.solved, plan.gearbox = guidance.header.stamp, solved, gearbox
         return plan
 
-    def _bends(self, line: GuidedLine, guidance: msgs.Guidance, limits: msgs.Limits) -> bends.Bends:
+    def _bends(
+        self, line: GuidedLine, guidance: msgs.Guidance, speed: float, limits: msgs.Limits
+    ) -> bends.Bends:
         speeds, curvature = guidance.speed_limit, abs(line.curvature) * (not guidance.evading)
         if not guidance.evading:  # the steering must keep up with the path, and in comfort
-            steps = line.distances[2:] - line.distances[:-2]
+            span = min(1 + int(speed * ROUNDING), len(speeds) // 3)
+            steps = line.distances[2 * span :] - line.distances[: -2 * span]
             change = np.full(len(speeds), 1e-9)
-            change[1:-1] += abs(line.curvature[2:] - line.curvature[:-2]) / steps
+            change[span:-span] += (
+                abs(line.curvature[2 * span :] - line.curvature[: -2 * span]) / steps
+            )
             speeds = np.minimum(speeds, np.cbrt(JERK_SHARE * limits.lateral_jerk / change))
             speeds = np.minimum(
                 speeds, np.maximum(RATE_SHARE * curvature_rate(self._info) / change, 1.0)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from beampilot_core.arrays import Floats
+from beampilot_core.numeric import clamp
 from beampilot_navigation.car import free_run
 from beampilot_navigation.driving.following import MARGIN, Ahead
 from beampilot_navigation.driving.holds import Cause, Hold
@@ -23,7 +24,8 @@ JUNCTION_ROOM, GOAL_ROOM = 70.0, 80.0  # m
 STRAIGHT = 1 / 400  # 1/m
 IN_LANE = 0.5  # m of shift
 PASSED_BY = 8.0  # m between the two
-SWERVE_ACCEL, SWERVE_DELAY, SWERVE_ROOM = 3.5, 0.45, 0.6  # m/s^2; s until it turns; m beside it
+SWERVE_ACCEL, SWERVE_DELAY, SWERVE_ROOM = 3.5, 0.45, 1.4  # m/s^2; s until it turns; m beside it
+SWERVE_ERROR = 0.7  # m by which a car at speed may fall short of so sharp a path
 BRAKING_SHARE = 0.85  # of emergency braking, that can be counted on
 
 
@@ -128,8 +130,10 @@ class Passing:
             vehicle.left - line.across[line.index],
             line.station + SWERVE_DELAY * now.speed,
         )
+        width = float(line.route.lane_width[line.index])
         for side in (1, -1) if aside < 0 else (-1, 1):
             left = aside + side * ((vehicle.width + now.car.width) / 2 + SWERVE_ROOM)
+            left = clamp(left, -width, width)
             time = math.pi * math.sqrt(abs(left) / (2 * SWERVE_ACCEL))
             change = time * now.speed
             end = line.station + lead.gap + vehicle.length + 2 * change
@@ -145,9 +149,8 @@ class Passing:
             box = footprints([vehicle])
             box = box._replace(x=box.x + run * np.cos(box.yaw), y=box.y + run * np.sin(box.yaw))
             if (
-                abs(left) <= line.route.lane_width[line.index]
-                and self._lane_end(side) > end
-                and free_run(tried.boxes, tried.distances, box, MARGIN)[0] == math.inf
+                self._lane_end(side) > end
+                and free_run(tried.boxes, tried.distances, box, SWERVE_ERROR)[0] == math.inf
                 and self._free(now, left, end, 2 * time, 1.0, ahead_of=now.speed)
             ):
                 self._leave(now, vehicle, shift, "swerving round")

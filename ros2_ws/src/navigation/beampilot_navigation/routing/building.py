@@ -118,9 +118,11 @@ def _lane_line(
     nodes, turns = plan.stations[1:-1], plan.turns
     inside = np.interp(nodes, middle, left) * np.sign(turns)
     wide = np.maximum(inside + 1.2 / car.max_curvature, roads.end_radius[arcs[:-1]] + 3.0)
-    cut = np.where(plan.corners, wide, np.maximum(inside, 0.0)) * np.tan(
-        abs(turns).clip(0, 2.2) / 2
-    )
+    # A bend that is drawn with many short arcs has its own shape; one sharp node has none.
+    coarse = np.minimum(roads.length[arcs[:-1]], roads.length[arcs[1:]]) > wide
+    cut = np.where(
+        plan.corners | coarse & (abs(turns) > TURN), wide, np.maximum(inside, 0.0)
+    ) * np.tan(abs(turns).clip(0, 2.2) / 2)
     steps = np.array([change[:2] for change in plan.changes if not change.lanes]).reshape(-1, 2)
     depth = np.zeros(len(middle) + 1)
     np.add.at(depth, middle.searchsorted(np.concatenate([nodes - cut, steps[:, 0]])), 1)

@@ -52,6 +52,12 @@ class LanePlan:
         self.start, self.goal = (self.stations[i] + place.along for i, place in (start, goal))
         self.turns: Floats = wrapped(np.diff(roads.heading[arcs]))  # into the next arc
         self.corners = (abs(self.turns) > TURN) & (roads.degree[roads.head[arcs[:-1]]] > 2)
+        self._lane_ends = []  # at the arcs' starts, then ends: the first lane, and the step to the next
+        for along in (np.zeros(len(arcs)), roads.length[arcs]):
+            first, second = (
+                roads.points(arcs, along, roads.lane_offset(arcs, along, lane)) for lane in (0, 1)
+            )
+            self._lane_ends.append((first, second - first))
         self._stretches = list(self._split())
         self.changes: list[Change] = []
         self._entries = np.zeros(len(arcs))
@@ -72,18 +78,16 @@ class LanePlan:
         return lanes
 
     def _centres(self, index: int, at_end: bool) -> Floats:
-        arcs = np.full(self._roads.lanes[self._arcs[index]], self._arcs[index])
-        along = self._roads.length[arcs] * at_end
-        offsets = self._roads.lane_offset(arcs, along, np.arange(float(len(arcs))))
-        return self._roads.points(arcs, along, offsets)
+        """Return the middle of each lane, at one end of an arc of the way."""
+        first, step = self._lane_ends[at_end]
+        centres: Floats = (
+            first[index] + step[index] * np.arange(self._roads.lanes[self._arcs[index]])[:, None]
+        )
+        return centres
 
     def _split(self) -> Iterator[Stretch]:
         roads, arcs = self._roads, self._arcs
-        lanes, length = roads.lanes[arcs], roads.length[arcs]
-        ends, starts = (
-            roads.points(arcs, along, roads.lane_offset(arcs, along, 0.0))
-            for along in (length, 0 * length)
-        )
+        lanes, ((starts, _), (ends, _)) = roads.lanes[arcs], self._lane_ends
         gap, heading = starts[1:] - ends[:-1], roads.heading[arcs[1:]]
         aside = abs(gap[:, 1] * np.cos(heading) - gap[:, 0] * np.sin(heading))
         offset = (aside > 1.0) & (abs(self.turns) < TURN)

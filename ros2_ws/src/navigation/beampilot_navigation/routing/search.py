@@ -27,7 +27,8 @@ IN_LANE = 2.2  # m from a lane's centre
 OFF_ROAD_COST, POOR_ROAD_COST = 8.0, 10.0  # m of good road for a metre of each
 SQUARE_TURN = 2.2  # rad that any car can turn at one corner, by using the width of the roads
 # Between routes of one length these prefer the straighter, and keep the search from trying all.
-TURN_COST, GREED = 0.3, 1.002
+TURN_COST, GREED = 0.05, 1.002
+ROUND_A_BLOCK = 150.0  # m, at the least, to come back the other way along a road
 MAX_ARCS_TRIED = 30_000
 TURNING_ROOM, TURNING_ROUND = 5.0, 1e4  # m to a lane the other way; m off the road that it costs
 GPS_TOLERANCE = 2.0  # m beyond a road's edge
@@ -59,13 +60,16 @@ class Search:
         self._cost: Floats = roads.length * (
             1 + POOR_ROAD_COST * (1 - roads.drivability.clip(0, 1))
         )
-        self._backward = self._matrix(self._cost)
+        # The graph is built by rows: the other ways add up the arcs that join the same two nodes.
+        self._order = np.argsort(roads.head, kind="stable")
+        self._rows = roads.head[self._order].searchsorted(np.arange(len(roads.names) + 1))
+        self._columns = roads.tail[self._order].astype(np.int32)
 
     def find(
         self, request: msgs.RouteRequest, turning_radius: float, banned: Collection[int] = ()
     ) -> Way:
         """Return the way, or raise an `InputError` that says why there is none."""
-        roads, cost, backward = self._roads, self._cost, self._backward
+        roads, cost = self._roads, self._cost
         goals = {place.arc: place for place in self._places(request.goal, None, "the goal")}
         starts = self._places(request.start, request.heading, "the car")
         # Turning round in the road is the last resort, as out of a dead end.
@@ -76,8 +80,7 @@ class Search:
         if request.follow or banned:
             cost = np.where(self._along(request.follow), cost, np.inf)
             cost[list(banned)] = np.inf
-            backward = self._matrix(cost)
-        to_goal = dijkstra(backward, indices=roads.tail[list(goals)], min_only=True)
+        to_goal = self._estimates(cost, list(goals))
 
         # The estimate, a tie-break, the cost so far, the goal if it is reached, and the arcs.
         queue: list[tuple[float, int, float, Place | None, _Trail]] = []
@@ -105,13 +108,15 @@ class Search:
         limit = " along the GPS route" if request.follow else ""
         raise InputError(f"no legal route{limit} that this car can turn through reaches the goal")
 
-    def _matrix(self, cost: Floats) -> csr_matrix:
-        """Return the graph with every arc reversed."""
-        roads, count = self._roads, len(self._roads.names)
-        # Built by rows, because the other ways add up the costs of arcs that join the same nodes.
-        order = np.argsort(roads.head, kind="stable")
-        rows = np.searchsorted(roads.head[order], np.arange(count + 1))
-        return csr_matrix((cost[order], roads.tail[order], rows), (count, count))
+    def _estimates(self, cost: Floats, goals: list[int]) -> Floats:
+        """Return each node's distance from the start of any of the goals' arcs."""
+        roads, cost, count = self._roads, cost.copy(), len(self._roads.names)
+        for goal in goals:  # whoever arrives by the other side of the road is not there yet
+            arriving = self._order[self._rows[roads.tail[goal]] : self._rows[roads.tail[goal] + 1]]
+            cost[arriving[roads.tail[arriving] == roads.head[goal]]] += ROUND_A_BLOCK
+        backward = csr_matrix((cost[self._order], self._columns, self._rows), (count, count))
+        distances: Floats = dijkstra(backward, indices=roads.tail[goals], min_only=True)
+        return distances
 
     def _places(self, point: msgs.Point, heading: float | None, what: str) -> list[Place]:
         """Return the places in lanes that may stand for a point."""
