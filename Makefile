@@ -6,13 +6,20 @@ VENV = env -u PYTHONPATH .venv/bin/
 # ROS starts everything with the Python that its own command uses.
 ROS_PYTHON = $(shell sed -n '1s/^#!//p' "$$(command -v ros2)")
 
-.PHONY: run test lint generate lock ros test-ros
+K7 = beampilot_vehicle_k7
+
+.PHONY: run test test-k7 lint generate lock ros test-ros
 
 run: .venv/installed
 	$(VENV)beampilot drive $(ARGS)
 
 test: .venv/installed
-	$(VENV)pytest $(ARGS)
+	$(VENV)pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# Whatever decides what goes out to a real car is held to every branch.
+test-k7: .venv/installed
+	$(VENV)coverage run --branch --source=$(K7).car,$(K7).panda -m pytest tests/k7 tests/board/test_panda*.py
+	$(VENV)coverage report --fail-under=100 --skip-covered --show-missing
 
 lint: .venv/installed
 	$(VENV)ruff check .

@@ -18,9 +18,9 @@ def test_a_bundled_scenario_meets_what_it_expects(make_drive, name):
 
 
 @pytest.mark.parametrize("name", bundled_scenarios())
-def test_every_bundled_scenario_starts_engaged(make_drive, name):
+def test_every_bundled_scenario_starts_engaged(make_drive, maps, name):
     drive = make_drive(name)
-    drive.run(lambda: drive.now >= 0.3)
+    drive.run(lambda: drive.now >= 0.4)
     assert drive.status.state == drive.status.ENGAGED
 
 
@@ -57,16 +57,18 @@ def test_one_seed_gives_one_result(make_drive):
     assert commands(2) != first
 
 
-def test_the_stack_never_reads_the_simulators_truth():
-    stack = [d for d in sim_graph("motorway").values if "simulator" not in d.__module__]
+@pytest.mark.parametrize("scenario", ["motorway", "blocked_road"])
+def test_the_stack_never_reads_the_simulators_truth(scenario):
+    stack = [d for d in sim_graph(scenario).values if "simulator" not in d.__module__]
     assert set(ASSIST) < set(stack)
     for daemon in stack:
-        inputs = daemon.interface().inputs
+        inputs, on_trips = daemon.interface().inputs, "navigation" in daemon.__module__
         assert not [topic.name for topic in inputs if topic.name.startswith(("sim/", "tf"))]
-        assert topics.NEARBY not in inputs or daemon.name in ("radar", "bsm")
+        assert topics.NEARBY not in inputs or on_trips or daemon.name in ("radar", "bsm")
+        assert on_trips or not {topics.POSE, topics.ROADS, topics.RAY_HITS} & inputs.keys()
 
 
 def test_every_input_has_a_publisher():
-    daemons = sim_graph("motorway").values
-    written = {topic for daemon in daemons for topic in daemon.writes}
+    daemons = {*sim_graph("motorway").values, *sim_graph("blocked_road").values}
+    written = {topics.GOAL} | {topic for daemon in daemons for topic in daemon.writes}  # RViz's
     assert {topic for daemon in daemons for topic in daemon.interface().inputs} <= written

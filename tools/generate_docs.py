@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from beampilot.graph import DAEMONS
+from beampilot.catalog import DAEMONS
 from beampilot_core import topics
 from beampilot_core.daemon import Daemon
 from beampilot_core.recorder import Recorder

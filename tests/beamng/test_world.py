@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from beampilot_beam_bridge.link.hello import ask_hello
-from beampilot_beam_bridge.link.topics import GAME_CAMERA
 from beampilot_beam_bridge.link.udp_bridge import BridgeSettings, UdpBridge
 from beampilot_core import frames, msgs, topics
 from beampilot_core.errors import InputError
@@ -146,14 +145,19 @@ def test_the_camera_is_retried_confirmed_and_given_back(make_rig, lens, degrees)
 
     def seen():
         arrows = engine.run("return core_groundMarkers.currentlyHasTarget()")
-        return rig.heard[GAME_CAMERA][-1].active, engine.game.camera, engine.game.interface, arrows
+        return (
+            rig.heard[topics.GAME_CAMERA][-1].active,
+            engine.game.camera,
+            engine.game.interface,
+            arrows,
+        )
 
     rig.game.key("shift u")
     rig.run(0.4)
     assert seen() == (False, "chase", True, False)
     rig.run(0.6)
     assert seen() == (True, "beampilot", False, False)
-    assert math.degrees(rig.heard[GAME_CAMERA][-1].vertical_fov) == pytest.approx(degrees)
+    assert math.degrees(rig.heard[topics.GAME_CAMERA][-1].vertical_fov) == pytest.approx(degrees)
     assert len(rig.heard[topics.DESTINATION][-1].stops) == 1
     rig.publish(topics.STALL, msgs.String("udp_bridge"))
     rig.run(1.1)
@@ -165,7 +169,7 @@ def test_trims_move_the_camera_as_the_bridge_is_told_and_are_saved(make_rig):
     for key in (5, 7, 2, 2, 4, 3):  # clear, up, down twice, left, back
         rig.game.key(f"alt numpad{key}")
     rig.game.reload_lua()
-    mount = rig.run(0.3).heard[GAME_CAMERA][-1].mount
+    mount = rig.run(0.3).heard[topics.GAME_CAMERA][-1].mount
     down, left = math.radians(0.4), math.radians(0.2)
     expected = (4.7 / 2 + 0.1, 1.24, down, left)
     assert (mount.forward, mount.height, mount.pitch, mount.yaw) == pytest.approx(expected)

@@ -9,7 +9,6 @@ import pytest
 
 from beampilot_beam_bridge.capture import node
 from beampilot_beam_bridge.capture.source import Picture, Rect, window_hidden
-from beampilot_beam_bridge.link.topics import GAME_CAMERA
 from beampilot_core import msgs, topics
 from beampilot_core.lockstep import Lockstep
 from beampilot_core.pictures import from_image, lens_of
@@ -50,7 +49,7 @@ class Rig(Lockstep):
 
     def confirm(self, fov=NARROW, active=True):
         mount = msgs.CameraMount(2.0, 1.4)
-        self.publish(GAME_CAMERA, msgs.GameCamera(active, fov == WIDE, fov, mount))
+        self.publish(topics.GAME_CAMERA, msgs.GameCamera(active, fov == WIDE, fov, mount))
 
     def run(self, duration):
         for _ in range(round(duration * 100)):

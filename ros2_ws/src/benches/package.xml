@@ -9,6 +9,7 @@
 
   <exec_depend>beampilot_beam_bridge</exec_depend>
   <exec_depend>beampilot_core</exec_depend>
+  <exec_depend>beampilot_perception</exec_depend>
   <exec_depend>beampilot_simulator</exec_depend>
   <exec_depend>beampilot_vehicle_k7</exec_depend>
 

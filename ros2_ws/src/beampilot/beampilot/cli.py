@@ -45,6 +45,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"beampilot: {error}", file=sys.stderr)
     except OSError as error:
         print(f"beampilot: {error.filename or 'error'}: {error.strerror or error}", file=sys.stderr)
+    except ModuleNotFoundError as error:
+        print(
+            f"beampilot: this needs {error.name}, an extra: install beampilot with [all]",
+            file=sys.stderr,
+        )
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:

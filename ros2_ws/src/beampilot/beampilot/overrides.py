@@ -45,9 +45,22 @@ def _apply_file(graph: Graph, path: Path) -> None:
             for key, value in values.items():
                 # The backend chooses the clock, for every node at once.
                 if key != "use_sim_time" and value is not None:
-                    _set(graph if _has(graph, node, key) else Graph(DAEMONS), node, key, value)
+                    _set(
+                        graph if _has(graph, node, key) else _any_graph(node, key), node, key, value
+                    )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _any_graph(node: str, key: str) -> Graph:
+    """Return a graph in which to check the setting of a node that is not running."""
+    if _has(usual := Graph(DAEMONS), node, key):
+        return usual
+    try:
+        from beampilot import catalog
+    except ModuleNotFoundError:  # then the other backends' nodes cannot run here either
+        return usual
+    return Graph(catalog.DAEMONS)
 
 
 def _set(graph: Graph, node: str, key: str, value: object) -> None:

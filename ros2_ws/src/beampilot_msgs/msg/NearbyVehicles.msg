@@ -1,4 +1,4 @@
-# The vehicles around ours, in base_link. Only the radar and bsm nodes may read this.
+# The vehicles around ours, in base_link. Only radar, bsm and the navigator may read this.
 
 std_msgs/Header header
 VehicleBox ego               # ours, for its size and speed

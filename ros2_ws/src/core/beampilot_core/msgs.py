@@ -1009,7 +1009,7 @@ class VehicleBox(Message):
 
 @dataclass(slots=True, eq=False)
 class NearbyVehicles(Message):
-    """The vehicles around ours, in base_link. Only the radar and bsm nodes may read this."""
+    """The vehicles around ours, in base_link. Only radar, bsm and the navigator may read this."""
 
     __msgtype__ = "beampilot_msgs/msg/NearbyVehicles"
     __msgdef__ = (

@@ -78,6 +78,7 @@ RAY_HITS = Topic("map/ray_hits", msgs.RayHits, EVENT, "How far each ray got.")
 
 # The camera.
 CAMERA_MOUNT = Topic("camera/mount", msgs.CameraMount, LATCHED, "Where the camera sits.")
+GAME_CAMERA = Topic("camera/game", msgs.GameCamera, LATCHED, "The game's confirmed view.")
 CAMERA_INFO = Topic("camera/camera_info", msgs.CameraInfo, PICTURE, "The preview's lens, 20 Hz.")
 PREVIEW = Topic("camera/image/compressed", msgs.CompressedImage, PICTURE, "JPEG preview, 20 Hz.")
 VIEWS = Topic(

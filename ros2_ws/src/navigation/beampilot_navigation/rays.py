@@ -7,8 +7,8 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
+from beampilot_core.backend import MAX_RAYS
 
-BATCH = 512
 RETRY_STEPS, PATIENCE_STEPS = 6, 60  # of the navigator, without an answer
 # m above the road. What both meet at the same distance is upright, and not a rise in the road.
 HEIGHTS, UPRIGHT = (0.35, 0.5), 0.3
@@ -30,8 +30,8 @@ class Rays:
         """
         ranges = np.maximum(np.linalg.norm(ends - starts, axis=1), 1e-3)
         directions, distances = (ends - starts) / ranges[:, None], np.empty(len(starts))
-        for first in range(0, len(starts), BATCH):
-            part, request = slice(first, first + BATCH), msgs.RayRequest(id=next(self._ids))
+        for first in range(0, len(starts), MAX_RAYS):
+            part, request = slice(first, first + MAX_RAYS), msgs.RayRequest(id=next(self._ids))
             request.origins = starts[part].ravel().astype(np.float64)
             request.directions = directions[part].ravel().astype(np.float32)
             request.ranges = ranges[part].astype(np.float32)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from beampilot_core import frames, msgs
+from beampilot_core.backend import NO_ORIENTATION
 from beampilot_core.constants import GRAVITY
 from beampilot_core.stamps import header
 from beampilot_simulator.body import Body
@@ -17,7 +18,6 @@ ANGLE_STEP, ANGLE_OFFSET = math.radians(0.1), math.radians(1.0)  # at the steeri
 GYRO_NOISE, GYRO_BIAS = 0.002, 0.0005  # rad/s
 ACCEL_NOISE, ACCEL_BIAS = 0.05, 0.03  # m/s^2
 
-_NO_ORIENTATION = np.array([-1.0, *[0.0] * 8])  # as sensor_msgs/Imu spells it
 _GYRO_COVARIANCE = (np.eye(3) * GYRO_NOISE**2).ravel()
 _ACCEL_COVARIANCE = (np.eye(3) * ACCEL_NOISE**2).ravel()
 
@@ -62,7 +62,7 @@ class CarSensors:
         return msgs.Imu(
             header(now, frames.BASE),
             msgs.Quaternion(),
-            _NO_ORIENTATION,
+            NO_ORIENTATION,
             self._measure(rates, self._gyro_bias, GYRO_NOISE),
             _GYRO_COVARIANCE,
             self._measure(force, self._accel_bias, ACCEL_NOISE),

@@ -1,7 +1,6 @@
 """The simulator node: a vehicle backend whose car, road and traffic are made up."""
 
 import json
-import math
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 
 from beampilot_core import frames, msgs, topics
 from beampilot_core.arrays import Floats
+from beampilot_core.backend import anchor, ray_fault
 from beampilot_core.daemon import TICK, Health, TimeKeeper, every, on
 from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.settings import setting
@@ -31,7 +31,6 @@ from beampilot_simulator.world import World
 
 FRAME_TICKS = 5  # cameras and radar run at 20 Hz
 SIGNAL_TICKS, FUEL_TICKS = 10, 100
-MAX_RAYS = 512
 CAR_DELAY, NEARBY_DELAY, CAMERA_DELAY = 0.02, 0.03, 0.04  # s from the truth to its message
 CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 # A stack that keeps up has answered by these ages.
@@ -195,9 +194,8 @@ class Simulator(TimeKeeper):
 
     @on(topics.RAY_REQUEST)
     def cast_rays(self, now: float, request: msgs.RayRequest) -> None:
-        count = len(request.ranges)
-        if count > MAX_RAYS or not len(request.origins) == len(request.directions) == 3 * count:
-            self.log.warning(f"ray request {request.id} is malformed, or has over {MAX_RAYS} rays")
+        if fault := ray_fault(request):
+            self.log.warning(fault)
             return
         distances = self.ray_distances(request.origins, request.directions, request.ranges)
         hits = msgs.RayHits(header(now, frames.MAP), request.id, distances.astype(np.float32))
@@ -222,15 +220,8 @@ class Simulator(TimeKeeper):
     @on(topics.ODOMETRY)
     def anchor_odometry(self, now: float, odometry: msgs.Odometry) -> None:
         """Publish map to odom, as a perfect localiser would. It is for viewers only."""
-        when, pose = seconds(odometry.header.stamp), odometry.pose.pose
-        if (truth := self._poses.get(round(when, 2))) is None:
-            return
-        x, y, z, yaw = truth
-        drift = yaw - 2 * math.atan2(pose.orientation.z, pose.orientation.w)
-        cos, sin, at = math.cos(drift), math.sin(drift), pose.position
-        origin = (x - at.x * cos + at.y * sin, y - at.x * sin - at.y * cos, z)
-        anchor = frames.transform(when, frames.MAP, frames.ODOM, origin, (0.0, 0.0, drift))
-        self.publish(topics.TF, msgs.TFMessage([anchor]))
+        if truth := self._poses.get(round(seconds(odometry.header.stamp), 2)):
+            self.publish(topics.TF, anchor(odometry, *truth))
 
     def expected_nodes(self) -> set[str]:
         return set(self.settings.wait_for.split())

@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 
 from beampilot_core import frames, msgs
+from beampilot_core.backend import HOSE
 from beampilot_core.daemon import TICK
 from beampilot_core.stamps import header
 from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.trip import Fuel, Point
-
-HOSE = 15.0  # m from a station
 
 
 class Tank:

@@ -9,7 +9,6 @@ from beampilot_beam_bridge.capture import optics
 from beampilot_beam_bridge.capture.platforms import Way, open_source
 from beampilot_beam_bridge.capture.source import NoPictureError, Picture
 from beampilot_beam_bridge.capture.tracker import GAME_TITLE
-from beampilot_beam_bridge.link.topics import GAME_CAMERA
 from beampilot_core import msgs, topics
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens, Mount
@@ -66,7 +65,7 @@ class Capture(Daemon):
     def stop(self) -> None:
         self._source.close()
 
-    @on(GAME_CAMERA)
+    @on(topics.GAME_CAMERA)
     def place_camera(self, now: float, camera: msgs.GameCamera) -> None:
         if camera.active:
             self.publish(topics.CAMERA_MOUNT, camera.mount)
@@ -81,7 +80,7 @@ class Capture(Daemon):
         self._gates = []
         alerts: list[msgs.Alert] = []
         # Any other view has an unknown lens. The bridge's own gate says so.
-        if (camera := self.latest(GAME_CAMERA)) and camera.active:
+        if (camera := self.latest(topics.GAME_CAMERA)) and camera.active:
             try:
                 picture = self._source.grab()
                 self._publish_picture(now, picture, camera)

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from beampilot_beam_bridge.link import telemetry
 from beampilot_beam_bridge.link.clock import GameClock
 from beampilot_beam_bridge.link.inertial import Inertial
@@ -16,13 +14,13 @@ from beampilot_beam_bridge.link.sweep import Sweep
 from beampilot_beam_bridge.link.telemetry import Telemetry
 from beampilot_beam_bridge.link.vectors import cross, dot
 from beampilot_core import frames, msgs
+from beampilot_core.backend import NO_ORIENTATION
 from beampilot_core.stamps import header
 
 REST_SPEED = 0.03  # m/s; a soft body is never quite still
 MIN_WHEELBASE, MIN_MASS = 0.8, 50.0  # m, kg
 SALOON_MASS = 1500.0  # kg
 MAX_PACE_ERROR = 0.2
-_NO_ORIENTATION = np.array([-1.0, *[0.0] * 8])  # as sensor_msgs/Imu spells it
 
 
 class Car:
@@ -118,7 +116,7 @@ class Car:
     def imu(self) -> msgs.Imu:
         return msgs.Imu(
             header(self.stamp, frames.BASE),
-            orientation_covariance=_NO_ORIENTATION,
+            orientation_covariance=NO_ORIENTATION,
             angular_velocity=msgs.Vector3(*self.inertial.rates),
             linear_acceleration=msgs.Vector3(*self.inertial.force),
         )

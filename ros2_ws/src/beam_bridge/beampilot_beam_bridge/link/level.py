@@ -18,11 +18,11 @@ from beampilot_beam_bridge.link.reports import (
 from beampilot_beam_bridge.link.roads import RoadFetch, traffic_signals
 from beampilot_core import frames, msgs, topics
 from beampilot_core.arrays import Floats
+from beampilot_core.backend import HOSE
 from beampilot_core.daemon import Daemon
 from beampilot_core.stamps import header
 
 LEVEL_TOPICS = (topics.ROADS, topics.SIGNALS, topics.RAY_HITS, topics.DESTINATION, topics.FUEL)
-HOSE = 15.0  # m from a station
 
 
 class Level:

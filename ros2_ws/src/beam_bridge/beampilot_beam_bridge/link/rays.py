@@ -11,7 +11,7 @@ from beampilot_core import frames, msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.stamps import header
 
-MAX_RAYS, PART = 512, 64
+PART = 64
 MAX_WAITING = 8  # requests
 RETRY, PATIENCE = 0.06, 0.5  # s
 
@@ -34,17 +34,12 @@ class Rays:
     def __init__(self) -> None:
         self._waiting: dict[int, _Request] = {}
 
-    def ask(self, now: float, request: msgs.RayRequest) -> bool:
-        """Return whether the request is well formed."""
-        count = len(request.ranges)
-        if count > MAX_RAYS or not len(request.origins) == len(request.directions) == 3 * count:
-            return False
+    def ask(self, now: float, request: msgs.RayRequest) -> None:
         rows = ray_rows(request)
-        parts = [rows[first : first + PART] for first in range(0, max(count, 1), PART)]
+        parts = [rows[first : first + PART] for first in range(0, max(len(rows), 1), PART)]
         self._waiting[request.id] = _Request(parts, now + PATIENCE)
         if len(self._waiting) > MAX_WAITING:
             del self._waiting[next(iter(self._waiting))]
-        return True
 
     def due(self, now: float) -> Iterator[dict[str, object]]:
         """Yield the parts to send, or to send again."""

@@ -6,6 +6,7 @@ from beampilot_beam_bridge.link.car import Car
 from beampilot_beam_bridge.link.reports import WorldReport
 from beampilot_beam_bridge.link.vectors import angles, dot, minus
 from beampilot_core import frames, msgs
+from beampilot_core.backend import anchor
 from beampilot_core.numeric import clamp
 from beampilot_core.stamps import header, seconds
 
@@ -51,21 +52,12 @@ def pose_of(world: WorldReport, car: Car, stamp: float) -> msgs.Odometry:
 
 def map_to_odom(pose: msgs.Odometry, odometry: msgs.Odometry) -> msgs.TFMessage | None:
     """Return the transform that makes dead reckoning agree with the game's pose."""
-    when = seconds(odometry.header.stamp)
-    dt = when - seconds(pose.header.stamp)
+    dt = seconds(odometry.header.stamp) - seconds(pose.header.stamp)
     if abs(dt) > MAX_POSE_AGE:
         return None
-    at, twist, reckoned = pose.pose.pose.position, pose.twist.twist, odometry.pose.pose.position
-    yaw, run = _yaw(pose) + twist.angular.z * dt, twist.linear.x * dt
-    drift = yaw - _yaw(odometry)
-    cos, sin = math.cos(drift), math.sin(drift)
-    x = at.x + run * math.cos(yaw) - reckoned.x * cos + reckoned.y * sin
-    y = at.y + run * math.sin(yaw) - reckoned.x * sin - reckoned.y * cos
-    return msgs.TFMessage(
-        [frames.transform(when, frames.MAP, frames.ODOM, (x, y, at.z), (0.0, 0.0, drift))]
+    at, twist = pose.pose.pose.position, pose.twist.twist
+    yaw, run = (
+        frames.angles(pose.pose.pose.orientation)[2] + twist.angular.z * dt,
+        twist.linear.x * dt,
     )
-
-
-def _yaw(odometry: msgs.Odometry) -> float:
-    q = odometry.pose.pose.orientation
-    return math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
+    return anchor(odometry, at.x + run * math.cos(yaw), at.y + run * math.sin(yaw), at.z, yaw)

@@ -14,11 +14,10 @@ from beampilot_beam_bridge.link.level import LEVEL_TOPICS, Level
 from beampilot_beam_bridge.link.player import Player
 from beampilot_beam_bridge.link.protocol import BRIDGE_PORT, Address
 from beampilot_beam_bridge.link.rack import Racks
-from beampilot_beam_bridge.link.rays import MAX_RAYS
 from beampilot_beam_bridge.link.reports import VehicleReport, View, WorldReport
 from beampilot_beam_bridge.link.telemetry import Telemetry
-from beampilot_beam_bridge.link.topics import GAME_CAMERA
 from beampilot_core import msgs, topics
+from beampilot_core.backend import ray_fault
 from beampilot_core.daemon import TICK, Daemon, Health, every, on
 from beampilot_core.files import user_path
 from beampilot_core.notifier import Notifier
@@ -66,7 +65,7 @@ class UdpBridge(Daemon):
     name = "udp_bridge"
     writes: ClassVar[tuple[Topic[Any], ...]] = (
         *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY),
-        *(topics.POSE, *LEVEL_TOPICS, topics.NOTICES, topics.TF, GAME_CAMERA),
+        *(topics.POSE, *LEVEL_TOPICS, topics.NOTICES, topics.TF, topics.GAME_CAMERA),
     )
     settings: BridgeSettings
     endpoint: Endpoint
@@ -91,7 +90,7 @@ class UdpBridge(Daemon):
 
     def start(self, now: float) -> None:
         self.endpoint = Endpoint(self.settings.port)
-        self.publish(GAME_CAMERA, msgs.GameCamera())
+        self.publish(topics.GAME_CAMERA, msgs.GameCamera())
 
     def stop(self) -> None:
         self.endpoint.close()
@@ -191,7 +190,9 @@ class UdpBridge(Daemon):
         if view != self._view:
             self._view = view
             mount = msgs.CameraMount(view.forward, view.height, 0.0, view.pitch, view.yaw)
-            self.publish(GAME_CAMERA, msgs.GameCamera(view.active, view.wide, view.fov, mount))
+            self.publish(
+                topics.GAME_CAMERA, msgs.GameCamera(view.active, view.wide, view.fov, mount)
+            )
 
     # To the game.
 
@@ -221,8 +222,10 @@ class UdpBridge(Daemon):
 
     @on(topics.RAY_REQUEST)
     def cast_rays(self, now: float, request: msgs.RayRequest) -> None:
-        if not self._level.rays.ask(now, request):
-            self.log.warning(f"ray request {request.id} is malformed, or has over {MAX_RAYS} rays")
+        if fault := ray_fault(request):
+            self.log.warning(fault)
+        else:
+            self._level.rays.ask(now, request)
 
     @on(topics.MARKERS)
     def draw(self, now: float, markers: msgs.MarkerArray) -> None:

@@ -9,12 +9,13 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from beampilot_beam_bridge.link.rays import MAX_RAYS, ray_rows
+from beampilot_beam_bridge.link.rays import ray_rows
 from beampilot_benches.beamng.game import CAMERA_FILE, Game
 from beampilot_benches.beamng.network import Network
 from beampilot_benches.beamng.vehicle import GEARS, Build, Vehicle
 from beampilot_benches.beamng.vm import Computer
 from beampilot_core import frames, msgs, topics
+from beampilot_core.backend import MAX_RAYS
 from beampilot_core.daemon import TICK, every, on
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds

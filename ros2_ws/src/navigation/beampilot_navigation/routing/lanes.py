@@ -52,7 +52,7 @@ class LanePlan:
         self.start, self.goal = (self.stations[i] + place.along for i, place in (start, goal))
         self.turns: Floats = wrapped(np.diff(roads.heading[arcs]))  # into the next arc
         self.corners = (abs(self.turns) > TURN) & (roads.degree[roads.head[arcs[:-1]]] > 2)
-        self._lane_ends = []  # at the arcs' starts, then ends: the first lane, and the step to the next
+        self._lane_ends = []  # at the starts, then the ends: the first lane, and the step to each
         for along in (np.zeros(len(arcs)), roads.length[arcs]):
             first, second = (
                 roads.points(arcs, along, roads.lane_offset(arcs, along, lane)) for lane in (0, 1)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from beampilot_core import msgs
+from beampilot_core.backend import NO_ORIENTATION
 from beampilot_core.constants import GRAVITY
 from beampilot_vehicle_k7.car.car import Car
 from beampilot_vehicle_k7.car.dbc import Frame
@@ -34,7 +35,6 @@ PASCALS = {0: 6894.76, 1: 5000.0, 2: 10_000.0}  # a count, for each of TPMS11's 
 NO_READING = 0xFF
 
 _UNMEASURED = 1e6
-_NO_ORIENTATION = np.array([-1.0, *[0.0] * 8])  # as sensor_msgs/Imu spells it
 _GYRO_COVARIANCE = np.diag([_UNMEASURED, _UNMEASURED, 0.002**2]).ravel()
 _ACCEL_COVARIANCE = np.diag([0.05**2, 0.05**2, _UNMEASURED]).ravel()
 
@@ -61,7 +61,7 @@ def imu(stamped: msgs.Header, car: Car) -> msgs.Imu:
     return msgs.Imu(
         stamped,
         msgs.Quaternion(),
-        _NO_ORIENTATION,
+        NO_ORIENTATION,
         msgs.Vector3(0.0, 0.0, math.radians(values["YAW_RATE"])),
         _GYRO_COVARIANCE,
         msgs.Vector3(values["LONG_ACCEL"], values["LAT_ACCEL"], GRAVITY),
