@@ -15,11 +15,11 @@ from multiprocessing.synchronize import Event
 
 import cv2
 import numpy as np
+from beampilot_beam_bridge.link.topics import GAME_CAMERA
 from Xlib import X
 from Xlib.display import Display
 
 from beampilot_beam_bridge.capture.node import PERIOD, Capture, CaptureSettings
-from beampilot_beam_bridge.link.topics import GAME_CAMERA
 from beampilot_core import msgs, topics
 from beampilot_core.camera import Lens
 from beampilot_core.daemon import Daemon, every

@@ -11,10 +11,15 @@ from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
+from beampilot_core import topics
+from beampilot_core.errors import InputError
+from beampilot_core.msgs import TripStatus
 from beampilot_hud.hud import Hud
 from beampilot_hud.video import Film
 from beampilot_hud.window import Window, can_open_window
 from beampilot_simulator.scenario import DEFAULT_SCENARIO, MAX_SEED, bundled_scenarios
+
+NOT_UNDER_WAY = {TripStatus.OFF, TripStatus.PLANNING, TripStatus.STOPPING}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,8 +55,11 @@ def run(options: argparse.Namespace) -> int:
     apply_overrides(graph, options.params_file, options.set)
     drive = Drive(graph)
     out.mkdir(parents=True, exist_ok=True)
+    states: set[int] = set()
+    drive.watch(topics.TRIP, lambda trip: states.add(trip.state))
 
-    duration = drive.simulator.scenario.duration
+    scenario = drive.simulator.scenario
+    duration = scenario.duration
     layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"
     with tqdm(total=duration, bar_format=layout, leave=False, mininterval=0.5) as progress:
         started = time.monotonic()
@@ -63,7 +71,11 @@ def run(options: argparse.Namespace) -> int:
             return any(daemon.finished for daemon in drive.daemons)
 
         summary = drive.run(after_tick)
-    print(describe(summary, judged=bool(drive.simulator.scenario.expect)))
+    trip = drive.simulator.latest(topics.TRIP)
+    # A trip that cannot even begin is bad input, unless the scenario is there to judge just that.
+    if trip and trip.outcome == trip.FAILED and states <= NOT_UNDER_WAY and not scenario.expect:
+        raise InputError(f"{options.scenario}: the trip cannot be made: {trip.reason}")
+    print(describe(summary, judged=bool(scenario.expect)))
     for name in ("summary.json", "bag", *(() if live or options.headless else ("drive.mp4",))):
         print(out / name)
     return 0 if summary["passed"] else 1
@@ -73,9 +85,25 @@ def describe(summary: dict[str, Any], judged: bool) -> str:
     verdict = "passed" if judged else "done, with no `expect` to meet"
     if not summary["passed"]:
         verdict = f"FAILED ({'; '.join(summary['failures'])})"
-    return (
+    figures = (
         f"{verdict}: {summary['distance']:.0f} m in {summary['sim_time']:.0f} s,"
         f" lane error {summary['lateral_error_rms']:.3f} m RMS,"
         f" {summary['lane_departures']} departures, {summary['collisions']} collisions,"
         f" {summary['sim_time'] / max(summary['wall_time'], 1e-6):.1f} times real time"
+    )
+    return f"{figures}\n  {_describe_trip(summary)}" if "goal" in summary else figures
+
+
+def _describe_trip(summary: dict[str, Any]) -> str:
+    outcome = "arrived" if summary["arrived"] else "did not arrive"
+    if summary["trip_reason"] != outcome:
+        outcome += f" ({summary['trip_reason']})"
+    hits = (
+        f"; {hit['hit']} collision at {hit['time']:.1f} s (fault: {hit['fault']})"
+        for hit in summary["collision_log"]
+    )
+    return (
+        f"trip: {outcome}, {'parked' if summary['parked'] else 'not parked'}"
+        f" {summary['arrival_error']:.2f} m from the goal, {summary['red_lights_run']} red lights"
+        f" run, score {summary['driving_score']:.0f}{''.join(hits)}"
     )
