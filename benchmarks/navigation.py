@@ -75,7 +75,7 @@ def routes() -> None:
         east, north, _ = ends[first] - starts[first]
         start, goal = msgs.Point(*middles[first]), msgs.Point(*middles[last])
         request, began = (
-            msgs.RouteRequest(1, start, np.arctan2(north, east), goal),
+            msgs.RouteRequest(1, start, np.arctan2(north, east), 0.0, goal),
             time.thread_time(),
         )
         router.receive(0.0, topics.ROUTE_REQUEST, request)

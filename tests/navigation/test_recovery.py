@@ -1,8 +1,10 @@
 """Getting past what blocks the way, and reaching a point off the road."""
 
+import math
+
 import pytest
 
-from beampilot_core import topics
+from beampilot_core import msgs, topics
 from beampilot_core.msgs import TripStatus as Trip
 
 TWO_WAY = {"lanes": 1, "oncoming_lanes": 1, "speed_limit": 12}
@@ -111,8 +113,30 @@ def test_the_next_leg_finds_its_way_back_onto_the_road(make_trip):
 
 
 def test_it_turns_round_in_the_road_when_nothing_else_reaches_the_goal(make_trip):
-    summary = make_trip({"to": [-40, 3.6]}, road=TWO_WAY).run()
+    drive = make_trip({"to": [20, 3.6]}, road=TWO_WAY)
+    summary = drive.run()
     assert (summary["arrived"], summary["collisions"]) == (True, 0)
+    assert math.cos(drive.car.yaw) < -0.95
+
+
+def test_a_goal_across_the_road_waits_for_oncoming_traffic(make_trip):
+    actors = [{"lane": 1, "gap": gap, "speed": 12} for gap in (150, 200)]
+    drive = make_trip({"to": [25, 14]}, road=TWO_WAY, actors=actors)
+    summary = drive.run()
+    assert (summary["arrived"], summary["collisions"]) == (True, 0)
+    assert drive.said("waiting for vehicle")
+
+
+def test_a_cancel_during_a_bypass_parks_back_in_the_lane(make_trip):
+    drive, cancelled = make_trip({"distance": 200}, road=TWO_WAY, obstacles=[{"gap": 8}]), []
+
+    def cancel_when_aside():
+        if drive.car.y > 1.5 and not cancelled:
+            cancelled.append(drive.call(topics.CANCEL_TRIP, msgs.TriggerRequest()))
+
+    assert drive.run(cancel_when_aside)["parked"]
+    assert drive.trip.outcome == Trip.CANCELLED
+    assert abs(drive.car.y) < 0.6
 
 
 def test_a_goal_that_is_occupied_is_named(make_trip):
@@ -120,3 +144,22 @@ def test_a_goal_that_is_occupied_is_named(make_trip):
     summary = drive.run()
     assert (summary["parked"], summary["collisions"]) == (True, 0)
     assert "something stands on the goal" in drive.trip.reason
+
+
+def test_a_goal_at_the_kerb_is_reached_facing_along_the_road(make_trip):
+    drive = make_trip({"to": [40, -3.2]}, road=TWO_WAY)
+    assert drive.run()["arrival_error"] < 0.4
+    assert abs(drive.car.yaw) < 0.25
+
+
+def test_it_shunts_out_of_a_bay_with_no_room_for_a_straight_reverse(make_trip):
+    obstacles = [{"gap": 0.7, "width": 1.8}, {"gap": -8.0, "width": 1.8}]
+    summary = make_trip({"distance": 40}, road=TWO_WAY, obstacles=obstacles).run()
+    assert (summary["arrived"], summary["collisions"]) == (True, 0)
+
+
+def test_without_rays_it_stops_and_says_so(make_trip):
+    drive = make_trip({"distance": 400}, road=TWO_WAY, settings=["navigator.recovery_attempts=1"])
+    drive.intercept(topics.RAY_HITS, lambda hits: None)
+    assert drive.run()["parked"]
+    assert "casts no rays" in drive.trip.reason

@@ -23,13 +23,13 @@ def grid(lanes="-+", size=4):
     ]
 
 
-def route(graph, start, heading, goal, follow=(), car="sedan"):
+def route(graph, start, heading, goal, follow=(), car="sedan", run_up=0.0):
     router, answers = Router(), []
     router.outlets = {topics.ROUTE: answers.append}
     router.receive(0.0, topics.VEHICLE_INFO, vehicle_info(car))
     router.receive(0.0, topics.ROADS, graph)
     line = [msgs.Point(*point) for point in follow]
-    request = msgs.RouteRequest(5, msgs.Point(*start), heading, msgs.Point(*goal), line)
+    request = msgs.RouteRequest(5, msgs.Point(*start), heading, run_up, msgs.Point(*goal), line)
     router.receive(0.0, topics.ROUTE_REQUEST, request)
     (answer,) = answers
     assert answer.id == 5
@@ -108,7 +108,7 @@ def turning_loop(radius):
 )
 def test_a_u_turn_is_made_only_if_this_car_can(road_graph, radius, car, possible):
     found = route(road_graph(turning_loop(radius)), (20, 0), 0.0, (30, 2 * radius), car=car)
-    assert ("turn through" not in found.problem) == possible
+    assert (not found.problem and not found.overshoots) == possible
 
 
 def test_a_bridge_is_not_a_junction(road_graph):
@@ -179,3 +179,9 @@ def test_any_graph_gives_a_drivable_path_or_a_reason(road_graph):
             assert len({len(a) for a in (found.x, found.speed_limit, found.blinker)}) == 1
 
     check()
+
+
+def test_a_turning_that_is_too_near_for_the_speed_is_passed(road_graph):
+    graph, start, goal = road_graph(*grid()), (85, 100 - LANE), (100 + LANE, 160)
+    assert driven(route(graph, start, 0.0, goal, run_up=10))[0].max() < 110
+    assert driven(route(graph, start, 0.0, goal, run_up=30))[0].max() > 190

@@ -13,15 +13,17 @@ def lanes_used(drive):
     return lambda: {round(truth.pose.pose.position.y / 3.6) for _, truth in log}
 
 
-def test_a_slow_steady_lead_is_overtaken_signalled_and_the_lane_regained(make_trip):
+@pytest.mark.parametrize(("limit", "speed"), [(22, 12), (36, 27)])
+def test_a_slow_steady_lead_is_overtaken_signalled_and_the_lane_regained(make_trip, limit, speed):
+    road, lead = {"speed_limit": limit}, {"gap": 3 * speed, "speed": speed}
     drive = make_trip(
-        {"distance": 1500}, road=FAST, ego={"speed": 14}, actors=[SLOW_LEAD], duration=24
+        {"distance": 2500}, road=road, ego={"speed": speed}, actors=[lead], duration=28
     )
     lanes = lanes_used(drive)
     summary = drive.run()
     assert (lanes(), summary["final_lane"]) == ({0, 1}, 0)
     assert (summary["lane_departures"], summary["collisions"]) == (0, 0)
-    assert summary["final_speed"] > 20
+    assert summary["final_speed"] > limit - 2
 
 
 @pytest.mark.parametrize(

@@ -218,3 +218,18 @@ def test_the_journal_has_snapshots_events_and_a_summary_as_the_trip_goes(make_tr
     last = records[-1]
     assert (last["event"], last["outcome"], last["gear_changes"]) == ("summary", "arrived", 1)
     assert last["distance"] == pytest.approx(summary["distance"], abs=0.5)
+
+
+def test_a_trip_does_not_inherit_the_speed_at_which_assist_was_engaged(make_trip):
+    with make_trip({"distance": 1, "keep_going": True}, road=TOWN) as drive:
+        run_until(drive, lambda: drive.trip.outcome and drive.trip.state == Trip.OFF)
+        run_until(drive, lambda: drive.call(topics.ENGAGE, ASK).success, limit=1)
+        start(drive, (200, 0))
+        run_until(drive, lambda: drive.car.speed > 8, limit=6)
+
+
+def test_a_trip_ends_at_rest_when_other_vehicles_are_no_longer_reported(make_trip):
+    drive = make_trip({"distance": 300}, road=TOWN, ego={"speed": 12})
+    drive.intercept(topics.NEARBY, lambda nearby: nearby if drive.now < 2 else None)
+    assert drive.run()["final_speed"] == 0
+    assert (drive.trip.outcome, drive.now < 9) == (Trip.FAILED, True)

@@ -11,3 +11,4 @@ Alert[] alerts               # the most urgent first
 Alert[] gates                # everything that would refuse engagement now
 bool resuming                # OFF only because the game was paused; the backend keeps its inputs
 bool parking                 # the driver has cancelled a trip, which the navigator is to end
+string cause                 # what ended the last drive

@@ -6,6 +6,7 @@ string problem               # why there is no route; empty if there is one
 float64 start                # the car's station
 float64 end                  # the station to stop at
 bool leaves_road             # the goal is not in a lane, and the car must go on from the end
+bool overshoots              # it ends past a goal across the road: turn round there, and ask again
 
 # One entry a metre.
 float64[] x

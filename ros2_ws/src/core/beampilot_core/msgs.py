@@ -681,6 +681,7 @@ class DriveStatus(Message):
         "beampilot_msgs/Alert[] gates",
         "bool resuming",
         "bool parking",
+        "string cause",
     )
     OFF: ClassVar[int] = 0
     ENGAGED: ClassVar[int] = 1
@@ -692,6 +693,7 @@ class DriveStatus(Message):
     gates: list[Alert] = field(default_factory=list)
     resuming: bool = False
     parking: bool = False
+    cause: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -1200,6 +1202,7 @@ class Route(Message):
         "float64 start",
         "float64 end",
         "bool leaves_road",
+        "bool overshoots",
         "float64[] x",
         "float64[] y",
         "float64[] z",
@@ -1220,6 +1223,7 @@ class Route(Message):
     start: float = 0.0
     end: float = 0.0
     leaves_road: bool = False
+    overshoots: bool = False
     x: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
     y: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
     z: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
@@ -1245,12 +1249,14 @@ class RouteRequest(Message):
         "uint32 id",
         "geometry_msgs/Point start",
         "float64 heading",
+        "float64 run_up",
         "geometry_msgs/Point goal",
         "geometry_msgs/Point[] follow",
     )
     id: int = 0
     start: Point = field(default_factory=Point)
     heading: float = 0.0
+    run_up: float = 0.0
     goal: Point = field(default_factory=Point)
     follow: list[Point] = field(default_factory=list)
 

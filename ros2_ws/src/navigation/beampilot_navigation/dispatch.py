@@ -10,11 +10,12 @@ from beampilot_navigation.situation import Order, Situation
 from beampilot_navigation.trip import Services, Stop, Trip, TripError
 
 ENGAGE_TIME = 2.0  # s that the supervisor gets to hand over the controls
+BLIND = "the car's position, or that of other vehicles, is no longer known"
 ROLLING = 1.0  # m/s; a faster car is left with its driver until there is a route
 
 
 class Dispatch:
-    """`control` counts the times that the controls were asked for, which may serve many trips."""
+    """`control` counts the times that the controls were asked for, as `Guidance.trip`."""
 
     def __init__(self) -> None:
         self.trip: Trip | None = None
@@ -34,6 +35,7 @@ class Dispatch:
             old.cruise if old and old.cruise and self.order.path is old.cruise.line.path else None
         )
         self.outcome, self._paused = TripStatus.NONE, False
+        self.control += self.in_control  # so that the supervisor forgets the last trip's cancel
         self._script = self._run(self.trip)
 
     def refuse(self, reason: str) -> None:
@@ -65,7 +67,7 @@ class Dispatch:
 
     def step(self, now: Situation, status: DriveStatus, game_paused: bool) -> None:
         if game_paused or status.resuming:
-            self.without_pose(status, True)
+            self.without_pose(status, True, now.at_rest)
             return
         self._heed(status, now.time)
         # An ending is a script too, which may start within this step.
@@ -80,11 +82,16 @@ class Dispatch:
         ):
             self.in_control, self.control, self._asked = True, self.control + 1, now.time
 
-    def without_pose(self, status: DriveStatus, game_paused: bool) -> None:
+    def without_pose(self, status: DriveStatus, game_paused: bool, at_rest: bool) -> None:
         if self.trip and (game_paused or status.resuming):
             self.order.state, self.order.reason = TripStatus.PAUSED, "the game is paused"
         elif self.trip and status.state == DriveStatus.OFF:
-            self._close(TripStatus.FAILED, "the car's position is no longer known")
+            self._close(TripStatus.FAILED, BLIND)
+        elif self.trip and status.state == DriveStatus.STOPPING:
+            if at_rest:
+                self._close(TripStatus.FAILED, BLIND)
+            else:
+                self.order.state, self.order.reason = TripStatus.STOPPING, BLIND
 
     def status(self, header: msgs.Header) -> TripStatus:
         status = TripStatus(header, self.number, self.order.state, self.outcome, self.order.reason)
@@ -113,7 +120,6 @@ class Dispatch:
         cancelled, self._cancel_seen = status.parking and not self._cancel_seen, status.parking
         if not self.in_control:
             return
-        told = "; ".join(alert.text for alert in status.alerts[:1])
         if status.state == DriveStatus.ENGAGED:
             self._asked = math.inf
             if cancelled:
@@ -125,9 +131,9 @@ class Dispatch:
                     TripStatus.FAILED, f"cannot take the controls: {gates or 'no supervisor'}"
                 )
         elif status.state == DriveStatus.OFF:
-            self._close(self.outcome or TripStatus.TAKEN_OVER, told or "the driver has taken over")
+            self._close(self.outcome or TripStatus.TAKEN_OVER, status.cause)
         elif self.outcome == TripStatus.NONE:
-            self._end(TripStatus.FAILED, told)
+            self._end(TripStatus.FAILED, status.cause)
 
     def _run(self, trip: Trip) -> Script[None]:
         if self.in_control and not (trip.cruise and self.order.path is trip.cruise.line.path):

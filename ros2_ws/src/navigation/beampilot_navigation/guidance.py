@@ -17,8 +17,9 @@ def guide(header: msgs.Header, trip: int, order: Order, now: Situation) -> msgs.
     )
     if order.path is None:
         guidance.distances, guidance.curvature = RUN_OUT - RUN_OUT[0], 0 * RUN_OUT
+        guidance.curvature += now.yaw_rate / now.speed if now.speed > 1.0 else 0.0
         guidance.speed_limit = np.full(len(RUN_OUT), abs(now.speed) + 1.0)
-        guidance.stop = now.braking_distance(now.limits.decel) * (not now.at_rest) * 0.7
+        guidance.stop = now.braking_distance(now.limits.decel) * (abs(now.speed) > 1.0)
         return guidance
     reverse = order.gearbox.gear == msgs.Gearbox.REVERSE
     station, left, heading = order.path.locate(now.pose.x, now.pose.y, order.station)

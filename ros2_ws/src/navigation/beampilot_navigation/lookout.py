@@ -21,11 +21,14 @@ class Lookout:
     def __init__(self, rays: Rays) -> None:
         self._rays = rays
         self._scan: Generator[None, None, Floats | None] | None = None
-        self._began, self._scans = -math.inf, 0
+        self._began, self._scans, self._blind = -math.inf, 0, False
         self._seen: list[tuple[float, Floats]] = []
 
     def free_run(self, now: Situation, ahead: Stretch) -> float:
-        """Return the distance to the first thing in the way; infinite if there is none."""
+        """Return the distance to the first thing in the way; infinite if there is none.
+
+        Rays that go unanswered prove no way clear, so then it is what the car needs to stop.
+        """
         if self._scan is None and not 0 <= now.time - self._began < PERIOD:
             self._began, self._scans = now.time, self._scans + 1
             self._scan = self._rays.walls(*self._lines(now, ahead))
@@ -33,10 +36,12 @@ class Lookout:
             if self._scan:
                 next(self._scan)
         except StopIteration as done:
-            self._scan = None
+            self._scan, self._blind = None, done.value is None
             self._seen = [each for each in self._seen if now.time - each[0] < MEMORY]
             if done.value is not None and len(done.value):
                 self._seen.append((now.time, done.value))
+        if self._blind:
+            return now.braking_distance(now.limits.decel) * 2
         if not self._seen:
             return math.inf
         x, y = np.concatenate([points for _, points in self._seen]).T[:, :, None]

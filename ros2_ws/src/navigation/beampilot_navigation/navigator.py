@@ -8,6 +8,7 @@ from beampilot_core.daemon import Daemon, Health, every, on, serves
 from beampilot_core.errors import InputError
 from beampilot_core.msgs import TripStatus
 from beampilot_core.notifier import Notifier
+from beampilot_core.numeric import clamp
 from beampilot_core.stamps import header, seconds
 from beampilot_navigation import markers
 from beampilot_navigation.car import Car
@@ -21,7 +22,8 @@ from beampilot_navigation.trip import Services
 from beampilot_navigation.vehicles import Tracker
 
 MAX_STOPS = 100
-MAX_POSE_AGE, MAX_SIGNAL_AGE = 0.5, 1.5  # s
+MAX_POSE_AGE, MAX_SIGNAL_AGE = 0.3, 1.5  # s
+FIRM_DECEL = 4.5  # m/s^2, for a goal or a turning that a new route puts just ahead
 MARKER_STEPS = 10
 NOTICE_TIME = 6.0  # s for which the reason of a refusal or a failure stays on show
 # Until the planner has said what its profile allows.
@@ -52,6 +54,8 @@ class Navigator(Daemon):
         self._tracker, self._dispatch, self._notifier = Tracker(), Dispatch(), Notifier(self)
         self._rays = Rays(lambda request: self.publish(topics.RAY_REQUEST, request))
         self._situation: Situation | None = None
+        self._stamp = -math.inf  # of the last situation
+        self._clock = 0.0  # s of driving, which leave out the pauses of a game
         self._requests = self._steps = self._blinker = 0
         self._complaint, self._complained = "", -math.inf
 
@@ -129,9 +133,10 @@ class Navigator(Daemon):
 
     @every(0.2)
     def report_while_blind(self, now: float) -> None:
-        if self.age(topics.POSE, now) > 0.2:
-            car, status = self.latest(topics.CAR_STATE), self.latest(topics.STATUS)
-            self._dispatch.without_pose(status or msgs.DriveStatus(), bool(car and car.paused))
+        if now - self._stamp > MAX_POSE_AGE:
+            car = self.latest(topics.CAR_STATE) or msgs.CarState()
+            status = self.latest(topics.STATUS) or msgs.DriveStatus()
+            self._dispatch.without_pose(status, car.paused, car.speed == 0)
             if not self._dispatch.in_control:
                 self.publish(topics.GUIDANCE, msgs.Guidance(header(now, frames.BASE)))
             self._report(now)
@@ -144,8 +149,9 @@ class Navigator(Daemon):
             return f"a trip may have {MAX_STOPS} stops, not {len(stops)}"
         if not all(math.isfinite(stop.x + stop.y + stop.z) for stop in stops):
             return "a stop's position is not finite"
-        if info is None or self._situation is None or now - self._situation.time > MAX_POSE_AGE:
-            return "the car's position is not known"
+        if info is None or now - self._stamp > MAX_POSE_AGE:
+            paused = (self.latest(topics.CAR_STATE) or msgs.CarState()).paused
+            return "the game is paused" if paused else "the car's position is not known"
         if info.steering != info.STEER_ANGLE or not info.brake_gain:
             return "a trip needs a car that is steered by angle, and whose pedals we work"
         return ""
@@ -157,19 +163,20 @@ class Navigator(Daemon):
         if not (pose and nearby and info and car):
             return
         time = seconds(pose.header.stamp)
-        if abs(time - seconds(nearby.header.stamp)) > 1e-3 or (
-            self._situation and time == self._situation.time
-        ):
+        if abs(time - seconds(nearby.header.stamp)) > 1e-3 or time == self._stamp:
             return
+        self._clock += clamp(time - self._stamp, 0.0, MAX_POSE_AGE)
+        self._stamp = time
         status, dispatch = self.latest(topics.STATUS) or msgs.DriveStatus(), self._dispatch
         base, (_, pitch, yaw) = pose.pose.pose.position, frames.angles(pose.pose.pose.orientation)
         axle = base.x - info.rear_axle * math.cos(yaw), base.y - info.rear_axle * math.sin(yaw)
         signals, plan = self.fresh(topics.SIGNALS, now, MAX_SIGNAL_AGE), self.latest(topics.PLAN)
         self._situation = situation = Situation(
-            time=time,
+            time=self._clock,
             pose=Pose(*axle, base.z + info.rear_axle * math.sin(pitch), yaw),
             grade=-math.tan(pitch),
             speed=car.speed,
+            yaw_rate=pose.twist.twist.angular.z,
             car=Car.of(info),
             gearbox=car.gearbox,
             vehicles=self._tracker.update(time, nearby, base, yaw) if dispatch.trip else [],
@@ -217,17 +224,18 @@ class Navigator(Daemon):
         """Return a function that gives the answer to this request, once it has come."""
         now = self._latest_situation()
         # By the time, so that an answer to an earlier life of this node is not taken for ours.
-        self._requests = number = max(self._requests + 1, round(now.time * 20) % 2**31)
-        start = now.pose.ahead(now.car.centre)
+        self._requests = number = max(self._requests + 1, round(self._stamp * 20) % 2**31)
+        start, run_up = now.pose.ahead(now.car.centre), now.speed**2 / (2 * FIRM_DECEL)
         self.publish(
-            topics.ROUTE_REQUEST, msgs.RouteRequest(number, start, now.pose.yaw, goal, follow)
+            topics.ROUTE_REQUEST,
+            msgs.RouteRequest(number, start, now.pose.yaw, run_up, goal, follow),
         )
         return lambda: (
             route if (route := self.latest(topics.ROUTE)) and route.id == number else None
         )
 
     def _refuel(self) -> None:
-        self.publish(topics.REFUEL, header(self._latest_situation().time, frames.BASE))
+        self.publish(topics.REFUEL, header(self._stamp, frames.BASE))
 
     def health(self, now: float) -> Health:
         if self._roads is None:

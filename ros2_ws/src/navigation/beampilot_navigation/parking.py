@@ -18,12 +18,17 @@ def halt(
     """Come to rest along the path that the car is on, still minding the traffic."""
     now = latest()
     stop = last.station + now.braking_distance(GENTLY * now.limits.decel)
-    on_route = cruise is not None and last.path is cruise.line.path
-    if cruise and on_route:
-        stop = cruise.out_of_junction(stop)
+    if cruise and last.path is not cruise.line.path:
+        cruise = None
     while not (now := latest()).at_rest:
-        order = cruise.step(now) if cruise and on_route else last
-        yield dataclasses.replace(order, state=state, reason=reason, stop=min(order.stop, stop))
+        if cruise:  # an overtake that is called off has no end yet, so it sets no stop for good
+            order, until = cruise.step(now), cruise.pull_up(stop)
+            stop = max(
+                stop, min(until, order.station + now.braking_distance(GENTLY * now.limits.decel))
+            )
+        else:
+            order, until = last, stop
+        yield dataclasses.replace(order, state=state, reason=reason, stop=min(order.stop, until))
 
 
 def park(latest: Callable[[], Situation], reason: str) -> Script[bool]:

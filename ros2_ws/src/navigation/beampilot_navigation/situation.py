@@ -36,6 +36,7 @@ class Situation:
     pose: Pose
     grade: float  # rise for each metre forward
     speed: float
+    yaw_rate: float
     car: Car
     gearbox: msgs.Gearbox
     vehicles: list[Vehicle]

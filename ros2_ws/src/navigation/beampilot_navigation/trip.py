@@ -9,9 +9,11 @@ from beampilot_core import msgs
 from beampilot_core.msgs import TripStatus
 from beampilot_navigation.driving.cruise import Cruise
 from beampilot_navigation.driving.holds import Cause
+from beampilot_navigation.driving.line import Line
 from beampilot_navigation.driving.stuck import WAITING_LIMIT
 from beampilot_navigation.lookout import Lookout
 from beampilot_navigation.manoeuvres.manoeuvres import Manoeuvres, Script
+from beampilot_navigation.parking import halt
 from beampilot_navigation.rays import Rays
 from beampilot_navigation.roads import RoadMap
 from beampilot_navigation.situation import Order, Situation
@@ -76,30 +78,33 @@ class Trip:
 
     def _go_to(self, stop: Stop) -> Script[None]:
         tolerance = AT_PUMP if stop.refuel else ARRIVED
-        if self._latest().miss(stop.point) > tolerance or not self._latest().at_rest:
-            for _ in range(MAX_REPLANS):
-                cruise = yield from self._plan(stop)
-                if (yield from self._drive(cruise)):
-                    break
-            else:
-                raise TripError(f"the car left its route {MAX_REPLANS} times")
+        if self._latest().miss(stop.point) <= tolerance and self._latest().at_rest:
+            return
+        for _ in range(MAX_REPLANS):
+            cruise = yield from self._plan(stop)
+            if (yield from self._drive(cruise)) and not cruise.route.overshoots:
+                break
+        else:
+            raise TripError(f"the car left its route {MAX_REPLANS} times")
         attempts = 0
         while (now := self._latest()).miss(stop.point) > tolerance:
             if (attempts := attempts + 1) > now.settings.recovery_attempts:
                 why = self.manoeuvres.trouble or "the car cannot be placed more exactly"
                 raise TripError(f"stopped {now.miss(stop.point):.1f} m from the goal: {why}")
-            yield from self.manoeuvres.reach(stop.point)
+            yield from self.manoeuvres.reach(stop.point, cruise.line)
 
     def _plan(self, stop: Stop) -> Script[Cruise]:
-        follow = [] if stop.refuel else self._follow
-        began, asked = self._latest().time, -math.inf
+        if stop.refuel:  # the detour leaves the GPS route, for good
+            self._follow = []
+        began, asked, answers = self._latest().time, -math.inf, []
         while True:
             now = self._latest()
             if now.time - began > ROUTE_PATIENCE:
                 raise TripError(f"the router has not answered for {ROUTE_PATIENCE:.0f} s")
             if now.time - asked > ROUTE_RETRY:
-                asked, answer = now.time, self._services.ask_route(stop.point, follow)
-            if route := answer():
+                asked = now.time
+                answers.append(self._services.ask_route(stop.point, self._follow))
+            if route := next(filter(None, (answer() for answer in answers)), None):
                 break
             # A car that is still on its last route goes on along it meanwhile.
             order = self.cruise.step(now) if self.cruise else Order(0, "")
@@ -107,8 +112,15 @@ class Trip:
             yield order
         if route.problem:
             raise TripError(route.problem)
-        self.cruise = Cruise(self._services.roads, route, now.car, Lookout(self._services.rays))
-        return self.cruise
+        cruise = Cruise(self._services.roads, route, now.car, Lookout(self._services.rays))
+        if self.cruise and not now.at_rest and not _can_steer_in(now, cruise.line):
+            # It is to turn round, which begins with a stop on the road that it is on.
+            last = self.cruise.step(now)
+            yield from halt(self._latest, self.cruise, last, TripStatus.PLANNING, "stopping first")
+            self.cruise = None
+            return (yield from self._plan(stop))
+        self.cruise = cruise
+        return cruise
 
     def _drive(self, cruise: Cruise) -> Script[bool]:
         """Return true at rest at the route's end, and false if the car has left the route."""
@@ -146,11 +158,15 @@ class Trip:
         line = cruise.line
         for _ in range(self._latest().settings.recovery_attempts):
             now = self._latest()
-            line.station, left, heading = line.lane.locate(now.pose.x, now.pose.y, line.station)
-            askew = abs(math.remainder(now.pose.yaw - heading, math.tau))
-            if abs(left) < STEER_IN and askew < STEER_IN_ANGLE:
-                line.join(now, max(8.0 + 3.0 * abs(left), 3.5 * now.speed))
+            if _can_steer_in(now, line):
+                line.join(now)
                 return
             if (yield from self.manoeuvres.join(line)):
                 return
         raise TripError(f"cannot get onto the road: {self.manoeuvres.trouble}")
+
+
+def _can_steer_in(now: Situation, line: Line) -> bool:
+    _, left, heading = line.lane.locate(now.pose.x, now.pose.y, line.station)
+    askew = abs(math.remainder(now.pose.yaw - heading, math.tau))
+    return abs(left) < STEER_IN and askew < STEER_IN_ANGLE

@@ -51,6 +51,8 @@ class Supervisor(Daemon):
         self._gates = Gates(self)
         self._state = DriveStatus.OFF
         self._set_speed: float | None = None
+        self._first_speed: float | None = None  # at the first engagement, until one is set
+        self._why = ""
         self._faults: list[Fault] = []
         self._fault_since: dict[str, float] = {}
         self._cause: Alert | None = None  # of the stop, for as long as it lasts
@@ -134,15 +136,16 @@ class Supervisor(Daemon):
         if gates := self._closed_gates():
             self._notice, self._notice_until = gates[0], now + NOTICE_TIME
             return msgs.TriggerResponse(False, " ".join(map(_sentence, gates)))
-        if self._set_speed is None and not self._trip and (motion := self.latest(topics.MOTION)):
-            self._set_speed = min(max(motion.speed, 0.0), self.settings.max_set_speed)
+        if self._first_speed is None and not self._trip and (motion := self.latest(topics.MOTION)):
+            self._first_speed = max(motion.speed, 0.0)
         self._obeyed = now
         self._enter(now, DriveStatus.ENGAGED, None)
         return msgs.TriggerResponse(True, "engaged")
 
     @serves(topics.CANCEL)
     def cancel(self, now: float, request: msgs.TriggerRequest) -> msgs.TriggerResponse:
-        if self._trip and self._state == DriveStatus.ENGAGED and not self._parking:
+        driving = self._state == DriveStatus.ENGAGED or self._resuming
+        if self._trip and driving and not self._parking:
             self._parking = True
             return msgs.TriggerResponse(True, "parking; cancel again to take over at once")
         self._release(now, "cancelled", "cancelled")
@@ -216,13 +219,14 @@ class Supervisor(Daemon):
     def _enter(self, now: float, state: int, reason: Alert | None, resuming: bool = False) -> None:
         self._resuming, self._engage_by = resuming, -math.inf
         self._state, self._notice, self._notice_until = state, reason, now + NOTICE_TIME
+        self._why = reason.text if reason else ""
         self._cause = reason if state == DriveStatus.STOPPING else None
         self.log.info(f"{STATES[state]}: {_sentence(reason)}" if reason else STATES[state])
         self._report(now)
 
     def _report(self, now: float) -> None:
         alerts = sorted(self._alerts(now), key=lambda alert: -alert.level)
-        unset = math.inf if self._trip else 0.0  # a trip goes by the limits
+        unset = math.inf if self._trip else self._first_speed or 0.0  # a trip goes by the limits
         set_speed = min(
             unset if self._set_speed is None else self._set_speed, self.settings.max_set_speed
         )
@@ -237,6 +241,7 @@ class Supervisor(Daemon):
                 self._closed_gates(),
                 self._resuming,
                 self._parking,
+                self._why,
             ),
         )
 

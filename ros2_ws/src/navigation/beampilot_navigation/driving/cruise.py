@@ -13,7 +13,7 @@ from beampilot_navigation.driving.crossings import Crossings
 from beampilot_navigation.driving.following import SAME_WAY, Ahead
 from beampilot_navigation.driving.give_way import GiveWay
 from beampilot_navigation.driving.holds import Cause, Hold
-from beampilot_navigation.driving.line import Line
+from beampilot_navigation.driving.line import MAX_MOVE, Line
 from beampilot_navigation.driving.passing import Passing
 from beampilot_navigation.driving.signals import Signals
 from beampilot_navigation.driving.stuck import Stuck
@@ -26,6 +26,7 @@ from beampilot_navigation.stretch import Stretch
 # m behind what stands in the way: in a queue, and where the car may have to steer round it.
 QUEUE_GAP, STEERING_GAP, THREAT_GAP = 3.0, 7.0, 1.0
 EMERGENCY = 1.2  # s to a threat
+ASIDE = 0.6  # m of shift, from which the car is out of its lane
 NEAR_JUNCTION = 60.0  # m, within which a standing car is most likely queueing
 APPROACH, REACHED = 30.0, 0.5  # m from the goal; m from a hold
 SIGNAL_TIME, MOVING_ASIDE = 3.0, 0.3  # s ahead, and m of shift in that time that is signalled
@@ -78,6 +79,8 @@ class Cruise:
             and not self._passing.evading
         ):
             state, reason = STATES[hold.cause], hold.reason
+        elif now.set_speed < 0.5:
+            reason = "the set speed is 0"
         elif not reason:
             close = in_path and in_path[0].gap < 10.0 + 3.0 * now.speed
             reason = f"following vehicle {in_path[0].vehicle.id}" if close else "on the route"
@@ -85,9 +88,13 @@ class Cruise:
         order.blinker, order.evading = self._blinker(now), self._passing.evading
         return order
 
-    def out_of_junction(self, station: float) -> float:
-        """Return a station to stop at, moved on past the junction that it may be in."""
-        index = self.line.path.index(station)
+    def pull_up(self, station: float) -> float:
+        """Return a station to stop at, moved on until the car is in its lane and in no junction."""
+        line, self._passing.called_off = self.line, True
+        aside = line.index + np.flatnonzero(abs(line.shift[line.index :][:MAX_MOVE]) > ASIDE)
+        if aside.size and aside[0] <= station + 1.0:
+            station = max(station, aside[-1] + 2.0)
+        index = line.path.index(station)
         return self._crossings.span(index)[1] + 1.0 if self._crossings.busy[index] else station
 
     def _holds(self, now: Situation, ahead: Stretch, in_path: list[Ahead]) -> Iterator[Hold]:

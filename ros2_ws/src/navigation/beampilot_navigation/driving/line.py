@@ -12,7 +12,8 @@ from beampilot_navigation.stretch import LENGTH
 
 BEHIND = 70.0  # m of the route on which followers are looked for
 SIDE_SPEED_SMOOTHING = 0.4  # s
-MAX_MOVE = 600  # m of the line that one move may change
+JOIN_LENGTH, JOIN_TIME = 9.0, 3.5  # m and s, at the least
+MAX_MOVE = 2000  # m of the line that one move may change
 
 
 class Line:
@@ -84,10 +85,11 @@ class Line:
         self.path.heading[part] = new.heading[inner] + 2 * np.pi * turns
         self.path.curvature[part] = new.curvature[inner]
 
-    def join(self, now: Situation, length: float) -> None:
-        """Bend the line so that it starts where the car is, and is back in lane after `length`."""
+    def join(self, now: Situation) -> None:
+        """Bend the line so that it starts where the car is, and soon is back in lane."""
         self.station, left, heading = self.lane.locate(now.pose.x, now.pose.y, self.station)
         ahead = np.arange(len(self.shift)) - self.station
+        length = max(JOIN_LENGTH + 3.0 * abs(left), JOIN_TIME * now.speed)
         slope = np.tan(now.pose.yaw - heading)
         near = (ahead > -8.0) & (ahead < length)
         self.take(np.where(near, (left + slope * ahead) * (1 - ease(ahead / length)), 0.0))

@@ -44,6 +44,7 @@ def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[Hold]:
 
 def in_the_way(
     now: Situation,
+    vehicles: list[Vehicle],
     band: tuple[float, float],
     span: tuple[float, float],
     duration: float,
@@ -54,7 +55,7 @@ def in_the_way(
     `band` holds our rightmost and leftmost offset there, and `span` the first and last station.
     """
     first, last = span[0] - now.car.tail, span[1] + now.car.nose
-    for vehicle in now.vehicles:
+    for vehicle in vehicles:
         reach = (vehicle.width + now.car.width) / 2 + SIDE_MARGIN
         if vehicle.standing or not band[0] - reach < vehicle.left < band[1] + reach:
             continue
@@ -67,7 +68,9 @@ def in_the_way(
                 return vehicle
         elif vehicle.alignment > SAME_WAY:
             closing = max(speed - now.speed, 0.0)
-            behind = room * (max(15.0, speed) + 4.0 * closing)
+            behind = room * (
+                max(15.0, speed) + (max(duration, 4.0) if now.at_rest else 4.0) * closing
+            )
             before = room * max(
                 END_MARGIN + now.car.nose, 2.0 * now.speed + 4.0 * (now.speed - speed)
             )

@@ -19,7 +19,7 @@ from beampilot_navigation.vehicles import Vehicle
 SLOWER_BY, STEADY_ACCEL, STEADY_TIME = 3.0, 0.6, 1.5  # m/s, m/s^2, s
 NEAR_TIME, NEAR_GAP = 3.5, 15.0  # the lead is within this many s of travel, and m
 SIGNAL_TIME, CHANGE_TIME, MIN_CHANGE = 1.0, 3.8, 20.0  # s, s, m
-TIME_LIMIT, COOL_DOWN = 25.0, 12.0  # s
+TIME_LIMIT, COOL_DOWN = 35.0, 12.0  # s
 JUNCTION_ROOM, GOAL_ROOM = 70.0, 80.0  # m
 STRAIGHT = 1 / 400  # 1/m
 IN_LANE = 0.5  # m of shift
@@ -33,6 +33,7 @@ class Passing:
     def __init__(self, line: Line, keep_left: bool) -> None:
         self._line, self._side = line, -1 if keep_left else 1
         self.reason = ""  # while the car is out of its lane, or is to leave it
+        self.called_off = False  # the car is to get back into its lane, and stay there
         self._passed = 0  # the vehicle's id
         self._began, self._free_at = 0.0, -math.inf
         self._steady = (0, 0.0)  # a lead's id, and since when it has been slow and steady
@@ -50,7 +51,7 @@ class Passing:
             yield from self._come_back(now)
         elif lead and abs(self._line.shift[ahead.first :][:MAX_MOVE]).max() < IN_LANE:
             self._swerve(now, ahead, lead)
-            if not self.reason:
+            if not (self.reason or self.called_off):
                 self._overtake(now, ahead, lead)
 
     def _leave(self, now: Situation, vehicle: Vehicle, shift: Floats, verb: str) -> None:
@@ -118,7 +119,7 @@ class Passing:
             for v in now.vehicles
         )
         return not slower and not in_the_way(
-            now, (across, across), (line.station, end), duration, room
+            now, now.vehicles, (across, across), (line.station, end), duration, room
         )
 
     def _swerve(self, now: Situation, ahead: Stretch, lead: Ahead) -> None:
@@ -165,7 +166,11 @@ class Passing:
             other is None
             or line.station - now.car.tail - other.station - other.length / 2 > PASSED_BY
         )
-        late = now.time - self._began > TIME_LIMIT or line.station + 2 * change > self._back_by
+        late = (
+            self.called_off
+            or now.time - self._began > TIME_LIMIT
+            or line.station + 2 * change > self._back_by
+        )
         across = float(line.route.drift[line.index])
         beside = any(
             abs(v.left - across) < (v.width + now.car.width) / 2 + MARGIN

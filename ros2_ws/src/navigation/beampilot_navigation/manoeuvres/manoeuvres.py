@@ -28,7 +28,8 @@ Script = Generator[Order, None, T]
 ESCAPE = (3.0, 6.0)  # m of reversing: the least that is worth it, and the most
 ESCAPE_MARGIN = 0.5  # m
 SURVEYED = bypass.REACH + 12.0  # m ahead
-JOIN_LENGTH = 12.0  # m over which what a search leaves is steered out
+ON_THE_ROAD = 13.0  # m from our lane, within which traffic may run
+AT_KERB = 6.0  # m from a lane
 TRAFFIC_PATIENCE = 120.0  # s
 
 
@@ -53,12 +54,16 @@ class Manoeuvres:
                 yield from self._get_past(line, ground, backed_off)
             ):
                 return True
-            if backed_off or not (yield from self._escape(line, ground)):
+            if backed_off:
+                break
+            if (room := self._room_behind(ground)) < ESCAPE[0]:  # shunting may do, as out of a bay
+                return (yield from self._get_past(line, ground, True))
+            if not (yield from self._escape(line, room)):
                 break
         return frozen and backed_off  # a run-up may be all that it needed
 
-    def reach(self, point: msgs.Point) -> Script[bool]:
-        """Put the car's middle on a point, off the road if need be."""
+    def reach(self, point: msgs.Point, line: Line) -> Script[bool]:
+        """Put the car's middle on a point near the line's end, off the road if it lies there."""
         self._state, self.corridors, now = TripStatus.APPROACHING, [], self._latest()
         if (ground := (yield from self._survey(point, now.miss(point) + 15.0))) is None:
             return False
@@ -66,8 +71,17 @@ class Manoeuvres:
         if ground.room(np.array([complex(point.x, point.y)]))[0] < now.car.width / 2:
             self.trouble = "something stands on the goal"
             return False
-        found = yield from self._search(AtPoint(point, now.car), ground, True, "the exact point")
-        return found is not None and (yield from self._drive(found, "driving to the exact point"))
+        if not line.route.leaves_road:
+            self._keep_to_road(ground, line)
+        _, aside, heading = line.lane.locate(point.x, point.y, line.route.end)
+        found = None
+        # At the kerb the car faces the way of the traffic, if there is room to.
+        for facing in (heading, None) if abs(aside) < AT_KERB else (None,):
+            target = AtPoint(point, facing, now.car)
+            found = found or (yield from self._search(target, ground, True, "the exact point"))
+        return found is not None and (
+            yield from self._drive_when_clear(line, found, "driving to the exact point")
+        )
 
     def join(self, line: Line) -> Script[bool]:
         """Get onto the route from beside the road, or from facing the wrong way."""
@@ -120,7 +134,7 @@ class Manoeuvres:
                 moved[-1]
             )
             across = (line.route.drift + shift)[moved]
-            if not (yield from self._await_gap(line, across, float(moved[-1]), duration)):
+            if not (yield from self._await_gap(line, across, (line.station, moved[-1]), duration)):
                 return False
             line.take(shift)
             return True
@@ -138,17 +152,21 @@ class Manoeuvres:
         target = OnPath(line.lane, station, self._latest().car)
         if (found := (yield from self._search(target, ground, may_reverse, "the lane"))) is None:
             return False
+        if not (yield from self._drive_when_clear(line, found, "steering back to the lane")):
+            return False
+        line.station = max(line.station, station)
+        line.join(self._latest())
+        return True
+
+    def _drive_when_clear(self, line: Line, found: list[Leg], reason: str) -> Script[bool]:
         x, y = (np.concatenate([getattr(leg.path, axis) for leg in found]) for axis in "xy")
         stations, left, _, _ = line.lane.project(x, y, line.station - 30.0, line.station + SURVEYED)
-        duration = sum(leg.path.length / 1.5 + 2.5 for leg in found)
-        across = line.route.drift[line.index] + left
-        if (yield from self._await_gap(line, across, float(stations.max()), duration)) and (
-            yield from self._drive(found, "steering back to the lane")
-        ):
-            line.station = float(stations[-1])
-            line.join(self._latest(), JOIN_LENGTH)
-            return True
-        return False
+        if (on_road := np.flatnonzero(abs(left) < ON_THE_ROAD)).size:
+            duration = sum(leg.path.length / 1.5 + 2.5 for leg in found) * on_road[-1] / len(left)
+            across, used = line.route.drift[line.index] + left[on_road], stations[on_road]
+            if not (yield from self._await_gap(line, across, (used.min(), used.max()), duration)):
+                return False
+        return (yield from self._drive(found, reason))
 
     def _search(
         self, target: Target, ground: Ground, may_reverse: bool, what: str
@@ -162,44 +180,41 @@ class Manoeuvres:
         self.corridors += [(leg.path, True) for leg in found or ()]
         return found
 
-    def _await_gap(self, line: Line, across: Floats, end: float, duration: float) -> Script[bool]:
+    def _await_gap(
+        self, line: Line, across: Floats, span: tuple[float, float], duration: float
+    ) -> Script[bool]:
         """Wait, signalling, until no moving vehicle will need the part of the road that we do."""
-        began, own = self._latest().time, float(line.across[line.index])
-        widest = float(across[abs(across - own).argmax()])
-        # Those behind us in our own lane wait for us.
-        near = own + math.copysign(
-            min(abs(widest - own), self._latest().car.width + 1.0), widest - own
-        )
-        band, signal = (min(near, widest), max(near, widest)), int(np.sign(widest - own))
+        line.locate(now := self._latest())
+        began, own = now.time, float(line.across[line.index]) + line.off_path
+        right, left = float(across.min()), float(across.max())
+        signal = 1 if left - own > own - right else -1
+        band = (right, left)
         while (now := self._latest()).time - began < TRAFFIC_PATIENCE:
             line.locate(now)
-            if (vehicle := in_the_way(now, band, (line.station, end), duration)) is None:
+            # Those behind us in our own lane wait for us.
+            others = [
+                v for v in now.vehicles if abs(v.left - own) > now.car.width or v.alignment < 0
+            ]
+            if (vehicle := in_the_way(now, others, band, span, duration)) is None:
                 return True
             reason = f"waiting for vehicle {vehicle.id} to pass"
             yield Order(TripStatus.WAITING_FOR_TRAFFIC, reason, blinker=signal)
         self.trouble = "the traffic leaves no gap"
         return False
 
-    def _escape(self, line: Line, ground: Ground) -> Script[bool]:
-        """Reverse in a straight line, as far as there is room."""
-        now = self._latest()
-        if not now.settings.recover_by_reversing:
-            return False
-        runs = np.arange(1.0, ESCAPE[1] + 0.1, 0.5)
-        x, y = (
-            now.pose.x - runs * math.cos(now.pose.yaw),
-            now.pose.y - runs * math.sin(now.pose.yaw),
-        )
-        room = ground.clearance(x, y, np.full(len(runs), now.pose.yaw))
-        clear = np.minimum.accumulate(room >= min(ESCAPE_MARGIN, room[0] - 0.1)) & (room[0] > 0.1)
-        if not clear.any() or runs[clear][-1] < ESCAPE[0]:
-            self.trouble += ", and no room to reverse"
-            return False
-        start = Move(complex(now.pose.x, now.pose.y), now.pose.yaw, 0.0, 0.0, None)
-        done = yield from self._drive(
-            legs(start.then(0.0, -runs[clear][-1]), now.pose.z), "reversing"
-        )
-        line.join(self._latest(), JOIN_LENGTH)
+    def _room_behind(self, ground: Ground) -> float:
+        """Return how far the car may reverse in a straight line."""
+        now, runs = self._latest(), np.arange(1.0, ESCAPE[1] + 0.1, 0.5)
+        (x, y, _, yaw), allowed = now.pose, now.settings.recover_by_reversing
+        room = ground.clearance(x - runs * math.cos(yaw), y - runs * math.sin(yaw), 0 * runs + yaw)
+        clear = np.minimum.accumulate(room >= min(ESCAPE_MARGIN, room[0] - 0.1))
+        return float(runs[clear].max(initial=0.0)) if allowed and room[0] > 0.1 else 0.0
+
+    def _escape(self, line: Line, run: float) -> Script[bool]:
+        x, y, z, yaw = self._latest().pose
+        back = Move(complex(x, y), yaw, 0.0, 0.0, None).then(0.0, -run)
+        done = yield from self._drive(legs(back, z), "reversing")
+        line.join(self._latest())
         return done
 
     def _drive(self, found: list[Leg], reason: str) -> Script[bool]:

@@ -13,13 +13,17 @@ ON_PATH, ALIGNED = 0.5, 0.15  # m, rad
 
 
 class AtPoint:
-    """The car's middle on a point, facing any way."""
+    """The car's middle on a point, facing any way if `facing` is None."""
 
-    def __init__(self, point: msgs.Point, car: Car) -> None:
-        self._point, self._car = complex(point.x, point.y), car
+    def __init__(self, point: msgs.Point, facing: float | None, car: Car) -> None:
+        self._point, self._facing, self._car = complex(point.x, point.y), facing, car
 
     def remaining(self, move: Move) -> float:
         seen = (self._point - move.at) * cmath.rect(1.0, -move.yaw)
+        if self._facing is not None:  # how far the car is from the line on which it is to arrive
+            along = (self._point - move.at) * cmath.rect(1.0, -self._facing) - self._car.centre
+            askew = abs(math.remainder(move.yaw - self._facing, math.tau))
+            return max(abs(along), askew / self._car.max_curvature) + 0.5 * abs(along.imag)
         off_axis = min(abs(cmath.phase(seen)), math.pi - abs(cmath.phase(seen)) + 0.5)
         return abs(seen - self._car.centre) + 0.5 * off_axis / self._car.max_curvature
 
@@ -31,6 +35,9 @@ class AtPoint:
         curvature = math.copysign(max(abs(2 * seen.imag / spread), 1e-6), seen.imag * spread)
         hub = 1j / curvature
         run = cmath.phase((seen - hub) / (middle - hub)) / curvature
+        yaw = move.yaw + run * curvature
+        if self._facing is not None and abs(math.remainder(yaw - self._facing, math.tau)) > ALIGNED:
+            return None
         return (
             move.then(curvature, run) if -LAST_REVERSE < run < LAST_ARC and abs(run) > 0.3 else None
         )

@@ -18,6 +18,7 @@ from beampilot_navigation.routing.smoothing import smooth
 BEHIND, BEYOND = 70.0, 40.0  # m of path before the car and after the goal
 TOLERANCE, MAX_STRAY = 0.3, 2.0  # m from the lane's centre: by choice, and to get round a corner
 PULL_IN = 25.0  # m over which the path moves aside to meet the goal
+TURN_IN, MAX_TURN_IN = 3.5, 12.0  # m short of a goal for each m that it lies off the road; m
 SIGNAL_TURN, SIGNAL_CHANGE = 35.0, 20.0  # m of signalling beforehand
 TURN_LENGTH = 35.0  # m from where roads part, within which a turn is made
 
@@ -54,7 +55,7 @@ def build(roads: RoadMap, way: Way, request: msgs.RouteRequest, car: Car) -> msg
     end, aside = _arrival(path, request.goal, float(station_of(plan.goal)), car)
     leaves_road = abs(aside) > IN_LANE or abs(end + car.centre - station_of(plan.goal)) > IN_LANE
     if leaves_road:
-        end = float(station_of(plan.goal)) - car.centre
+        end = float(station_of(plan.goal)) - min(TURN_IN * abs(aside), MAX_TURN_IN) - car.centre
     else:
         path = path.shifted(aside * ease((stations - end + 2.0) / PULL_IN + 1))
 

@@ -1,12 +1,14 @@
 """The router node."""
 
+import dataclasses
+
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, Health, on
 from beampilot_core.errors import InputError
 from beampilot_navigation.car import Car
 from beampilot_navigation.roads import RoadMap
 from beampilot_navigation.routing.building import TooTightError, build
-from beampilot_navigation.routing.search import Search
+from beampilot_navigation.routing.search import NoRouteError, Search
 
 MAX_TRIES = 8  # ways that turn out to have a corner too tight for the car
 
@@ -47,10 +49,28 @@ class Router(Daemon):
     def _route(self, request: msgs.RouteRequest, car: Car) -> msgs.Route:
         if self._map is None:
             raise InputError(self._problem)
-        roads, search = self._map
+        try:
+            return self._build(*self._map, request, car)
+        except NoRouteError:
+            if request.follow or not (turning := self._map[1].turning_place(request.goal)):
+                raise
+            route = self._build(
+                *self._map, dataclasses.replace(request, goal=turning[0]), car, turning[1]
+            )
+            route.overshoots = True
+            return route
+
+    def _build(
+        self,
+        roads: RoadMap,
+        search: Search,
+        request: msgs.RouteRequest,
+        car: Car,
+        facing: float | None = None,
+    ) -> msgs.Route:
         banned: list[int] = []
         for _ in range(MAX_TRIES):
-            way = search.find(request, 1 / car.max_curvature, banned)
+            way = search.find(request, 1 / car.max_curvature, banned, facing)
             try:
                 return build(roads, way, request, car)
             except TooTightError as error:

@@ -29,9 +29,15 @@ SQUARE_TURN = 2.2  # rad that any car can turn at one corner, by using the width
 # Between routes of one length these prefer the straighter, and keep the search from trying all.
 TURN_COST, GREED = 0.05, 1.002
 ROUND_A_BLOCK = 150.0  # m, at the least, to come back the other way along a road
+TURNING_RUN = 2.0  # m of a run-up that a turning saves, since it needs no stop
+OVERSHOOT = 25.0  # m past a goal across the road, to turn round in
 MAX_ARCS_TRIED = 30_000
 TURNING_ROOM, TURNING_ROUND = 5.0, 1e4  # m to a lane the other way; m off the road that it costs
 GPS_TOLERANCE = 2.0  # m beyond a road's edge
+
+
+class NoRouteError(InputError):
+    pass
 
 
 class Place(NamedTuple):
@@ -51,6 +57,7 @@ class Way(NamedTuple):
 
 class _Trail(NamedTuple):
     arc: int
+    driven: float  # m, by the arc's end
     before: "_Trail | Place"
 
 
@@ -66,11 +73,18 @@ class Search:
         self._columns = roads.tail[self._order].astype(np.int32)
 
     def find(
-        self, request: msgs.RouteRequest, turning_radius: float, banned: Collection[int] = ()
+        self,
+        request: msgs.RouteRequest,
+        turning_radius: float,
+        banned: Collection[int],
+        facing: float | None = None,
     ) -> Way:
-        """Return the way, or raise an `InputError` that says why there is none."""
+        """Return the way, or raise an `InputError` that says why there is none.
+
+        `facing` is the heading to arrive with, if it is not that of the goal's own lane.
+        """
         roads, cost = self._roads, self._cost
-        goals = {place.arc: place for place in self._places(request.goal, None, "the goal")}
+        goals = {place.arc: place for place in self._places(request.goal, facing, "the goal")}
         starts = self._places(request.start, request.heading, "the car")
         # Turning round in the road is the last resort, as out of a dead end.
         turned = self._places(request.start, request.heading + math.pi, "the car")
@@ -87,12 +101,14 @@ class Search:
         order = itertools.count()
 
         def enter(arc: int, along: float, spent: float, trail: _Trail | Place) -> None:
-            if (goal := goals.get(arc)) and goal.along >= along - 1.0:
+            driven = (trail.driven if isinstance(trail, _Trail) else 0.0) - along
+            trail = _Trail(arc, driven + roads.length[arc], trail)
+            if (goal := goals.get(arc)) and driven + goal.along >= request.run_up - 1.0:
                 total = spent + goal.along - along + OFF_ROAD_COST * goal.miss
-                heapq.heappush(queue, (total, next(order), total, goal, _Trail(arc, trail)))
+                heapq.heappush(queue, (total, next(order), total, goal, trail))
             spent += cost[arc] * (1 - along / roads.length[arc])
             if (estimate := spent + GREED * to_goal[roads.head[arc]]) < math.inf:
-                heapq.heappush(queue, (estimate, next(order), spent, None, _Trail(arc, trail)))
+                heapq.heappush(queue, (estimate, next(order), spent, None, trail))
 
         for start in starts:
             enter(start.arc, start.along, OFF_ROAD_COST * start.miss, start)
@@ -103,10 +119,26 @@ class Search:
                 return _unwound(trail, goal)
             if trail.arc not in done:
                 done.add(trail.arc)
-                for arc, turn in self._turns(trail.arc, turning_radius):
+                turns = list(self._turns(trail.arc, turning_radius))
+                if (
+                    trail.driven < request.run_up - TURNING_RUN
+                ):  # too fast for any but the straightest
+                    turns = sorted(turns, key=lambda each: each[1])[:1]
+                for arc, turn in turns:
                     enter(arc, 0.0, spent + TURN_COST * turn, trail)
         limit = " along the GPS route" if request.follow else ""
-        raise InputError(f"no legal route{limit} that this car can turn through reaches the goal")
+        raise NoRouteError(f"no legal route{limit} that this car can turn through reaches the goal")
+
+    def turning_place(self, goal: msgs.Point) -> tuple[msgs.Point, float] | None:
+        """Return a place past a goal on the other side of its road, and the heading there."""
+        lane = min(self._places(goal, None, "the goal"), key=lambda place: place.miss)
+        heading = float(self._roads.heading[lane.arc]) + math.pi
+        past = msgs.Point(
+            goal.x + OVERSHOOT * math.cos(heading), goal.y + OVERSHOOT * math.sin(heading), goal.z
+        )
+        place = min(self._places(past, heading, "the goal"), key=lambda place: place.miss)
+        opposite = math.cos(self._roads.heading[place.arc] - heading) > 0
+        return (past, heading) if opposite and place.miss < 2 * TURNING_ROOM else None
 
     def _estimates(self, cost: Floats, goals: list[int]) -> Floats:
         """Return each node's distance from the start of any of the goals' arcs."""
@@ -161,13 +193,13 @@ class Search:
         """Yield each arc that the car can turn into from this one, and the angle of the turn."""
         roads = self._roads
         for choice in roads.after(arc):
-            turn = first = math.remainder(roads.heading[choice] - roads.heading[arc], math.tau)
+            turn = math.remainder(roads.heading[choice] - roads.heading[arc], math.tau)
             length, last = 0.0, choice
             # A U-turn is spread over several short arcs, and passes only if its radius does.
             while abs(turn) <= SQUARE_TURN + (1 - SQUARE_TURN / math.pi) * length / turning_radius:
                 length += roads.length[last]
                 if length > math.pi * turning_radius or len(onward := roads.after(last)) != 1:
-                    yield choice, abs(first)
+                    yield choice, abs(turn)
                     break
                 turn += math.remainder(roads.heading[onward[0]] - roads.heading[last], math.tau)
                 last = onward[0]
@@ -176,6 +208,6 @@ class Search:
 def _unwound(trail: _Trail | Place, goal: Place) -> Way:
     arcs = []
     while not isinstance(trail, Place):
-        arc, trail = trail
+        arc, _, trail = trail
         arcs.append(arc)
     return Way(arcs[::-1], trail, goal)
