@@ -61,28 +61,20 @@ def measure(
     folder: Path, out: Path, mailboxes: Path, length: float
 ) -> dict[str, tuple[float, float]]:
     """Return each process's highest PSS, and the share of a core that it used."""
-    arguments = {
-        "can": folder / "can.log",
-        "model": folder / "beampilot.axmodel",
-        "params_file": folder / "camera.yaml",
-        "mailboxes": mailboxes,
-        "out": out,
-    }
+    command = [
+        *("ros2", "launch", "beampilot", "k7.launch.py", f"mailboxes:={mailboxes}", f"out:={out}"),
+        *(f"can:={folder}/can.log", f"params_file:={folder}/camera.yaml"),
+        f"model:={folder}/beampilot.axmodel",
+    ]
+    added = {"PYTHONPATH": f"{folder}:{os.environ['PYTHONPATH']}", "PYTHONUNBUFFERED": "1"}
     stand_in = ["-m", "beampilot_benches.board.maix", folder / "film", "--folder", mailboxes]
     bridge, log = subprocess.Popen([sys.executable, *stand_in]), out / "launch.log"
     with log.open("w") as output:
         launch = subprocess.Popen(
-            [
-                "ros2",
-                "launch",
-                "beampilot",
-                "k7.launch.py",
-                *(f"{k}:={v}" for k, v in arguments.items()),
-            ],
+            command,
             stdout=output,
             stderr=subprocess.STDOUT,
-            env=os.environ
-            | {"PYTHONPATH": f"{folder}:{os.environ['PYTHONPATH']}", "PYTHONUNBUFFERED": "1"},
+            env=os.environ | added,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
     try:

@@ -6,7 +6,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from beampilot_core import msgs, topics
-from beampilot_core.bag import FILE_NAME, BagWriter, read_bag
+from beampilot_core.bag import BagWriter, read_bag
 
 
 def write_bag(folder, count):
@@ -32,9 +32,9 @@ def test_another_reader_understands_the_bag_from_its_own_definitions(tmp_path):
 
 def test_a_file_cut_at_any_byte_reads_up_to_its_last_whole_chunk(tmp_path):
     write_bag(tmp_path, 15)
-    whole, counts = (tmp_path / FILE_NAME).read_bytes(), []
+    whole, counts = (tmp_path / "bag_0.mcap").read_bytes(), []
     for length in range(0, len(whole), 7):
-        (tmp_path / FILE_NAME).write_bytes(whole[:length])
+        (tmp_path / "bag_0.mcap").write_bytes(whole[:length])
         speeds = [message.speed for _, _, message in read_bag(tmp_path)]
         assert speeds == list(range(len(speeds)))
         counts.append(len(speeds))
@@ -64,3 +64,13 @@ def test_sigkill_loses_half_a_second_at_most(tmp_path, scenario_file):
     times = [time for time, topic, _ in read_bag(tmp_path / "bag") if topic is topics.GROUND_TRUTH]
     assert times == pytest.approx([index / 20 for index in range(41)])
     assert (tmp_path / "bag/metadata.yaml").exists()
+
+
+def test_a_long_drive_goes_on_in_further_files_and_loses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("beampilot_core.bag.FLUSHES_PER_FILE", 4)
+    write_bag(tmp_path, 50)
+    assert len(list(tmp_path.glob("*.mcap"))) == 3
+    assert [state.speed for _, _, state in read_bag(tmp_path)] == list(range(50))
+    with AnyReader([tmp_path]) as reader:
+        assert [time for _, time, _ in reader.messages()] == [n * 10**8 for n in range(50)]
+        assert reader.message_count == 50

@@ -229,6 +229,15 @@ def test_the_set_speed_is_the_cars_own_where_it_has_a_cruise(words, active, show
     assert words[:4] == ["90", "km/h", shown, "set"]
 
 
+@pytest.mark.parametrize(("limit", "shown"), [(13.9, ["50", "limit"]), (36.1, ["100", "set"])])
+def test_a_trip_shows_its_progress_and_the_speed_that_binds(words, limit, shown):
+    trip = msgs.TripStatus(header(1, ""), 1, msgs.TripStatus.WAITING_FOR_SIGNAL)
+    trip.reason, trip.remaining, trip.speed_limit = "red light", 1234.0, limit
+    drawn(1, car(1), status(1), [(topics.TRIP, trip)])
+    assert words[2:4] == shown
+    assert {"Waiting for a signal, 1.2 km to go", "Red light"} <= set(words)
+
+
 def test_taps_turn_the_cards_which_close_by_time_or_for_danger(words):
     hud = Hud(HudSettings(width=640, height=480))
     hud.outlets[topics.HUD] = lambda _: None

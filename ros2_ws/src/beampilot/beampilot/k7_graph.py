@@ -28,7 +28,7 @@ CAMERAS: tuple[type[Daemon], ...] = (BoardCamera, UsbCamera, RecordedCamera)
 DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, RecordedCan, Board, Speaker)
 
 # What shares a process. No picture is handled in the one that reaches the car.
-_CONTROL = (PandaCan, RecordedCan, *ASSIST, Departures)
+_CONTROL: tuple[type[Daemon], ...] = (PandaCan, RecordedCan, *ASSIST, Departures)
 _VISION = (*CAMERAS, Model)
 _CABIN = (Hud, Board, Speaker, Recorder)
 

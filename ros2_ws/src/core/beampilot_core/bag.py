@@ -1,7 +1,10 @@
 """rosbag2 bags in MCAP, written so that a killed process leaves a bag that ROS can play."""
 
+import itertools
 import json
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,44 +17,79 @@ from beampilot_core import cdr, msgs
 from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.topics import TOPICS, M, Qos, Topic
 
-FILE_NAME = "bag_0.mcap"
+# mcap keeps an index of every flush in memory until its file ends, so a long drive takes several.
+FLUSHES_PER_FILE = 1200  # ten minutes
 _METADATA_VERSION = 8  # the newest that keeps QoS as text, which Humble reads too
+
+
+def _file_name(number: int) -> str:
+    return f"bag_{number}.mcap"
+
+
+@dataclass
+class _Extent:
+    first: int = 0  # ns
+    last: int = 0
+    count: int = 0
+
+    def add(self, time: int) -> None:
+        self.first, self.last, self.count = self.first if self.count else time, time, self.count + 1
+
+    def described(self) -> dict[str, object]:
+        return {
+            "starting_time": {"nanoseconds_since_epoch": self.first},
+            "duration": {"nanoseconds": self.last - self.first},
+            "message_count": self.count,
+        }
 
 
 class BagWriter:
     """Writes a new bag folder. Everything up to the last `flush` survives SIGKILL."""
 
     def __init__(self, folder: Path) -> None:
-        if (folder / FILE_NAME).exists():
+        if (folder / _file_name(0)).exists():
             set_aside(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
-        self._file = (folder / FILE_NAME).open("xb")
-        self._writer = Writer(self._file)
-        self._writer.start(profile="ros2")
-        self._channels: dict[Topic[Any], int] = {}
         self._descriptions: dict[Topic[Any], dict[str, str]] = {}
-        self._counts: dict[Topic[Any], int] = {}
-        self._first = self._last = 0
+        self._counts: Counter[Topic[Any]] = Counter()
+        self._whole = _Extent()
+        self._files: list[_Extent] = []
+        self._open_file()
         self.flush()
 
     def write(self, time: float, topic: Topic[M], message: M) -> None:
-        self._last = round(time * 1e9)
-        if not self._channels:
-            self._first = self._last
+        if self._flushes >= FLUSHES_PER_FILE:
+            self._close_file()
+            self._open_file()
         if topic not in self._channels:
             self._add_channel(topic)
-        self._writer.add_message(self._channels[topic], self._last, cdr.encode(message), self._last)
+        stamp = round(time * 1e9)
+        self._writer.add_message(self._channels[topic], stamp, cdr.encode(message), stamp)
         self._counts[topic] += 1
+        self._whole.add(stamp)
+        self._files[-1].add(stamp)
 
     def flush(self) -> None:
+        self._flushes += 1
         self._writer.flush()  # type: ignore[no-untyped-call]
         self._write_metadata()
 
     def close(self) -> None:
+        self._close_file()
+        self._write_metadata()
+
+    def _open_file(self) -> None:
+        self._file = (self._folder / _file_name(len(self._files))).open("xb")
+        self._files.append(_Extent())
+        self._writer = Writer(self._file)
+        self._writer.start(profile="ros2")
+        self._channels: dict[Topic[Any], int] = {}
+        self._flushes = 0
+
+    def _close_file(self) -> None:
         with self._file:
             self._writer.finish()  # type: ignore[no-untyped-call]
-        self._write_metadata()
 
     def _add_channel(self, topic: Topic[Any]) -> None:
         name, type_name = f"/{topic.name}", topic.type.__msgtype__
@@ -69,26 +107,21 @@ class BagWriter:
             "offered_qos_profiles": qos,
             "type_description_hash": type_hash,
         }
-        self._counts[topic] = 0
 
     def _write_metadata(self) -> None:
-        extent = {
-            "starting_time": {"nanoseconds_since_epoch": self._first},
-            "duration": {"nanoseconds": self._last - self._first},
-            "message_count": sum(self._counts.values()),
-        }
+        files = {_file_name(number): extent for number, extent in enumerate(self._files)}
         information = {
             "version": _METADATA_VERSION,
             "storage_identifier": "mcap",
-            **extent,
+            **self._whole.described(),
             "topics_with_message_count": [
                 {"topic_metadata": self._descriptions[topic], "message_count": count}
                 for topic, count in self._counts.items()
             ],
             "compression_format": "",
             "compression_mode": "",
-            "relative_file_paths": [FILE_NAME],
-            "files": [{"path": FILE_NAME, **extent}],
+            "relative_file_paths": list(files),
+            "files": [{"path": name, **extent.described()} for name, extent in files.items()],
             "custom_data": {},
             "ros_distro": "jazzy",
         }
@@ -99,9 +132,15 @@ class BagWriter:
 
 def read_bag(folder: Path) -> Iterator[tuple[float, Topic[Any], msgs.Message]]:
     """Yield the time, topic and message of each record, up to the last whole chunk."""
+    later = (folder / _file_name(number) for number in itertools.count(1))
+    for path in (folder / _file_name(0), *itertools.takewhile(Path.exists, later)):
+        yield from _read_file(path)
+
+
+def _read_file(path: Path) -> Iterator[tuple[float, Topic[Any], msgs.Message]]:
     by_name = {f"/{topic.name}": topic for topic in TOPICS}
     channels: dict[int, Topic[Any] | None] = {}
-    with (folder / FILE_NAME).open("rb") as file:
+    with path.open("rb") as file:
         try:
             for record in StreamReader(_WholeReads(file)).records:  # type: ignore[arg-type]
                 if isinstance(record, Channel):

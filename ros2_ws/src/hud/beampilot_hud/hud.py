@@ -13,7 +13,7 @@ from beampilot_core import frames, msgs, topics
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens, Mount
 from beampilot_core.daemon import Daemon, Health, every, on
-from beampilot_core.msgs import Alert, DriveStatus
+from beampilot_core.msgs import Alert, DriveStatus, TripStatus
 from beampilot_core.pictures import lens_of, mount_of, to_image
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds
@@ -34,6 +34,16 @@ START_UP = 2.0  # s for which a supervisor that has never spoken is taken to be 
 STEADY_GAP = 0.5  # m/s; a slower change of the gap is not worth a word
 BACKDROP_FOV = math.radians(60)
 
+TRIP_STATES = {
+    TripStatus.PLANNING: "planning",
+    TripStatus.DRIVING: "driving",
+    TripStatus.WAITING_FOR_SIGNAL: "waiting for a signal",
+    TripStatus.WAITING_FOR_TRAFFIC: "waiting for traffic",
+    TripStatus.RECOVERING: "recovering",
+    TripStatus.APPROACHING: "approaching",
+    TripStatus.STOPPING: "stopping",
+    TripStatus.PAUSED: "paused",
+}
 SHADOW, SHADOW_NOTE = "shadow_mode", "shadow mode: you steer"
 FAILSAFE = Alert("failsafe", Alert.CRITICAL, "no commands: the car is stopping", "Take over.")
 NO_STATUS = Alert("supervisor_stale", Alert.CRITICAL, "the supervisor is silent", "Take over.")
@@ -56,6 +66,7 @@ class Hud(Daemon):
     reads = (
         *(topics.PREVIEW, topics.CAMERA_INFO, topics.CAMERA_MOUNT, topics.MODEL, topics.PLAN),
         *(topics.LEADS, topics.BLIND_SPOTS, topics.CAR_STATE, topics.STATUS, topics.CRUISE),
+        topics.TRIP,
     )
     writes = (topics.HUD,)
     essential = False
@@ -177,18 +188,29 @@ class Hud(Daemon):
         set_speed = status.set_speed if status else None
         if cruise := self.fresh(topics.CRUISE, now, MAX_AGE):  # the car's own holds the speed
             set_speed = cruise.set_speed if cruise.active else None
-        shadow = [SHADOW_NOTE] if _has(status, SHADOW) else []
+        notes, caption = [SHADOW_NOTE] if _has(status, SHADOW) else [], "set"
+        if (trip := self.fresh(topics.TRIP, now, MAX_AGE)) and trip.state != trip.OFF:
+            notes += [_progress(trip), *[trip.reason] * bool(trip.reason)]
+            if set_speed is None or trip.speed_limit < set_speed:
+                set_speed, caption = trip.speed_limit or None, "limit"
         return Readings(
             units=self.settings.units,
             speed=car.speed if car else None,
             set_speed=set_speed,
+            set_caption=caption,
             state=state,
             state_colour=colour,
-            notes=(*shadow, *(gate.text for gate in gates), *self._missing),
+            notes=(*notes, *(gate.text for gate in gates), *self._missing),
             blinker=car.blinker.side if car else msgs.Blinker.NONE,
             blind_spots=self.fresh(topics.BLIND_SPOTS, now, MAX_AGE),
             alert=alert,
         )
+
+
+def _progress(trip: TripStatus) -> str:
+    left = trip.remaining
+    distance = f"{left / 1000:.1f} km" if left >= 1000 else f"{left:.0f} m"
+    return f"{TRIP_STATES[trip.state]}, {distance} to go"
 
 
 def _has(status: DriveStatus | None, name: str) -> bool:

@@ -22,6 +22,7 @@ class Readings:
     units: str = "km/h"
     speed: float | None = None  # m/s
     set_speed: float | None = None  # m/s
+    set_caption: str = "set"
     state: str = ""
     state_colour: Colour = palette.MUTED
     notes: tuple[str, ...] = ()  # under the state: the closed gate, and inputs that are missing
@@ -68,7 +69,7 @@ def _draw_speeds(canvas: Canvas, readings: Readings) -> None:
     canvas.panel((MARGIN + 82, MARGIN + 12, 1, 36), palette.MUTED, 0.35, radius=0.5)
     columns = (
         (42, readings.speed, 34, palette.WHITE, readings.units),
-        (114, readings.set_speed, 22, readings.state_colour, "set"),
+        (114, readings.set_speed, 22, readings.state_colour, readings.set_caption),
     )
     for x, speed, size, colour, caption in columns:
         canvas.text(speed_text(speed, readings.units), MARGIN + x, MARGIN + 24, size, colour, 0.5)
