@@ -163,3 +163,18 @@ def test_without_rays_it_stops_and_says_so(make_trip):
     drive.intercept(topics.RAY_HITS, lambda hits: None)
     assert drive.run()["parked"]
     assert "casts no rays" in drive.trip.reason
+
+
+@pytest.mark.parametrize(
+    "shape", [{"height": 0.35}, {"above": 0.9, "height": 0.2}], ids=["step", "boom"]
+)
+def test_something_low_or_overhanging_is_stopped_for(make_trip, shape):
+    drive = make_trip(
+        {"distance": 200},
+        road=TWO_WAY,
+        ego={"speed": 12},
+        obstacles=[{"gap": 80, "width": 12, **shape}],
+        duration=11,
+    )
+    summary = drive.run()
+    assert (summary["collisions"], summary["final_speed"]) == (0, 0)

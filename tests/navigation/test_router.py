@@ -138,7 +138,7 @@ def test_a_poor_road_is_avoided(road_graph):
 def test_a_goal_beside_the_road_is_left_to_the_navigator(road_graph):
     found = route(road_graph(*grid()), (20, -LANE), 0.0, (60, -30))
     assert found.leaves_road
-    assert driven(found)[0][-1] == pytest.approx(60, abs=3)
+    assert 40 < driven(found)[0][-1] < 60  # with room to turn in
 
 
 @pytest.mark.parametrize(

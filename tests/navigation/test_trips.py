@@ -1,5 +1,6 @@
 """How trips start, pause and end, in the simulator."""
 
+import collections
 import json
 import math
 
@@ -233,3 +234,18 @@ def test_a_trip_ends_at_rest_when_other_vehicles_are_no_longer_reported(make_tri
     drive.intercept(topics.NEARBY, lambda nearby: nearby if drive.now < 2 else None)
     assert drive.run()["final_speed"] == 0
     assert (drive.trip.outcome, drive.now < 9) == (Trip.FAILED, True)
+
+
+def test_the_next_trip_runs_though_the_supervisors_word_comes_late(make_trip):
+    with make_trip({"distance": 1, "keep_going": True}) as drive:
+        in_transit = collections.deque()
+        drive.intercept(
+            topics.STATUS,
+            lambda m: (
+                in_transit.append(m) or (in_transit.popleft() if len(in_transit) > 3 else None)
+            ),
+        )
+        run_until(drive, lambda: drive.trip.outcome and drive.trip.state == Trip.OFF)
+        start(drive, (15, 0))
+        run_until(drive, lambda: drive.trip.trip == 2 and drive.trip.state == Trip.OFF)
+        assert drive.trip.outcome == Trip.ARRIVED

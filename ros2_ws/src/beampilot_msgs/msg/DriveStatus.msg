@@ -12,3 +12,4 @@ Alert[] gates                # everything that would refuse engagement now
 bool resuming                # OFF only because the game was paused; the backend keeps its inputs
 bool parking                 # the driver has cancelled a trip, which the navigator is to end
 string cause                 # what ended the last drive
+uint32 trip                  # the Guidance.trip that all this is about

@@ -682,6 +682,7 @@ class DriveStatus(Message):
         "bool resuming",
         "bool parking",
         "string cause",
+        "uint32 trip",
     )
     OFF: ClassVar[int] = 0
     ENGAGED: ClassVar[int] = 1
@@ -694,6 +695,7 @@ class DriveStatus(Message):
     resuming: bool = False
     parking: bool = False
     cause: str = ""
+    trip: int = 0
 
 
 @dataclass(slots=True, eq=False)

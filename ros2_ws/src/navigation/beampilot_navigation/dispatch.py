@@ -11,6 +11,7 @@ from beampilot_navigation.trip import Services, Stop, Trip, TripError
 
 ENGAGE_TIME = 2.0  # s that the supervisor gets to hand over the controls
 BLIND = "the car's position, or that of other vehicles, is no longer known"
+NO_SUPERVISOR = "the supervisor is silent"
 ROLLING = 1.0  # m/s; a faster car is left with its driver until there is a route
 
 
@@ -25,7 +26,7 @@ class Dispatch:
         self.in_control = False
         self._script: Script[None] | None = None
         self._asked = math.inf  # when the controls were asked for, until they are ours
-        self._paused = self._cancel_seen = False
+        self._paused = False
         self._news: str | None = None
 
     def start(self, services: Services, stops: list[msgs.Point], follow: list[msgs.Point]) -> None:
@@ -35,7 +36,8 @@ class Dispatch:
             old.cruise if old and old.cruise and self.order.path is old.cruise.line.path else None
         )
         self.outcome, self._paused = TripStatus.NONE, False
-        self.control += self.in_control  # so that the supervisor forgets the last trip's cancel
+        if self.in_control:  # asking afresh has the supervisor forget the last trip's cancel
+            self.control, self._asked = self.control + 1, self._latest().time
         self._script = self._run(self.trip)
 
     def refuse(self, reason: str) -> None:
@@ -117,19 +119,21 @@ class Dispatch:
 
     def _heed(self, status: DriveStatus, time: float) -> None:
         """Follow what the supervisor has decided."""
-        cancelled, self._cancel_seen = status.parking and not self._cancel_seen, status.parking
         if not self.in_control:
             return
-        if status.state == DriveStatus.ENGAGED:
+        heard = status.trip == self.control  # and not some time ago
+        if heard and status.state == DriveStatus.ENGAGED:
             self._asked = math.inf
-            if cancelled:
+            if status.parking:
                 self.cancel()
         elif self._asked < math.inf:
             if time - self._asked > ENGAGE_TIME:
                 gates = "; ".join(gate.text for gate in status.gates[:1])
                 self._close(
-                    TripStatus.FAILED, f"cannot take the controls: {gates or 'no supervisor'}"
+                    TripStatus.FAILED, f"cannot take the controls: {gates or NO_SUPERVISOR}"
                 )
+        elif not heard:
+            self._close(TripStatus.FAILED, NO_SUPERVISOR)
         elif status.state == DriveStatus.OFF:
             self._close(self.outcome or TripStatus.TAKEN_OVER, status.cause)
         elif self.outcome == TripStatus.NONE:

@@ -7,14 +7,15 @@ import numpy as np
 
 from beampilot_core.arrays import Floats
 from beampilot_navigation.car import Boxes, free_run
-from beampilot_navigation.rays import Rays
+from beampilot_navigation.rays import LOW, Rays
 from beampilot_navigation.situation import Situation
 from beampilot_navigation.stretch import Stretch
 
 PERIOD = 0.2  # s
 SEGMENT, SEGMENT_TURN = 10.0, 0.3  # m and rad, at most, that one straight ray stands for
-MEMORY = 2.0  # s; a thin post is met only by the scans that happen to line up with it
-MARGIN, GOLDEN = 0.05, 0.618
+MEMORY = 6.0  # s; a thin post or bar is met only by the scans that happen to line up with it
+MARGIN = 0.05  # m
+GOLDEN, ROOT_TWO = 0.618, 0.414  # whose multiples spread evenly, and apart from each other
 
 
 class Lookout:
@@ -31,7 +32,7 @@ class Lookout:
         """
         if self._scan is None and not 0 <= now.time - self._began < PERIOD:
             self._began, self._scans = now.time, self._scans + 1
-            self._scan = self._rays.walls(*self._lines(now, ahead))
+            self._scan = self._rays.walls(*self._lines(now, ahead), self._heights(now))
         try:
             if self._scan:
                 next(self._scan)
@@ -44,10 +45,20 @@ class Lookout:
             return now.braking_distance(now.limits.decel) * 2
         if not self._seen:
             return math.inf
-        x, y = np.concatenate([points for _, points in self._seen]).T[:, :, None]
+        x, y = self.seen.T[:, :, None]
         return float(
             free_run(ahead.boxes, ahead.distances, Boxes(x, y, 0 * x, 0.0, 0.0), MARGIN).min()
         )
+
+    @property
+    def seen(self) -> Floats:
+        return np.concatenate([np.zeros((0, 2)), *(points for _, points in self._seen)])
+
+    def _heights(self, now: Situation) -> list[float]:
+        """Return two heights up to the car's roof, which differ from scan to scan."""
+        shares = (self._scans * ROOT_TWO % 1 + np.arange(2.0)) / 2
+        heights: list[float] = (LOW[1] + shares * (now.car.height - LOW[1])).tolist()
+        return heights
 
     def _lines(self, now: Situation, ahead: Stretch) -> tuple[Floats, Floats]:
         """Return lines along the tracks of the leading bumper's corners, and two between them."""

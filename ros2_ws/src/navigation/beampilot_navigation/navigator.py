@@ -1,7 +1,8 @@
 """The navigator node."""
 
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 
 from beampilot_core import frames, msgs, topics
 from beampilot_core.daemon import Daemon, Health, every, on, serves
@@ -23,6 +24,7 @@ from beampilot_navigation.vehicles import Tracker
 
 MAX_STOPS = 100
 MAX_POSE_AGE, MAX_SIGNAL_AGE = 0.3, 1.5  # s
+MAX_STATUS_AGE = 10.0  # s, by when the controller has stopped the car by itself
 FIRM_DECEL = 4.5  # m/s^2, for a goal or a turning that a new route puts just ahead
 MARKER_STEPS = 10
 NOTICE_TIME = 6.0  # s for which the reason of a refusal or a failure stays on show
@@ -54,6 +56,8 @@ class Navigator(Daemon):
         self._tracker, self._dispatch, self._notifier = Tracker(), Dispatch(), Notifier(self)
         self._rays = Rays(lambda request: self.publish(topics.RAY_REQUEST, request))
         self._situation: Situation | None = None
+        self._poses: deque[msgs.Odometry] = deque(maxlen=4)
+        self._scans: deque[msgs.NearbyVehicles] = deque(maxlen=4)
         self._stamp = -math.inf  # of the last situation
         self._clock = 0.0  # s of driving, which leave out the pauses of a game
         self._requests = self._steps = self._blinker = 0
@@ -72,11 +76,14 @@ class Navigator(Daemon):
 
     @on(topics.POSE)
     def take_pose(self, now: float, pose: msgs.Odometry) -> None:
-        self._step(now)
+        self._poses.append(pose)
+        self._pair(now, pose, self._scans)
 
     @on(topics.NEARBY)
     def take_vehicles(self, now: float, nearby: msgs.NearbyVehicles) -> None:
-        self._step(now)
+        self._scans.append(nearby)
+        for pose in self._poses:
+            self._pair(now, pose, [nearby])
 
     @on(topics.GOAL)
     def take_goal(self, now: float, goal: msgs.PoseStamped) -> None:
@@ -156,18 +163,28 @@ class Navigator(Daemon):
             return "a trip needs a car that is steered by angle, and whose pedals we work"
         return ""
 
-    def _step(self, now: float) -> None:
+    def _pair(self, now: float, pose: msgs.Odometry, scans: Iterable[msgs.NearbyVehicles]) -> None:
         """Decide once for each pose, as soon as the vehicles of the same moment are there too."""
-        pose, nearby = self.latest(topics.POSE), self.latest(topics.NEARBY)
-        info, car = self.latest(topics.VEHICLE_INFO), self.latest(topics.CAR_STATE)
-        if not (pose and nearby and info and car):
-            return
         time = seconds(pose.header.stamp)
-        if abs(time - seconds(nearby.header.stamp)) > 1e-3 or time == self._stamp:
+        for nearby in scans:
+            if (
+                abs(time - seconds(nearby.header.stamp)) < 1e-3
+                and not 0 <= self._stamp - time < 1.0
+            ):
+                self._step(now, time, pose, nearby)
+
+    def _step(
+        self, now: float, time: float, pose: msgs.Odometry, nearby: msgs.NearbyVehicles
+    ) -> None:
+        info, car = self.latest(topics.VEHICLE_INFO), self.latest(topics.CAR_STATE)
+        if not (info and car):
             return
         self._clock += clamp(time - self._stamp, 0.0, MAX_POSE_AGE)
         self._stamp = time
-        status, dispatch = self.latest(topics.STATUS) or msgs.DriveStatus(), self._dispatch
+        status, dispatch = (
+            self.fresh(topics.STATUS, now, MAX_STATUS_AGE) or msgs.DriveStatus(),
+            self._dispatch,
+        )
         base, (_, pitch, yaw) = pose.pose.pose.position, frames.angles(pose.pose.pose.orientation)
         axle = base.x - info.rear_axle * math.cos(yaw), base.y - info.rear_axle * math.sin(yaw)
         signals, plan = self.fresh(topics.SIGNALS, now, MAX_SIGNAL_AGE), self.latest(topics.PLAN)

@@ -1,7 +1,7 @@
 """Ask the backend to cast rays, and collect the answers."""
 
 import itertools
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from beampilot_core.backend import MAX_RAYS
 
 RETRY_STEPS, PATIENCE_STEPS = 6, 60  # of the navigator, without an answer
 # m above the road. What both meet at the same distance is upright, and not a rise in the road.
-HEIGHTS, UPRIGHT = (0.35, 0.5), 0.3
+LOW, UPRIGHT = (0.22, 0.32), 0.25
 
 
 class Rays:
@@ -46,14 +46,20 @@ class Rays:
             distances[part] = self._hits.distances
         return np.where(distances < ranges - 1e-3, distances, np.inf)
 
-    def walls(self, starts: Floats, ends: Floats) -> Generator[None, None, Floats | None]:
-        """Return the points (n, 2) at which something upright stands on lines along the ground."""
-        lifts = np.array([(0.0, 0.0, height) for height in HEIGHTS])[:, None]
+    def walls(
+        self, starts: Floats, ends: Floats, high: Sequence[float] = ()
+    ) -> Generator[None, None, Floats | None]:
+        """Return the points (n, 2) at which something stands on lines along the ground.
+
+        Rays at the `high` heights also find what hangs over them.
+        """
+        lifts = np.array([(0.0, 0.0, height) for height in (*LOW, *high)])[:, None]
         hits = yield from self.cast((starts + lifts).reshape(-1, 3), (ends + lifts).reshape(-1, 3))
         if hits is None:
             return None
-        low, high = hits.reshape(2, -1)
-        met = np.isfinite(low) & (high <= low + UPRIGHT)
+        lowest, *above = hits.reshape(len(lifts), -1)
+        nearest = np.min(above, axis=0)
+        met = (nearest > 0.01) & (nearest < np.minimum(lowest + UPRIGHT, 1e9))  # 0 is underground
         runs = (ends - starts)[met]
-        points: Floats = starts[met] + runs * (low[met] / np.linalg.norm(runs, axis=1))[:, None]
+        points: Floats = starts[met] + runs * (nearest[met] / np.linalg.norm(runs, axis=1))[:, None]
         return points[:, :2]

@@ -76,7 +76,7 @@ class Stretch:
     @functools.cached_property
     def times(self) -> Floats:
         steps = np.diff(self.distances.clip(0.0)) * 2 / (self.speeds[1:] + self.speeds[:-1])
-        moving_off = 0.6 * (self._now.speed < 0.5)
+        moving_off = 0.45 * (self._now.speed < 0.5)
         return np.concatenate([[0.0], steps.cumsum() + moving_off])
 
     def time_at(self, station: float) -> float:

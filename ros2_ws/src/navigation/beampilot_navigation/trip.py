@@ -99,12 +99,15 @@ class Trip:
         began, asked, answers = self._latest().time, -math.inf, []
         while True:
             now = self._latest()
+            no_signals = now.signals is None and now.settings.obey_signals
             if now.time - began > ROUTE_PATIENCE:
-                raise TripError(f"the router has not answered for {ROUTE_PATIENCE:.0f} s")
+                missing = "signals have" if no_signals else "route has"
+                raise TripError(f"no {missing} come in {ROUTE_PATIENCE:.0f} s")
             if now.time - asked > ROUTE_RETRY:
                 asked = now.time
                 answers.append(self._services.ask_route(stop.point, self._follow))
-            if route := next(filter(None, (answer() for answer in answers)), None):
+            route = next(filter(None, (answer() for answer in answers)), None)
+            if route and (route.problem or not no_signals):
                 break
             # A car that is still on its last route goes on along it meanwhile.
             order = self.cruise.step(now) if self.cruise else Order(0, "")
@@ -151,7 +154,7 @@ class Trip:
                 cause = hold.reason if hold else "the car does not move"
                 tries = f"{attempts - 1} attempt{'s' * (attempts > 2)}"
                 raise TripError(f"stuck after {tries}: {cause}; {manoeuvres.trouble}".rstrip("; "))
-            yield from manoeuvres.recover(line, frozen=hold is None)
+            yield from manoeuvres.recover(line, cruise.lookout.seen, frozen=hold is None)
             cruise.stuck.reset()
 
     def _join(self, cruise: Cruise) -> Script[None]:

@@ -15,7 +15,7 @@ from beampilot_planning.torque import K7
 CORNERING_SHARE, CAP_SHARE = 0.75, 0.85
 # Shares of the braking limit: for what was seen coming, and for what may be worse than it looks.
 EASY_SHARE, FIRM_SHARE = 0.4, 0.75
-KNOWN_CORNERING, KNOWN_SHARE = 0.86, 0.85  # the same two, where a map leaves no doubt
+KNOWN_CORNERING, KNOWN_SHARE = 0.86, 0.88  # the same two, where a map leaves no doubt
 LATE_SHARE = 0.6  # of emergency braking, for a bend seen too late. The tyres must still steer.
 BRAKE_TIME = 0.6  # s that it takes to begin braking
 SURE = 4.0  # m; where the line is less sure than this, it does not justify more than comfort allows

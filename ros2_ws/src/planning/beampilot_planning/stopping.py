@@ -5,7 +5,7 @@ import math
 from beampilot_core import msgs
 from beampilot_planning.bends import KNOWN_SHARE
 
-TAPER = 0.3  # s; the braking eases off toward the end, as a driver's does
+TAPER = 0.2  # s; the braking eases off toward the end, as a driver's does
 CONVERGENCE = 1.3  # 1/s, onto the braking curve
 MAX_JERK = 10.0  # m/s^3
 HARD_SHARE = 0.7  # of emergency braking, for a stop that was asked for late

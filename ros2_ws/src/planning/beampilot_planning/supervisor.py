@@ -144,7 +144,7 @@ class Supervisor(Daemon):
 
     @serves(topics.CANCEL)
     def cancel(self, now: float, request: msgs.TriggerRequest) -> msgs.TriggerResponse:
-        driving = self._state == DriveStatus.ENGAGED or self._resuming
+        driving = self._state == DriveStatus.ENGAGED or now < self._engage_by
         if self._trip and driving and not self._parking:
             self._parking = True
             return msgs.TriggerResponse(True, "parking; cancel again to take over at once")
@@ -242,6 +242,7 @@ class Supervisor(Daemon):
                 self._resuming,
                 self._parking,
                 self._why,
+                self._trip,
             ),
         )
 

@@ -16,6 +16,7 @@ PIECE = 30  # m of route that is looked at in one go
 # m from a lane's centre that its vehicles may reach: along our car, and across it.
 REACH_ALONG, REACH_ACROSS = 1.1, 1.3
 U_TURN = -0.7  # the cosine of a turn
+OURS_BEHIND = 70.0  # m
 LONGEST = 150  # m of one junction
 APPROACH = 100.0  # m from which a vehicle may be on its way to a crossing
 
@@ -52,8 +53,9 @@ class Crossings:
 
     def __init__(self, roads: RoadMap, route: msgs.Route, path: Path, car: Car) -> None:
         self.roads, self._path, self._car = roads, path, car
-        edges = list(zip(route.from_node.tolist(), route.to_node.tolist(), strict=True))
-        self._ours, self._backward = set(edges), {(to, start) for start, to in edges}
+        self._edges = list(zip(route.from_node.tolist(), route.to_node.tolist(), strict=True))
+        self._edge_stations = route.edge_stations
+        self._ours: set[Key] = set()
         self.busy = np.zeros(len(path.x), bool)
         self.by_arc: dict[int, list[Crossing]] = {}
         self.local: Indices = np.zeros(0, np.intp)  # the arcs that such vehicles may be on
@@ -66,6 +68,10 @@ class Crossings:
         first = max(self._looked, int(station) - 5, 0)
         if first > station + distance or first >= len(self.busy):
             return
+        # Only the edges hereabouts are ours: a route may cross itself, on its way round a block.
+        low, high = self._edge_stations.searchsorted([station - OURS_BEHIND, first + 2 * PIECE])
+        self._ours = set(self._edges[max(low - 1, 0) : high])
+        self._downstream.cache_clear()
         self.meetings.cache_clear()
         self._looked, piece = first + PIECE, self._path[first : first + PIECE]
         self.by_arc = {
@@ -79,7 +85,7 @@ class Crossings:
         )
         near = self.roads.around(piece.x[middle], piece.y[middle], PIECE / 2 + self._car.nose + 2.0)
         keys = map(self.roads.key, near)
-        foreign = near[[key not in self._ours and key not in self._backward for key in keys]]
+        foreign = near[[key not in self._ours and key[::-1] not in self._ours for key in keys]]
         if len(foreign):
             self._overlap(foreign, piece, first)
 

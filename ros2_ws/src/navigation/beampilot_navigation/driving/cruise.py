@@ -41,7 +41,7 @@ STATES = {
 
 class Cruise:
     def __init__(self, roads: RoadMap, route: msgs.Route, car: Car, lookout: Lookout) -> None:
-        self.route, self.line, self._lookout = route, Line(route), lookout
+        self.route, self.line, self.lookout = route, Line(route), lookout
         self._signals = Signals(route, self.line.lane)
         self._crossings = Crossings(roads, route, self.line.lane, car)
         self._give_way, self._threats = GiveWay(self._crossings), Threats()
@@ -103,7 +103,7 @@ class Cruise:
         yield from self._signals.holds(now, ahead)
         yield from merging.holds(now, line, ahead)
         yield from self._passing.update(now, ahead, in_path[0] if in_path else None)
-        if (run := self._lookout.free_run(now, ahead)) < math.inf:
+        if (run := self.lookout.free_run(now, ahead)) < math.inf:
             yield self._short_of(
                 ahead, run, STEERING_GAP, Cause.OBSTACLE, "an obstacle blocks the way"
             )

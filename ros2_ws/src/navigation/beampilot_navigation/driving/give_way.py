@@ -21,7 +21,7 @@ from beampilot_navigation.vehicles import Vehicle
 LOOK_AHEAD = 45.0  # m, on top of the distance that it takes to stop gently
 ASKEW, ASTRAY = 0.7, 0.8  # rad off an arc's direction, and m outside its lanes, that still is on it
 THEIR_ACCEL, THEIR_DECEL = 2.0, 4.8  # m/s^2 that others may speed up at, and can stop at
-AHEAD_OF_THEM, BEHIND_THEM, SECOND_THOUGHTS = 0.7, 0.3, 0.4  # s to spare
+AHEAD_OF_THEM, BEHIND_THEM, SECOND_THOUGHTS = 0.5, 0.3, 0.4  # s to spare
 FIRM_DECEL, OVERSHOOT = 5.0, 1.2  # m/s^2 and m, with which the car still stops for a crossing
 U_TURN_SPEED, U_TURN_REACH = 6.0, 12.0  # m/s, m; until then, nobody is expected to turn round
 MERGED, MERGING = 16.0, 2.0  # m from where its lane first touches ours, and before it is ours

@@ -41,14 +41,18 @@ class Manoeuvres:
         self._state, self.trouble = TripStatus.RECOVERING, ""
         self.corridors: list[tuple[Path, bool]] = []
 
-    def recover(self, line: Line, frozen: bool) -> Script[bool]:
-        """Get past whatever blocks the line. A `frozen` car will not move, for no seen reason."""
+    def recover(self, line: Line, seen: Floats, frozen: bool) -> Script[bool]:
+        """Get past whatever blocks the line, such as the points `seen` on the way here.
+
+        A `frozen` car will not move, for no known reason.
+        """
         self._state, self.corridors = TripStatus.RECOVERING, []
         for backed_off in (False, True):
             if (
                 ground := (yield from self._survey(self._latest().pose.ahead(1.0), SURVEYED))
             ) is None:
                 return False
+            ground.block(seen)
             self._keep_to_road(ground, line)
             if not (frozen and not backed_off) and (
                 yield from self._get_past(line, ground, backed_off)

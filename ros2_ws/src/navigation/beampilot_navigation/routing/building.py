@@ -16,7 +16,7 @@ from beampilot_navigation.routing.search import IN_LANE, Way
 from beampilot_navigation.routing.smoothing import smooth
 
 BEHIND, BEYOND = 70.0, 40.0  # m of path before the car and after the goal
-TOLERANCE, MAX_STRAY = 0.3, 2.0  # m from the lane's centre: by choice, and to get round a corner
+ASIDE, MAX_STRAY = 0.5, 2.0  # m from the lane's centre: to signal, and to get round a corner
 PULL_IN = 25.0  # m over which the path moves aside to meet the goal
 TURN_IN, MAX_TURN_IN = 3.5, 12.0  # m short of a goal for each m that it lies off the road; m
 SIGNAL_TURN, SIGNAL_CHANGE = 35.0, 20.0  # m of signalling beforehand
@@ -39,7 +39,7 @@ def build(roads: RoadMap, way: Way, request: msgs.RouteRequest, car: Car) -> msg
 
     # `middle` is the station along the road's middle, for each point of the path.
     middle, points, trust = _lane_line(roads, arcs, plan, car)
-    line, strayed = smooth(points, trust, np.full(len(trust), TOLERANCE), car.max_curvature)
+    line, strayed = smooth(points, trust, car.max_curvature)
     driven = (middle > plan.start + car.length) & (middle < plan.goal)
     if (tight := np.flatnonzero(driven & (strayed > MAX_STRAY))).size:
         raise TooTightError(int(arcs[_which(plan, middle[tight[len(tight) // 2]][None])[0]]))
@@ -57,7 +57,8 @@ def build(roads: RoadMap, way: Way, request: msgs.RouteRequest, car: Car) -> msg
     if leaves_road:
         end = float(station_of(plan.goal)) - min(TURN_IN * abs(aside), MAX_TURN_IN) - car.centre
     else:
-        path = path.shifted(aside * ease((stations - end + 2.0) / PULL_IN + 1))
+        pull_in = aside * ease((stations - end + 2.0) / PULL_IN + 1)
+        path = path.shifted(pull_in)
 
     which = _which(plan, middle)
     here, lanes = arcs[which], plan.lanes_at(middle, which).round()
@@ -79,6 +80,11 @@ def build(roads: RoadMap, way: Way, request: msgs.RouteRequest, car: Car) -> msg
             route.blinker[max(int(begin - SIGNAL_CHANGE), 0) : int(finish) + 1] = np.sign(
                 change.left
             )
+    if not leaves_road and abs(aside) > ASIDE:
+        route.drift += pull_in
+        route.blinker[path.index(end - PULL_IN - SIGNAL_CHANGE) : path.index(end) + 2] = np.sign(
+            aside
+        )
     _mark_junctions(route, roads, arcs, path, plan.corners)
     return route
 
@@ -118,7 +124,8 @@ def _lane_line(
     # Lanes overlap inside a corner and stop short outside it, so corners are left to the smoother.
     nodes, turns = plan.stations[1:-1], plan.turns
     inside = np.interp(nodes, middle, left) * np.sign(turns)
-    wide = np.maximum(inside + 1.2 / car.max_curvature, roads.end_radius[arcs[:-1]] + 3.0)
+    tightest = inside + 1.15 / car.max_curvature  # toward the kerb, to cut its corner the least
+    wide = np.where(inside > 0, tightest, np.maximum(tightest, roads.end_radius[arcs[:-1]] + 3.0))
     # A bend that is drawn with many short arcs has its own shape; one sharp node has none.
     coarse = np.minimum(roads.length[arcs[:-1]], roads.length[arcs[1:]]) > wide
     cut = np.where(

@@ -9,16 +9,17 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from beampilot_core.arrays import Floats
+from beampilot_navigation.car import LOCK_SHARE
 from beampilot_navigation.path import Path
 
 LONGEST, SHORTEST = 9.0, 1.3  # m of reach
-TIGHTEN, LOOSEN, ROUNDS = 0.7, 1.2, 6
+TIGHTEN, LOOSEN, ROUNDS = 0.72, 1.2, 6
+# m that it may stray, for a turn of so many radians within so many metres.
+TOLERANCES, TURNS, TURN_LENGTH = (0.2, 0.5), (0.0, 0.8), 13
 _THIRD = np.array([-1.0, 3.0, -3.0, 1.0])
 
 
-def smooth(
-    points: Floats, trust: Floats, tolerance: Floats, max_curvature: float
-) -> tuple[Path, Floats]:
+def smooth(points: Floats, trust: Floats, max_curvature: float) -> tuple[Path, Floats]:
     """Return the smooth line, and how far it strays at each point.
 
     `points` (n, 3) are a metre apart. Where `trust` is 0 they only mark a gap to be bridged.
@@ -29,6 +30,9 @@ def smooth(
         band[lag, : count - lag] = np.convolve(np.ones(count - 3), _THIRD[lag:] * _THIRD[: 4 - lag])
     roughness = np.column_stack([np.convolve(np.diff(axis, 3), _THIRD) for axis in points.T[:2]])
     east, north = np.gradient(points[:, :2], axis=0).T
+
+    turned = abs(uniform_filter1d(np.gradient(np.unwrap(np.arctan2(north, east))), TURN_LENGTH))
+    tolerance = np.interp(maximum_filter1d(turned, 7) * TURN_LENGTH, TURNS, TOLERANCES)
 
     def solve(reach: Floats) -> tuple[Floats, Floats]:
         system = band.copy()
@@ -49,4 +53,4 @@ def smooth(
             break
         reach = reach * LOOSEN ** maximum_filter1d(sharp, 11)
         line, strayed = solve(reach)
-    return path, np.where(sharp, np.inf, strayed)
+    return path, np.where(abs(path.curvature) * LOCK_SHARE > max_curvature, np.inf, strayed)
