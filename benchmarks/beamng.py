@@ -22,22 +22,25 @@ from beampilot_core.arrays import Pixels
 from beampilot_core.bag import read_bag
 from beampilot_core.stamps import seconds
 from beampilot_perception.driving_model import DrivingModel
+from beampilot_perception.feeder import Moment
 from beampilot_simulator.scenario import DEFAULT_SCENARIO
 from benchmarks.capture import xvfb
 
 BRIDGE_PORT = 28516  # not the real one, so that a game which is running hears nothing
-Run = Callable[[DrivingModel, Pixels, float], msgs.ModelOutput]
+Run = Callable[[DrivingModel, Pixels, float, Moment], msgs.ModelOutput]
 
 
 def slowed(run: Run, duration: float, load: str) -> Run:
-    def slow_run(model: DrivingModel, views: Pixels, height: float) -> msgs.ModelOutput:
+    def slow_run(
+        model: DrivingModel, views: Pixels, height: float, moment: Moment
+    ) -> msgs.ModelOutput:
         end = time.perf_counter() + duration
-        output = run(model, views, height)
+        output = run(model, views, height, moment)
         while (left := end - time.perf_counter()) > 0:
             if load == "gpu":
                 time.sleep(left)
             elif load == "cpu":
-                run(model, views, height)
+                run(model, views, height, moment)
         return output
 
     return slow_run

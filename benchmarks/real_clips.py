@@ -27,6 +27,7 @@ from beampilot.replay.sources import Frame, Source, open_source
 from beampilot_core.arrays import Floats
 from beampilot_core.camera import Lens, Mount, project
 from beampilot_perception.driving_model import DrivingModel
+from beampilot_perception.model_files import find_model
 
 AHEAD, NARROWEST, WIDEST, SHIFT = 15.0, 3.2, 4.1, 0.5  # m
 TARGET = 0.9
@@ -52,7 +53,7 @@ def replay(
     clip: Path, options: argparse.Namespace, out: Path, shift: float = 0.0
 ) -> tuple[Floats, Floats, float]:
     """Return both lines' probabilities and offsets, a row a frame, and the frames a second."""
-    model, started = DrivingModel(options.model), time.perf_counter()
+    model, started = DrivingModel(find_model(options.model)), time.perf_counter()
     with open_source(clip) as source:
         lens, mount = camera_of(options, source)
         frames = sheared(source, lens, mount, shift) if shift else source

@@ -9,6 +9,7 @@ from launch.actions import DeclareLaunchArgument, LogInfo
 from beampilot.fleet import taxi_graphs
 from beampilot.graph import Graph
 from beampilot.launching import BOOLEAN, Placed, container, describe_launch, nodes
+from beampilot.model_choice import choose_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core.errors import InputError
@@ -24,6 +25,9 @@ ARGUMENTS = [
         "taxis", default_value=COUNTS[-1], choices=COUNTS, description="How many."
     ),
     DeclareLaunchArgument("seed", default_value="", description="Instead of the scenario's own."),
+    DeclareLaunchArgument(
+        "model", default_value="", description="A file, `own` or `comma`, for taxis with a camera."
+    ),
     DeclareLaunchArgument(
         "record", default_value="false", choices=BOOLEAN, description="Write a bag for each taxi."
     ),
@@ -47,6 +51,7 @@ def actions(given: dict[str, str]) -> list[Action]:
     started: list[Action] = [LogInfo(msg=f"writing to {out.resolve()}")]
     for name, graph in taxi_graphs(settings, given["record"].lower() == "true").items():
         apply_overrides(graph, Path(given["params_file"]) if given["params_file"] else None)
+        choose_model(graph, given["model"])
         # A process for each taxi, since each process costs about 50 MB.
         namespace = f"{given['namespace'].rstrip('/')}/{name}"
         members = [Placed(daemon, values, namespace) for daemon, values in graph.values.items()]

@@ -24,7 +24,9 @@ ARGUMENTS = [
         description="`panda`, three SocketCAN channels such as can0,can1,can2, or a log.",
     ),
     DeclareLaunchArgument(
-        "model", default_value="", description="An .axmodel or .onnx; beampilot's own if empty."
+        "model",
+        default_value="",
+        description="An .axmodel, an .onnx, `own` or `comma`. If empty, `comma` once fetched.",
     ),
     DeclareLaunchArgument(
         "record", default_value="true", choices=BOOLEAN, description="Write a bag."

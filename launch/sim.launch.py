@@ -11,9 +11,10 @@ from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo
 from launch_ros.actions import Node
 
-from beampilot.beamng_graph import beamng_graph, which_model
+from beampilot.beamng_graph import beamng_graph
 from beampilot.graph import Graph, sim_graph
 from beampilot.launching import BOOLEAN, describe_launch, nodes
+from beampilot.model_choice import choose_model, which_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core.errors import InputError
@@ -33,6 +34,11 @@ ARGUMENTS = [
         "scenario", default_value=DEFAULT_SCENARIO, description="A bundled scenario, or a file."
     ),
     DeclareLaunchArgument("seed", default_value="", description="Instead of the scenario's own."),
+    DeclareLaunchArgument(
+        "model",
+        default_value="",
+        description="A file, `own` or `comma`. If empty, the game takes `comma` once fetched.",
+    ),
     DeclareLaunchArgument(
         "record",
         default_value="false",
@@ -74,7 +80,9 @@ def actions(given: dict[str, str]) -> list[Action]:
     elif given["seed"] or given["scenario"] != DEFAULT_SCENARIO:
         raise InputError("scenario and seed are for world:=builtin; the game has its own maps")
     else:
-        graph = beamng_graph(window=window, bag=out and out / "bag", params_file=params_file)
+        graph = beamng_graph(
+            model=given["model"], window=window, bag=out and out / "bag", params_file=params_file
+        )
         started.append(LogInfo(msg=which_model(graph)))
     started += nodes(graph, given["namespace"], use_sim_time=not in_game)
     if out:
@@ -103,5 +111,6 @@ def builtin_graph(
     if window:
         graph.add(Window)
     apply_overrides(graph, params_file)
+    choose_model(graph, given["model"])
     graph.set(Simulator.name, {"wait_for": " ".join(daemon.name for daemon in graph.values)})
     return graph

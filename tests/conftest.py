@@ -18,6 +18,14 @@ if importlib.util.find_spec("hypothesis"):  # the ROS tests run on ROS's Python,
 ARMS = {"west": (-200, 0), "east": (200, 0), "south": (0, -200), "north": (0, 200)}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_fetched_model(tmp_path_factory):
+    """A model that the user has fetched must drive in no test, nor in a process that one starts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture
 def scenario_file(tmp_path):
     """Write a scenario: by default a long straight, seen with ideal sensors."""

@@ -13,7 +13,7 @@ import json
 import random
 import sys
 import tarfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +22,15 @@ from onnx import helper, numpy_helper
 from onnx.utils import Extractor
 
 from beampilot.commands.replay import add_camera, camera_of
-from beampilot.replay.sources import open_source
+from beampilot.replay.sources import Frame, open_source
 from beampilot_core.errors import InputError
 from beampilot_core.files import set_aside, user_path
 from beampilot_core.warp import Warp
-from beampilot_perception.driving_model import DrivingModel, Inputs
-from beampilot_perception.sessions import NPU_SUFFIX, TAIL_SUFFIX, CpuSession, Tensors
+from beampilot_perception.driving_model import DrivingModel
+from beampilot_perception.feeder import Feeder, Moment
+from beampilot_perception.interfaces import OWN
+from beampilot_perception.model_files import find_model
+from beampilot_perception.sessions import NPU_SUFFIX, TAIL_SUFFIX, OnnxSession, Tensors
 
 NAME = "beampilot"
 SAMPLES = 100  # frames from which the compiler takes each layer's range
@@ -161,15 +164,15 @@ def configuration(inputs: list[str], samples: int) -> dict[str, object]:
 
 
 def prepare(options: argparse.Namespace) -> None:
-    path, out = user_path(options.model), user_path(options.out)
-    DrivingModel(path)  # checks its interface
+    path, out = find_model(options.model), user_path(options.out)
+    if (interface := DrivingModel(path).interface) != OWN:
+        raise InputError(f"{path} has interface {interface.name}; only beampilot's own can be cut")
     try:
         trunk, tail = cut(onnx.load(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     with open_source(user_path(options.source)) as source:
-        warp, stack = Warp(*camera_of(options, source)), Inputs()
-        samples = sample(stack(warp(frame.picture)) for frame in source.frames)
+        samples = sample(_inputs(source.frames, Warp(*camera_of(options, source))))
 
     out.mkdir(parents=True, exist_ok=True)
     trunk_file, inputs = out / f"{NAME}.trunk.onnx", [each.name for each in trunk.graph.input]
@@ -182,12 +185,19 @@ def prepare(options: argparse.Namespace) -> None:
     for file, contents in files.items():
         set_aside(file)
         file.write_bytes(contents)
-    CpuSession(trunk_file, 1).run(samples[0])
+    OnnxSession(trunk_file, 1).run(samples[0])
     print(f"Prepared with {len(samples)} frames. In Pulsar2's container, in {out}, run:")
     print(
         f"pulsar2 build --target_hardware AX620E --input {trunk_file.name} --config config.json"
         f" --output_dir build --output_name {NAME}{NPU_SUFFIX} && cp build/{NAME}{NPU_SUFFIX} ."
     )
+
+
+def _inputs(frames: Iterable[Frame], warp: Warp) -> Iterator[Tensors]:
+    feeder = Feeder(OWN)
+    for time, picture in frames:
+        feeder.take(warp(picture), Moment(time))
+        yield feeder.inputs(0)
 
 
 def _archive(arrays: Iterable[np.ndarray]) -> bytes:

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens, Mount, project, rotation
 from beampilot_core.warp import WIDE_VIEW, Warp
-from beampilot_perception.driving_model import pack
+from beampilot_perception.feeder import pack
 from beampilot_simulator.camera import Renderer
 from training import labels
 from training.looks import plain_look, random_look

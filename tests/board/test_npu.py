@@ -18,7 +18,8 @@ from beampilot.graph import sim_graph
 from beampilot_core import topics
 from beampilot_core.errors import InputError
 from beampilot_core.pictures import from_image
-from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
+from beampilot_perception.driving_model import DrivingModel
+from beampilot_perception.model_files import SHIPPED_MODEL
 
 TOOL = runpy.run_path(str(Path(__file__).parents[2] / "tools/prepare_npu.py"))
 

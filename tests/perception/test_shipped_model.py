@@ -7,7 +7,8 @@ import pytest
 
 from beampilot_core.camera import Lens, Mount, project, rotation
 from beampilot_core.warp import Warp
-from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
+from beampilot_perception.driving_model import DrivingModel
+from beampilot_perception.model_files import SHIPPED_MODEL
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Renderer
 from beampilot_simulator.road import Road, RoadLayout, Segment

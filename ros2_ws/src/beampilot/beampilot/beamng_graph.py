@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from beampilot.graph import ASSIST, ROUTE, Graph
+from beampilot.model_choice import choose_model, prefer_fetched
 from beampilot.overrides import apply_overrides
 from beampilot_beam_bridge.capture.node import Capture
 from beampilot_beam_bridge.link.udp_bridge import UdpBridge
@@ -21,6 +22,7 @@ DAEMONS: tuple[type[Daemon], ...] = (UdpBridge, Capture, Uinput)  # those that o
 
 def beamng_graph(
     *,
+    model: str = "",
     window: bool = False,
     bag: Path | None = None,
     params_file: Path | None = None,
@@ -36,12 +38,8 @@ def beamng_graph(
     if bag:
         graph.add(Recorder, folder=str(bag))
     apply_overrides(graph, params_file, assignments)
+    choose_model(graph, model)
+    prefer_fetched(graph)
     if graph.values[UdpBridge].get("controls") != "wheel":
         graph.remove(Uinput)
     return graph
-
-
-def which_model(graph: Graph) -> str:
-    if file := graph.values[Model].get("file"):
-        return f"The model that drives is {file}."
-    return "The model that drives is beampilot's own. It was trained on no picture of the game."

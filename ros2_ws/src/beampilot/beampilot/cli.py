@@ -17,6 +17,7 @@ COMMANDS = {
     "drive": "drive a scenario in the built-in simulator",
     "evaluate": "drive many scenarios over several seeds, in parallel",
     "replay": "run the driving model on a video or a picture",
+    "model": "fetch comma's driving model, describe a model, or check one",
     "beamng": "drive in BeamNG.drive, without ROS",
     "mod": "install or uninstall the BeamNG.drive mod",
     "doctor": "find out why the game does not drive",

@@ -108,6 +108,8 @@ def sim_graph(
     graph = Graph((Simulator, *senses, *(ROUTE if loaded.trip else ()), *ASSIST))
     graph.set(EVERY_NODE, chosen | {"seed": loaded.seed})
     graph.set(Learner.name, {"folder": ""})  # every scenario starts from a clean state
+    if Model in senses and loaded.road:  # as its driver would know; a map says so itself
+        graph.set(Model.name, {"keep": loaded.road.keep})
     if out:
         graph.set(Simulator.name, {"summary": str(out / "summary.json")})
         if record:

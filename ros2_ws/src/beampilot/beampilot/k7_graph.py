@@ -5,6 +5,7 @@ from pathlib import Path
 
 from beampilot.graph import ASSIST, Graph
 from beampilot.k7_stack import K7_STACK
+from beampilot.model_choice import choose_model, prefer_fetched
 from beampilot.overrides import apply_overrides
 from beampilot.replay.recorded_camera import RecordedCamera
 from beampilot.replay.recorded_can import RecordedCan
@@ -29,7 +30,7 @@ DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, RecordedCan, Board, Speaker)
 
 # What shares a process. No picture is handled in the one that reaches the car.
 _CONTROL: tuple[type[Daemon], ...] = (PandaCan, RecordedCan, *ASSIST, Departures)
-_VISION = (*CAMERAS, Model)
+_VISION: tuple[type[Daemon], ...] = (*CAMERAS, Model)
 _CABIN = (Hud, Board, Speaker, Recorder)
 
 
@@ -84,7 +85,6 @@ def k7_graph(
         raise InputError(f"the video {sources.camera} needs a CAN log to go with it: give can:=LOG")
 
     graph = Graph((camera, *K7_STACK, Hud, Speaker))
-    graph.set(Model.name, {"file": model})
     graph.set(Hud.name, {"width": 640, "height": 480})
     if camera is BoardCamera:
         graph.add(Board, mailboxes=sources.mailboxes)
@@ -109,6 +109,8 @@ def k7_graph(
     for daemon, values in pinned.items():
         graph.set(daemon.name, values)
     apply_overrides(graph, params_file)
+    choose_model(graph, model)
+    prefer_fetched(graph)
     for daemon, values in pinned.items():
         for key, value in values.items():
             if graph.values[daemon][key] != value:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from beampilot.k7_graph import K7Sources, k7_graph
+from beampilot.model_choice import which_model
 from beampilot.output import out_folder
 from beampilot.processes import Process, processes
 from beampilot_core.errors import InputError
@@ -26,7 +27,8 @@ def plan(given: dict[str, str]) -> tuple[list[str], list[Process]]:
         window=window and sources.camera != "board" and can_open_window(),
     )
     notes = [
-        "TRANSMITTING: the car will be steered" if transmit else "shadow mode: nothing is sent"
+        "TRANSMITTING: the car will be steered" if transmit else "shadow mode: nothing is sent",
+        which_model(graph),
     ]
     if out:
         notes.append(f"writing to {out.resolve()}")

@@ -922,7 +922,8 @@ class ModelLead(Message):
 @dataclass(slots=True, eq=False)
 class ModelOutput(Message):
     """What the driving model reads from one picture, in camera_level and stamped with capture
-    time."""
+    time. The arrays after leads are empty if the model lacks their head, as beampilot's own
+    does."""
 
     __msgtype__ = "beampilot_msgs/msg/ModelOutput"
     __msgdef__ = (
@@ -935,6 +936,22 @@ class ModelOutput(Message):
         "beampilot_msgs/Curve[] road_edges",
         "beampilot_msgs/Curve path",
         "beampilot_msgs/ModelLead[] leads",
+        "float32[] times",
+        "float32[] speed",
+        "float32[] accel",
+        "float32[] motion",
+        "float32[] motion_std",
+        "float32[] wide_angles",
+        "float32[] desire_state",
+        "float32[] desire_forecast",
+        "float32[] gas_press",
+        "float32[] firm_braking",
+        "float32[] hard_braking",
+        "float64 curvature",
+        "float64 scale",
+        "bool timed",
+        "bool changing_lane",
+        "bool brake_warning",
     )
     FAR_LEFT: ClassVar[int] = 0
     LEFT: ClassVar[int] = 1
@@ -945,6 +962,22 @@ class ModelOutput(Message):
     road_edges: list[Curve] = field(default_factory=list)
     path: Curve = field(default_factory=Curve)
     leads: list[ModelLead] = field(default_factory=list)
+    times: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    speed: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    accel: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    motion: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    motion_std: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    wide_angles: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    desire_state: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    desire_forecast: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    gas_press: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    firm_braking: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    hard_braking: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    curvature: float = 0.0
+    scale: float = 0.0
+    timed: bool = False
+    changing_lane: bool = False
+    brake_warning: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -21,6 +21,7 @@ LEAD_ACCEL_TIME = 2.0  # s for which a lead's acceleration is expected to last
 CRAWL = 0.4  # m/s; slower than this, the car stops instead
 MOVING_OFF = 0.15  # m/s, clear of the noise in a lead's speed
 RESTART_GAP = 1.5  # m that a lead must draw away before we follow
+MODEL_GOES = 0.1  # m/s^2; a model that wants less at a crawl means to stand. Twice it moves off
 FAR = 1e4  # m
 
 _FUTURE = TIMES[1:]
@@ -58,11 +59,13 @@ class LongitudinalPlanner:
         leads: Sequence[msgs.Lead],
         settings: PlannerSettings,
         stop: float | None = None,
+        wanted: float | None = None,
     ) -> bool:
         """Replan, and return whether the solver succeeded.
 
         `assess` takes the speed and the distance at which the pedals can answer. `stop` is the
         distance to an exact stopping place; whoever gives one has allowed for standing leads.
+        `wanted` is a model's acceleration, which is taken wherever it is the lower.
         """
         lag, limits, settings = self._lag, settings.limits, settings.filled
         if settings.follow_time != self._mpc.follow_time:
@@ -100,6 +103,9 @@ class LongitudinalPlanner:
                 stop, motion.speed, held
             )
             self._cap_accel(stopping.accel(stop - travelled, speed, accel, elapsed, limits))
+        if wanted is not None:
+            self.hold |= (held or motion.speed < CRAWL) and wanted < MODEL_GOES * (2 if held else 1)
+            self._cap_accel(max(wanted, -limits.decel, accel - MAX_JERK * elapsed))
         if self.hold:
             self.speed, self.accel = np.zeros_like(self.times), np.minimum(self.accel, 0.0)
         return solution is not None

@@ -17,6 +17,7 @@ from beampilot_planning.lane_choice import LaneChoice, Sighting
 from beampilot_planning.lateral import LateralPlanner
 from beampilot_planning.lateral_mpc import LateralMpc
 from beampilot_planning.longitudinal import LongitudinalPlanner
+from beampilot_planning.model_plan import WantedAccel, as_road
 from beampilot_planning.plans import make_plan
 from beampilot_planning.profiles import PlannerSettings
 from beampilot_planning.road_tracker import DISTANCES, OFFSET, SIGHTED, RoadTracker
@@ -51,6 +52,7 @@ class Planner(Daemon):
         self._frame_stamp = msgs.Time()
         self._framed = self._distrusted = -math.inf
         self._reported = msgs.Leads(), 0.0  # and the odometer then
+        self._wanted = WantedAccel()
         self._watched = False  # whether the blind spots were, at the last step
 
     @on(topics.VEHICLE_INFO)
@@ -101,7 +103,8 @@ class Planner(Daemon):
             self._lateral.follow_driver(motion)
         self._road.trace()
         if model:
-            self._look(model, motion, steering=status.state != status.OFF)
+            self._look(as_road(model), motion, steering=status.state != status.OFF)
+            self._wanted.update(model, info.pedal_lag)
 
         car = self.latest(topics.CAR_STATE) or msgs.CarState()
         if status.state == status.OFF:
@@ -115,8 +118,11 @@ class Planner(Daemon):
         road, move, width = self._road, self._lane_change.move, self._choice.width
         leads = self._leads(time, motion)
         bends = functools.partial(assess, road, limits=self.settings.limits, learned=learned)
+        wanted = (
+            self._wanted.at(time, self._longitudinal.hold) if self.settings.end_to_end else None
+        )
         solved = self._longitudinal.update(
-            elapsed, motion, status.set_speed, bends, leads, self.settings
+            elapsed, motion, status.set_speed, bends, leads, self.settings, wanted=wanted
         )
         speeds = self._longitudinal.speeds_ahead()
         if not info.brake_gain:  # the speed is the driver's, whatever is planned
@@ -129,6 +135,8 @@ class Planner(Daemon):
             self._lane_change.state,
         )
         plan.path.probability, plan.lane_weight = self._choice.trust, self._choice.lane_weight
+        if model and model.brake_warning and not car.driver_braking:
+            plan.collision_warning = True
         self.publish(topics.PLAN, plan)
 
     def _look(self, model: msgs.ModelOutput, motion: msgs.Motion, steering: bool) -> None:
@@ -202,6 +210,9 @@ class Planner(Daemon):
             return Health(message="following the navigator")
         if now - self._framed > MAX_FRAME_AGE or choice.trust < MIN_TRUST:
             return Health(msgs.DiagnosticStatus.WARN, "no road in sight", values)
+        if self.settings.end_to_end and self._wanted.at(now, waiting=False) is None:
+            problem = "end_to_end is on, but the model plans no speed"
+            return Health(msgs.DiagnosticStatus.WARN, problem, values)
         return Health(values=values)
 
 

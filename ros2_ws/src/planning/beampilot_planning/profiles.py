@@ -41,6 +41,9 @@ class PlannerSettings:
     use_lane_lines: bool = setting(
         True, doc="Keep to the middle of the lines where they are clear. If not, drive laneless."
     )
+    end_to_end: bool = setting(
+        False, doc="Also slow and stop where the model would. It needs one of comma's models."
+    )
 
     @functools.cached_property
     def filled(self) -> "PlannerSettings":

@@ -1,29 +1,24 @@
 """`beampilot beamng`: drive in BeamNG.drive, in one process and without ROS."""
 
 import argparse
-from pathlib import Path
 
-from beampilot.beamng_graph import beamng_graph, which_model
-from beampilot.commands.options import add_out, add_settings
+from beampilot.beamng_graph import beamng_graph
+from beampilot.commands.options import add_model, add_out, add_settings
+from beampilot.model_choice import which_model
 from beampilot.output import out_folder
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, every
-from beampilot_core.files import user_path
 from beampilot_core.wall_clock import WallClock
 from beampilot_hud.hud import Hud
 from beampilot_hud.window import Window, can_open_window
+from beampilot_perception.model import Model
 from beampilot_planning.supervisor import STATES
 
 READY = msgs.Alert("ready", text="the game is connected", remedy="Press I in it to engage.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--model",
-        type=Path,
-        metavar="FILE",
-        help="an ONNX driving model (default: beampilot's own)",
-    )
+    add_model(parser, default="`comma` once it is fetched")
     add_settings(parser)
     parser.add_argument("--headless", action="store_true", help="draw no HUD")
     parser.add_argument("--record", action="store_true", help="write a bag; --out implies this")
@@ -37,19 +32,24 @@ def run(options: argparse.Namespace) -> int:
 def make_host(options: argparse.Namespace) -> WallClock:
     bag = out_folder(options.out, "beamng") / "bag" if options.record or options.out else None
     window = not options.headless and can_open_window()
-    model = [f"model.file={user_path(options.model)}"] if options.model else []
     graph = beamng_graph(
-        window=window, bag=bag, params_file=options.params_file, assignments=model + options.set
+        model=options.model,
+        window=window,
+        bag=bag,
+        params_file=options.params_file,
+        assignments=options.set,
     )
     if not window:
         graph.remove(Hud)
-    opening = [which_model(graph)]
+    daemons = graph.daemons()
+    running = (f"{daemon.model.description}." for daemon in daemons if isinstance(daemon, Model))
+    opening = [which_model(graph), *running]
     if not (window or options.headless):
         opening.append("There is no HUD, which needs a display and beampilot[window].")
     if bag:
         opening.append(f"Recording to {bag}.")
     opening.append("Ctrl-C ends the run.")
-    return WallClock([*graph.daemons(), Commentary(opening)], foreground=Window)
+    return WallClock([*daemons, Commentary(opening)], foreground=Window)
 
 
 class Commentary(Daemon):

@@ -6,9 +6,10 @@ from typing import Any
 
 from tqdm import tqdm
 
-from beampilot.commands.options import add_out, add_settings, add_via, whole_number
+from beampilot.commands.options import add_model, add_out, add_settings, add_via, whole_number
 from beampilot.drive import Drive
 from beampilot.graph import sim_graph
+from beampilot.model_choice import choose_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core import topics
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=whole_number(0, MAX_SEED), default=-1, help="instead of the scenario's own"
     )
     add_via(parser)
+    add_model(parser)
     add_settings(parser)
     showing = parser.add_mutually_exclusive_group()
     showing.add_argument("--headless", action="store_true", help="draw no HUD, and run flat out")
@@ -53,6 +55,7 @@ def run(options: argparse.Namespace) -> int:
         else:
             graph.add(Film, file=str(out / "drive.mp4"))
     apply_overrides(graph, options.params_file, options.set)
+    choose_model(graph, options.model)
     drive = Drive(graph)
     out.mkdir(parents=True, exist_ok=True)
     states: set[int] = set()

@@ -12,9 +12,10 @@ from typing import Any
 import joblib
 from tqdm import tqdm
 
-from beampilot.commands.options import add_out, add_settings, add_via, whole_number
+from beampilot.commands.options import add_model, add_out, add_settings, add_via, whole_number
 from beampilot.drive import Drive
 from beampilot.graph import EVERY_NODE, Graph, sim_graph
+from beampilot.model_choice import choose_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core.errors import InputError
@@ -52,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers instead"
     )
     add_via(parser)
+    add_model(parser)
     add_settings(parser)
     add_out(parser)
 
@@ -62,6 +64,7 @@ def run(options: argparse.Namespace) -> int:
     for name in _expand(options.scenarios or bundled_scenarios()):
         graph = sim_graph(name, via=options.via)
         apply_overrides(graph, options.params_file, options.set)
+        choose_model(graph, options.model)
         if town := load_scenario(
             name
         ).map:  # found beside the scenario, which workers get a copy of

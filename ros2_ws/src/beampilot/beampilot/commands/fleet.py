@@ -5,8 +5,9 @@ import argparse
 from tqdm import tqdm
 
 from beampilot.commands.drive import describe
-from beampilot.commands.options import add_out, add_settings, whole_number
+from beampilot.commands.options import add_model, add_out, add_settings, whole_number
 from beampilot.fleet import FleetDrive, taxi_graphs
+from beampilot.model_choice import choose_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core.daemon import TICK
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=whole_number(0, MAX_SEED), default=-1, help="instead of the scenario's own"
     )
     parser.add_argument("--record", action="store_true", help="write a bag for each taxi")
+    add_model(parser)
     add_settings(parser)
     add_out(parser)
 
@@ -35,6 +37,7 @@ def run(options: argparse.Namespace) -> int:
     graphs = taxi_graphs(settings, options.record)
     for graph in graphs.values():
         apply_overrides(graph, options.params_file, options.set)
+        choose_model(graph, options.model)
     drive, scenario = FleetDrive(settings, graphs), settings.load()
     with tqdm(total=round(scenario.duration / TICK), unit="tick", leave=False) as progress:
         summaries = drive.run(lambda: progress.update() and None)

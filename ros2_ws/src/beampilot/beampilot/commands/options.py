@@ -19,6 +19,15 @@ def add_via(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_model(parser: argparse.ArgumentParser, default: str = "`own`") -> None:
+    parser.add_argument(
+        "--model",
+        default="",
+        metavar="FILE",
+        help=f"an ONNX driving model, `comma` or `own` (default: {default})",
+    )
+
+
 def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set",

@@ -7,14 +7,15 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from beampilot.commands.options import add_out
+from beampilot.commands.options import add_model, add_out
 from beampilot.output import out_folder
 from beampilot.replay.pictures import replay_pictures
 from beampilot.replay.sources import Source, open_source
 from beampilot_core.camera import Lens, Mount
 from beampilot_core.files import user_path
 from beampilot_core.lens_file import MAX_FOV, MIN_FOV, read_lens
-from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
+from beampilot_perception.driving_model import DrivingModel
+from beampilot_perception.model_files import find_model
 
 MAX_ANGLE = 45.0  # degrees; beyond it the road ahead is out of most cameras' view
 MIN_HEIGHT, MAX_HEIGHT = 0.05, 10.0  # m
@@ -41,13 +42,7 @@ def add_camera(parser: argparse.ArgumentParser) -> None:
         group.add_argument(
             name, type=_between(low, high), default=default, metavar=unit, help=purpose
         )
-    parser.add_argument(
-        "--model",
-        type=Path,
-        default=SHIPPED_MODEL,
-        metavar="FILE",
-        help="an ONNX driving model (default: beampilot's own)",
-    )
+    add_model(parser)
 
 
 def camera_of(options: argparse.Namespace, source: Source) -> tuple[Lens, Mount]:
@@ -61,7 +56,7 @@ def camera_of(options: argparse.Namespace, source: Source) -> tuple[Lens, Mount]
 def run(options: argparse.Namespace) -> int:
     with open_source(user_path(options.source)) as source:
         lens, mount = camera_of(options, source)
-        model = DrivingModel(user_path(options.model))
+        model = DrivingModel(find_model(options.model))
         out = out_folder(options.out, source.path.name)
         written = replay_pictures(source, lens, mount, model, out)
     for flaw in source.flaws:

@@ -24,6 +24,7 @@ from beampilot_hud.instruments import draw_badge
 from beampilot_hud.road import LeadMark, Scene, draw_road
 from beampilot_hud.video import VideoWriter
 from beampilot_perception.driving_model import DrivingModel
+from beampilot_perception.feeder import Moment
 
 WIDTH_AT = 15.0  # m ahead, where the lane's width is read
 STRAIGHT = 1 / 2000  # 1/m; a gentler bend is called straight
@@ -45,7 +46,10 @@ def replay_pictures(
         tqdm(source.frames, total=source.expected, unit="frame", leave=False, delay=0.2) as frames,
     ):
         for time, picture in frames:
-            output = model.run(warp(picture), mount.height)
+            if source.rate:
+                output = model.run(warp(picture), mount.height, Moment(time))
+            else:
+                output = model.run_still(warp(picture), mount.height)
             if not is_finite(output):
                 raise InputError(f"the model gives NaN or infinity for the frame at {time:.2f} s")
             print(json.dumps(record(time, output, lens, mount), separators=(",", ":")), file=lines)

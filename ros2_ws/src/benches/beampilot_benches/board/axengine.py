@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beampilot_perception.sessions import CpuSession, Port
+from beampilot_perception.sessions import OnnxSession, Port
 
 
 class NodeArg(NamedTuple):
@@ -22,7 +22,7 @@ class InferenceSession:
     def __init__(self, path_or_bytes: str, *, providers: list[str]) -> None:
         if providers != ["AxEngineExecutionProvider"]:
             raise ValueError(f"the board has no provider among {providers}")
-        self._session = CpuSession(Path(path_or_bytes), threads=1)
+        self._session = OnnxSession(Path(path_or_bytes), threads=1)
 
     def get_inputs(self) -> list[NodeArg]:
         return _arguments(self._session.inputs)

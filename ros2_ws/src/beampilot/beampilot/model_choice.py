@@ -1,0 +1,29 @@
+"""Choose the model that drives a graph, and say which it is."""
+
+from beampilot.graph import Graph
+from beampilot_core.errors import InputError
+from beampilot_perception.model import Model
+from beampilot_perception.model_files import FETCHED_NAME, SHIPPED_MODEL, default_model, find_model
+
+
+def choose_model(graph: Graph, chosen: str) -> None:
+    """Apply `--model` or `model:=`, which outranks a setting. Nothing changes if it is empty."""
+    if not chosen:
+        return
+    if Model not in graph.values:
+        raise InputError(f"the model {chosen} has nothing to see: this scenario has no camera")
+    graph.set(Model.name, {"file": chosen})
+
+
+def prefer_fetched(graph: Graph) -> None:
+    """Drive with comma's model if it has been fetched, unless the user has named another."""
+    if not graph.values[Model].get("file"):
+        graph.set(Model.name, {"file": default_model()})
+
+
+def which_model(graph: Graph) -> str:
+    name = graph.values[Model].get("file", "")
+    if (path := find_model(name)) == SHIPPED_MODEL:
+        return "The model that drives is beampilot's own, trained only on the simulator's pictures."
+    whose = "comma's, " if name == FETCHED_NAME else ""
+    return f"The model that drives is {whose}{path}."
