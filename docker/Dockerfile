@@ -28,7 +28,8 @@ RUN . /opt/ros/jazzy/setup.sh \
 FROM ros:jazzy-ros-core
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends libusb-1.0-0 ros-jazzy-rmw-cyclonedds-cpp \
+    && apt-get install --yes --no-install-recommends \
+        libusb-1.0-0 ros-jazzy-rmw-cyclonedds-cpp ros-jazzy-tf2-msgs \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/beampilot /opt/beampilot
 # The MaixPy process runs outside this image, on the board's own Python, but from these files.

@@ -65,7 +65,8 @@ def test_no_button_follows_the_drivers_stop_until_the_driver_sets_it_again(cruis
     cruising.run(0.02).k7.forced = {}
     assert cruising.signals["DriverBraking"] == cruising.signals["DriverOverride"] == 0
     assert cruising.run(3.0).buttons == [] and not cruising.last(topics.CRUISE).active
-    assert cruising.press(SET).run(2.1).buttons
+    cruising.engaged = False
+    assert cruising.press(SET).steer().run(1.8).buttons
 
 
 def test_the_virtual_cruise_would_have_come_back_on(cruising):
@@ -88,6 +89,12 @@ def test_a_tap_between_two_ticks_is_not_missed(cruising):
     cruising.spoil = tap
     cruising.run(0.01).spoil = lambda frames: frames
     assert cruising.run(0.5).buttons == []
+
+
+def test_a_tap_of_the_brake_while_the_button_is_down_counts_as_off(cruising):
+    cruising.hold("CR_Ahb_StDep_mm", 4.0).signals["CF_Clu_CruiseSwState"] = RES
+    cruising.run(0.1).hold("CR_Ahb_StDep_mm", 4.0).signals["CF_Clu_CruiseSwState"] = 0
+    assert cruising.run(3.0).buttons == [] and cruising.alerts == ["cruise_lost"]
 
 
 def test_res_resumes_unless_the_main_switch_has_cleared_the_speed(cruising):

@@ -87,6 +87,14 @@ def test_the_stack_closes_a_gate(rig, change, gate):
     assert_closed(rig.run(0.1), gate)
 
 
+def test_a_gate_that_closes_for_one_tick_stays_closed_until_the_drive_has_ended(rig):
+    rig.steer().k7.forced = {"CF_Mdps_ToiFlt": 1}
+    rig.run(0.01).k7.forced = {}
+    assert_closed(rig.run(0.5), "steering_fault")
+    rig.engaged = False
+    assert rig.steer().gates == [] and rig.asked == (38, 1)
+
+
 def test_one_failed_solve_is_no_reason_to_let_go(rig):
     rig.steer().solved = False
     rig.run(0.05).solved = True
@@ -157,6 +165,9 @@ def test_after_a_freeze_of_its_own_torque_starts_again_from_zero(rig, seconds):
     rig.steer(1.0, 1.0).node.tick = lambda now: None
     del rig.run(seconds).node.tick
     assert rig.run(0.01).asked == (0, 0) and "panda_can_late" in rig.gates
+    if seconds > 0.1:  # frames were lost too, which ends the drive
+        rig.engaged = False
+        rig.steer(1.0, 0.0)
     assert 0 < rig.run(0.4).k7.steering.torque <= 120 and not rig.k7.steering.fault
 
 
@@ -165,7 +176,8 @@ def test_the_count_follows_the_camera_again_after_the_link_was_lost(rig):
     assert not any(rig.run(0.23).sent[-23:])
     rig.wire.problem = ""
     rig.run(0.01).spoil = lambda frames: frames
-    assert rig.run(0.3).k7.steering.torque == 38 and not rig.k7.steering.fault
+    rig.engaged = False
+    assert rig.steer().k7.steering.torque == 38 and not rig.k7.steering.fault
 
 
 def test_a_controller_that_gives_up_gets_no_torque(rig):
@@ -195,6 +207,21 @@ def test_releasing_set_engages_and_pressing_cancel_disengages(rig):
     assert requests(rig.run(0.02)) == [ENGAGE]
     rig.press(1).signals["CF_Clu_CruiseSwState"] = 4
     assert requests(rig.run(0.02)) == [ENGAGE, CANCEL]
+
+
+def test_cancel_stops_the_torque_without_waiting_for_the_supervisor(rig):
+    rig.steer(seconds=0.31).signals["CF_Clu_CruiseSwState"] = 4
+    assert rig.run(0.01).asked == (0, 0)
+    assert rig.press(4).run(0.5).asked == (0, 0)
+    assert rig.press(2).run(0.2).asked == (38, 1)
+
+
+def test_a_set_that_was_held_as_the_frames_stopped_does_not_engage_when_they_return(rig):
+    rig.signals["CF_Clu_CruiseSwState"] = 2
+    rig.run(0.1).k7.silent.add("CLU11")
+    rig.signals["CF_Clu_CruiseSwState"] = 0
+    rig.run(5.0).k7.silent.clear()
+    assert requests(rig.run(0.2)) == [] and not rig.last(topics.CRUISE).active
 
 
 def test_set_waits_a_second_for_the_panda_and_then_lets_the_supervisor_refuse(rig):

@@ -136,10 +136,11 @@ def test_the_safety_code_blocks_what_it_should_and_judges_only_bus_0(rig, safety
 
 @pytest.mark.parametrize("seed", range(2))
 def test_commas_safety_code_accepts_every_lkas11_of_a_random_drive(rig, safety, seed):
-    source, heard = random.Random(seed), []
+    source, heard, closed = random.Random(seed), [], []
     rig.spoil = lambda frames: heard.append(next(f for f in frames if f.address == 0x251)) or frames
     while rig.now < 150:
-        rig.engaged, rig.trust = source.random() < 0.9, float(source.random() < 0.95)
+        rig.engaged = source.random() < 0.9 and "door_open" not in closed  # as the supervisor does
+        rig.trust = float(source.random() < 0.95)
         rig.k7.set_speed(source.choice((0.5, *[20.0] * 9)))
         rig.k7.forced = {"CF_Gway_DrvDrSw": source.random() < 0.04}
         rig.mute = {source.choice(rig.node.reads)} if source.random() < 0.06 else set()
@@ -150,6 +151,7 @@ def test_commas_safety_code_accepts_every_lkas11_of_a_random_drive(rig, safety, 
             rig.signals["SAS_Angle"] = source.gauss(angle, 0.4)
             rig.signals["CR_Mdps_StrColTq"] = max(-1000, min(source.gauss(hand, shake), 1000))
             rig.run(0.01)
+        closed = rig.gates
     ticks = [(tick, sent[0], heard[tick]) for tick, sent in enumerate(rig.sent) if sent]
     assert [tick for tick, *frames in ticks if not safety(tick, *frames)] == []
     assert not rig.k7.steering.fault

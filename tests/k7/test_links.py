@@ -1,5 +1,6 @@
 """The real node on each way to the buses: the Panda's driver, virtual channels and logs."""
 
+import time
 import uuid
 
 import can
@@ -26,7 +27,7 @@ def on_panda(make_rig, monkeypatch):
         monkeypatch.setattr(
             panda_can, "PandaBus", lambda transmit, clock: usb.bus(transmit=transmit)
         )
-        rig = make_rig(lambda rig: PandaCan.open_link(rig.node, 0.0), **chosen)
+        rig = make_rig(lambda rig: PandaCan.open_link(rig.node, time.time()), **chosen)
         rigs.append(rig)
 
         speak, heard = rig.k7.speak, 0
@@ -62,8 +63,8 @@ def test_in_shadow_mode_the_panda_stays_in_no_output_and_gets_no_frame(on_panda)
 def test_torque_reaches_the_car_only_while_the_panda_agrees(on_panda):
     rig, usb = on_panda()
     assert rig.steer().gates == ["controls_not_allowed"] and rig.k7.steering.torque == 0
-    usb.controls_allowed = True
-    assert rig.run(0.3).k7.steering.torque == 38 and usb.engaged
+    rig.engaged, usb.controls_allowed = False, True
+    assert rig.run(0.15).steer().k7.steering.torque == 38 and usb.engaged
 
     usb.permits = lambda message: message.arbitration_id != 0x251
     assert rig.run(0.05).gates == ["controls_not_allowed"] and rig.k7.steering.torque == 0
@@ -71,6 +72,21 @@ def test_torque_reaches_the_car_only_while_the_panda_agrees(on_panda):
     usb.unplug()
     assert "panda_not_ready" in rig.run(0.05).gates
     rig.node.stop()
+
+
+def test_a_freeze_that_could_hide_cancel_ends_the_drive(on_panda):
+    rig, usb = on_panda()
+    usb.controls_allowed = True
+    rig.run(0.15).steer().node.tick = lambda now: None
+    del rig.press(4, 0.08).node.tick
+    assert rig.run(0.5).gates == ["can_stale"] and rig.k7.steering.torque == 0
+    rig.node.stop()
+
+
+def test_the_panda_is_not_opened_to_transmit_on_the_clock_of_a_bag(monkeypatch):
+    monkeypatch.setattr(panda_can, "PandaBus", lambda **_: pytest.fail("it was opened"))
+    with pytest.raises(InputError, match="needs the wall clock"):
+        PandaCan(PandaCanSettings(transmit=True)).start(0.0)
 
 
 def test_firmware_without_the_cars_safety_mode_is_named(on_panda):
@@ -106,6 +122,15 @@ def test_socketcan_is_read_through_the_same_node(monkeypatch):
         assert "bus 2 failed" in node.health(0.0).message
     assert opened == [("can0", "socketcan"), ("can1", "socketcan"), ("can2", "socketcan")]
     assert (heard[0].bus.tolist(), heard[0].data.tobytes().hex()) == ([1], "90010007e1000000")
+
+
+def test_frames_that_another_program_plays_onto_socketcan_are_heard():
+    link = links.VirtualLink(",".join(uuid.uuid4().hex for _ in range(3)))
+    # SocketCAN marks every frame from this computer as sent, such as canplayer's on a vcan.
+    played = iter([can.Message(arbitration_id=0x2B0, is_extended_id=False, is_rx=False)])
+    link._buses[1].recv = lambda timeout: next(played, None)
+    assert link.receive(0.0, False) == [Frame(1, 0x2B0, b"")]
+    link.close()
 
 
 def test_channels_that_cannot_be_opened_are_named(monkeypatch):

@@ -139,6 +139,13 @@ def test_late_ticks_do_not_stretch_the_time_at_a_wide_angle():
     assert not steering.request
 
 
+def test_late_angles_do_not_stretch_the_time_at_a_wide_angle(rig):
+    rig.steer().signals["SAS_Angle"] = 90.0
+    rig.k7.silent.add("SAS11")
+    rig.run(0.08).k7.silent.clear()
+    assert rig.run(0.92).steering[-100:, 1].tolist() == [1] * 88 + [0] * 12
+
+
 def test_shadow_mode_computes_shows_and_records_but_sends_nothing(make_rig):
     shadow, live = make_rig(transmit=False).steer(), make_rig().steer()
     computed = [

@@ -41,6 +41,8 @@ class Car(Receiver):
         """Take one tick's frames. Pedal and buttons are read from each, so no tap is missed."""
         values = self.values
         self.time, self.arrived, self.presses, self.braking = time, set(), [], False
+        if not self.fresh("CLU11", MAX_SENSOR_AGE):
+            self.button = 0  # or a SET that was let go in the gap would engage when it ends
         for frame in frames:
             if name := self.accept(time, frame):
                 self.arrived.add(name)

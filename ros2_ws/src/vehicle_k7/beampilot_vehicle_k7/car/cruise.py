@@ -28,11 +28,13 @@ class Cruise:
         self.ceiling = 0.0  # what the driver set
         self.known = True  # false until `reread`, after a press whose effect cannot be reckoned
         self.lost_at = -math.inf
-        self._pressed_at = self._quiet_until = -math.inf
+        self._pressed_at = self._doubted_at = self._quiet_until = -math.inf
         self._button = self._ticks_left = 0
 
     def follow(self, car: Car, trusted: bool) -> None:
         """Track the driver. `trusted` is whether every frame has been seen."""
+        if car.braking or not trusted:
+            self._doubted_at = car.time
         for press in car.presses:
             self._press(car, press)
         if car.button:
@@ -64,6 +66,8 @@ class Cruise:
             if press.button == SET:
                 self.reread(car)
             self.active = self.set_speed > 0
+            if self._doubted_at >= self._pressed_at:  # it may have come on at the press, then off
+                self.lose(car.time)
 
     def _stepped(self, car: Car, button: int) -> float:
         return max(self.set_speed + (STEP if button == RES else -STEP) * car.unit, floor_of(car))

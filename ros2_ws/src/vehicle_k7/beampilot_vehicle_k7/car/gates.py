@@ -86,6 +86,21 @@ def panda_gates(link_problem: str, refusal: str) -> Iterator[Gate]:
         yield Gate("controls_not_allowed", refusal, "Switch the cruise on, then press SET.")
 
 
+class Latch:
+    """Keeps a gate that ends a drive closed until the supervisor has ended it.
+
+    The supervisor looks 20 times a second, so it would miss one that is closed for a tick or two.
+    """
+
+    def __init__(self) -> None:
+        self._held: list[Gate] = []
+
+    def hold(self, closed: list[Gate], engaged: bool) -> list[Gate]:
+        ending = [gate for gate in closed if not gate.refuses_only]
+        self._held = (ending or self._held) if engaged else []
+        return closed if ending else [*self._held, *closed]
+
+
 class Watchdog:
     """Times the rest of the stack, and our own ticks, on the steady clock.
 

@@ -146,7 +146,8 @@ class LogLink(Link):
             self._next = next(self._messages, None)
         if self._next is None and not due:
             self.problem = self.problem or "the CAN log has ended"
-        return _frames(due)
+        # Our own frames would pass for the driver's buttons.
+        return _frames(message for message in due if message.is_rx)
 
     def close(self) -> None:
         self._messages.close()
@@ -173,12 +174,11 @@ def to_message(frame: Frame) -> can.Message:
 
 
 def _frames(messages: Iterable[can.Message], bus: int | None = None) -> list[Frame]:
-    """Keep the car's own data frames. Ours, in a log, would pass for the driver's buttons."""
+    """Keep the kind of frame that the car sends: classic data frames with 11-bit addresses."""
     return [
         Frame(_bus_of(message) if bus is None else bus, message.arbitration_id, bytes(message.data))
         for message in messages
-        if message.is_rx
-        and not (message.is_extended_id or message.is_error_frame or message.is_remote_frame)
+        if not (message.is_extended_id or message.is_error_frame or message.is_remote_frame)
         and not message.is_fd
     ]
 

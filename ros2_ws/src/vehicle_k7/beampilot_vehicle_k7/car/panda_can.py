@@ -1,5 +1,6 @@
 """The panda_can node: the only one that touches the car's buses."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -17,7 +18,7 @@ from beampilot_core.settings import setting
 from beampilot_core.stamps import header
 from beampilot_core.topics import M, Topic
 from beampilot_vehicle_k7.car import gates, links, reports
-from beampilot_vehicle_k7.car.car import MAX_SENSOR_AGE, Car, Press
+from beampilot_vehicle_k7.car.car import MAX_AGE, MAX_SENSOR_AGE, Car, Press
 from beampilot_vehicle_k7.car.cruise import Cruise
 from beampilot_vehicle_k7.car.dbc import CANCEL, SET, Frame
 from beampilot_vehicle_k7.car.receiver import ROUTES
@@ -30,6 +31,7 @@ MIN_STEERING_SPEED = 1.0  # m/s
 WARNING_ANGLE = 0.875 * reports.K7.max_steering_angle  # plans stop short of tighter bends
 PANDA_WAIT = 1.0  # s after SET that the Panda gets to allow steering
 MAX_LEADS_AGE = 0.35  # s
+MAX_CLOCK_ERROR = 60.0  # s from the wall's; simulated time starts at zero
 CRUISE_ALERT_TIME = 4.0  # s
 SWITCHED_OFF = Gate("switched_off", "steering is switched off", "Set panda_can.steering to true.")
 SHADOW = Alert("shadow_mode", Alert.INFO, "shadow mode: nothing is sent to the car", "")
@@ -77,13 +79,13 @@ class PandaCan(Daemon):
                 f"panda_can.transmit needs the Panda and its safety mode; {settings.interface}"
                 " only receives"
             )
-        self._car, self._watchdog = Car(), gates.Watchdog()
+        self._car, self._watchdog, self._latch = Car(), gates.Watchdog(), gates.Latch()
         self._required = gates.REQUIRED | ({"ESP12": MAX_SENSOR_AGE} if settings.imu else {})
         self._steering, self._sender, self._cruise = Steering(), Sender(), Cruise()
         self._vision = VisionCruise(self._cruise)
         self._notifier = Notifier(self)
         self._closed: list[Gate] = []
-        self._engaged = self._panda_refused = False
+        self._engaged = self._cancelled = self._panda_refused = False
         self._engage_by: float | None = None
         self._told_speed = 0.0
         self._send_error = ""
@@ -92,6 +94,9 @@ class PandaCan(Daemon):
     def open_link(self, now: float) -> links.Link:
         settings = self.settings
         if settings.interface == "panda":
+            # On the clock of a bag or a simulator, their commands would pass for fresh.
+            if settings.transmit and abs(now - time.time()) > MAX_CLOCK_ERROR:
+                raise InputError("panda_can.transmit needs the wall clock, not use_sim_time")
             return links.PandaLink(PandaBus(transmit=settings.transmit, clock=self.steady))
         if settings.interface == "log":
             return links.LogLink(user_path(settings.channel), now)
@@ -121,14 +126,9 @@ class PandaCan(Daemon):
         received = self._link.receive(now, self._engaged)
         car.update(self.steady(), received)
         self._pass_buttons_on()
-        self._closed = self._closed_gates(now)
-        status = self.latest(topics.STATUS)
-        self._engaged = (
-            status is not None
-            and status.state == status.ENGAGED
-            and not self._watchdog.silent(car.time, topics.STATUS)
-        )
-        steering.step(car.time, self._wanted_torque(), car.angle, car.driver_torque, car.pressed)
+        self._decide(now)
+        wanted, angle_age = self._wanted_torque(), min(car.time - car.heard["SAS11"], MAX_AGE)
+        steering.step(car.time, wanted, car.angle, car.driver_torque, car.pressed, angle_age)
         button = self._cruise_button(now)
         computed = (
             [] if self._link.problem else self._sender.frames(car, self._engaged, steering, button)
@@ -142,6 +142,15 @@ class PandaCan(Daemon):
             self.publish(topics.CAN_RECEIVED, reports.traffic(stamped, used, False))
         if computed:
             self.publish(topics.CAN_COMPUTED, reports.traffic(stamped, computed, transmitted))
+
+    def _decide(self, now: float) -> None:
+        """CANCEL and the gates act here first, and go on acting until the supervisor agrees."""
+        status = self.latest(topics.STATUS)
+        engaged = status is not None and status.state == status.ENGAGED
+        self._closed = self._latch.hold(self._closed_gates(now), engaged)
+        self._cancelled &= engaged
+        silent = self._watchdog.silent(self._car.time, topics.STATUS)
+        self._engaged = engaged and not (self._cancelled or silent)
 
     def _closed_gates(self, now: float) -> list[Gate]:
         problem = self._link.problem or self._send_error
@@ -194,11 +203,11 @@ class PandaCan(Daemon):
             if press == Press(SET, down=False):
                 self._engage_by = car.time + PANDA_WAIT
             elif press == Press(CANCEL, down=True):
-                self._engage_by = None
+                self._engage_by, self._cancelled = None, True
                 self.publish(topics.DRIVER, DriverRequest(DriverRequest.CANCEL))
         # By the last tick's gates, which the supervisor has heard of.
         if self._engage_by is not None and (not self._panda_refused or car.time > self._engage_by):
-            self._engage_by = None
+            self._engage_by, self._cancelled = None, False
             self.publish(topics.DRIVER, DriverRequest(DriverRequest.ENGAGE))
 
     def _alerts(self) -> Iterator[Alert]:

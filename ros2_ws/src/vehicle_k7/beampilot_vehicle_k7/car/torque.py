@@ -33,13 +33,19 @@ class Steering:
         self._drivers_turn = False
 
     def step(
-        self, time: float, wanted: int | None, angle: float, driver: int, pressed: bool
+        self,
+        time: float,
+        wanted: int | None,
+        angle: float,
+        driver: int,
+        pressed: bool,
+        angle_age: float = 0.0,
     ) -> None:
         """`wanted` is None if we may not steer. Then both go off at once, which never faults."""
         wide = abs(angle) >= FAULT_ANGLE
         if not wide:
-            self._narrow_at = time
-        # By the clock, as the unit counts: late ticks must not stretch the allowance.
+            self._narrow_at = time - angle_age
+        # By the clock, as the unit counts: late ticks or angles must not stretch the allowance.
         frames_left = FAULT_FRAMES - round((time - self._narrow_at) / TICK)
         if wide:
             self._drivers_turn |= pressed
