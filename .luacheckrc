@@ -3,13 +3,13 @@ max_line_length = 100
 
 -- Each of the game's two kinds of VM has globals of its own. The mod sets none.
 read_globals = {
-  "clamp", "jsonDecode", "jsonEncode", "jsonReadFile", "log", "settings", "socket", "vec3",
+  "clamp", "jsonDecode", "jsonEncode", "log", "readFile", "settings", "socket", "vec3",
   os = {fields = {"clockhp"}},
 }
 files["lua_mod/lua/vehicle"].read_globals = {
   "FILTER_AI", "FILTER_DIRECT", "FILTER_KBD", "FILTER_PAD",
-  "beamstate", "controller", "electrics", "energyStorage", "input", "obj", "playerInfo", "v",
-  "wheels",
+  "beamstate", "controller", "electrics", "energyStorage", "input", "obj", "playerInfo",
+  "powertrain", "v", "wheels",
 }
 files["lua_mod/lua/ge"].read_globals = {
   "ColorF", "activeVehiclesIterator", "be", "career_career", "castRayStatic", "core_camera",

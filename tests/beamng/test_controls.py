@@ -236,3 +236,40 @@ def test_what_has_no_axles_is_refused(make_rig):
     rig.game.spawn(dataclasses.replace(rig.bench.build, model="cones", spec=spec), rig.car.body)
     assert rig.run(0.2).gates == ["not_a_car"]
     assert [info.name for info in rig.heard[topics.VEHICLE_INFO]] == ["sedan"]
+
+
+def test_engaging_never_replays_the_steering_that_the_last_drive_ended_with(make_rig):
+    rig = make_rig().drive(steering_angle=8.0, brake=0.3).run(0.4)
+    car = rig.game.player
+    assert car.controls.steering > 0.8
+    car.player_input("steering", 1.0)
+    rig.run(0.03).let_go().run(0.6)
+    car.player_input("steering", 0.0)
+    assert rig.run(0.5).game.player.controls.steering == 0
+    rig.drive(brake=0.3)
+    assert [rig.run(0.02).game.player.controls.steering for _ in range(5)] == [0] * 5
+    assert car.held
+
+
+def test_a_key_takes_the_wheel_from_where_we_held_it(make_rig):
+    rig = make_rig().drive(steering_angle=4.0, brake=0.3).run(0.3)
+    car = rig.game.player
+    held = car.controls.steering
+    car.player_input("steering", -1.0)  # further to the left
+    assert held < rig.run(0.04).game.player.controls.steering < held + 0.1
+
+
+def test_a_sequential_gearbox_stopped_in_third_finds_reverse(make_rig):
+    rig = make_rig(speed=3, bench={"gearbox": "sequential"}).drive(brake=0.8).run(0.8)
+    assert rig.drive("REVERSE", throttle=0.6).run(2.5).state.speed < -0.5
+
+
+@pytest.mark.parametrize(("pedal", "way"), [("throttle", 1), ("brake", -1)])
+def test_the_player_drives_off_from_where_the_failsafe_parked(make_rig, pedal, way):
+    rig = make_rig(speed=1).drive().run(0.1)
+    rig.pilot.silent = True
+    car = rig.run(1.6).game.player
+    assert (car.held, car.controls.gear, car.controls.parking_brake) == ([], "P", True)
+    car.player_input(pedal, 0.6)
+    assert way * rig.run(0.8).state.speed > 0.5
+    assert not car.controls.parking_brake

@@ -175,7 +175,7 @@ def test_trims_move_the_camera_as_the_bridge_is_told_and_are_saved(make_rig):
     assert (mount.forward, mount.height, mount.pitch, mount.yaw) == pytest.approx(expected)
     view = rig.game.engine.game.view()
     assert view[:6] == pytest.approx((2.45, 0, 1.24, 1, left, -down), abs=1e-4)
-    assert list(json.loads(rig.game.computer.files["/settings/beampilot/camera.json"])) == ["sedan"]
+    assert list(json.loads(rig.game.computer.files["/settings/beampilot/trims.json"])) == ["sedan"]
 
 
 @pytest.mark.parametrize(("draw", "count"), [(True, 449 + 1), (False, 0)])
@@ -234,3 +234,32 @@ def test_a_second_bridge_is_refused_and_the_first_drives_on(make_rig):
     with pytest.raises(InputError, match="another beampilot is talking to the game"):
         second.start(0.0)
     assert rig.run(0.4).game.player.controls.throttle == pytest.approx(0.3)
+
+
+def test_the_interface_comes_back_after_a_visit_to_the_games_map(make_rig):
+    rig = make_rig()
+    game, engine = rig.game, rig.game.engine.game
+    game.key("shift u")
+    found = rig.run(0.2).game.engine.game.interface
+    assert not found
+    # The map pauses the game, and puts back the visibility that it found, on opening and closing.
+    for paused in (True, False):
+        game.paused = True
+        rig.run(0.1)
+        game.paused, engine.interface = paused, found
+        assert rig.run(0.1).game.engine.game.interface == paused
+    game.key("shift u")
+    assert rig.run(0.2).game.engine.game.interface
+
+
+def test_trims_edited_by_hand_are_kept_and_a_damaged_file_is_not_overwritten(make_rig):
+    game, path = make_rig().game, "/settings/beampilot/trims.json"
+    files = game.computer.files
+    files[path] = '\xef\xbb\xbf{\r\n"van": {"pitch": 2}\r\n}'  # as Notepad saves it
+    game.key("alt numpad7")
+    saved = json.loads(files[path])
+    assert (saved["van"], saved["sedan"]["height"]) == ({"pitch": 2}, 0.02)
+    files[path] = damaged = '{"van": {"pitch": 2'
+    game.key("alt numpad7")
+    assert files[path] == damaged
+    assert "trims.json is not JSON" in game.engine.game.shown

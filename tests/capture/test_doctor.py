@@ -36,6 +36,8 @@ def test_the_files(tmp_path):
     assert problems(doctor.check_files(tmp_path)) == ["protocols_off"]
     next(tmp_path.rglob("*.lua")).write_text("-- an older one")
     assert problems(doctor.check_files(tmp_path)) == ["wrong_version", "protocols_off"]
+    (tmp_path / "settings/settings.json").write_bytes(bytes(9))
+    assert problems(doctor.check_files(tmp_path)) == ["wrong_version", "bad_settings"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`beampilot mod`, on mock home folders."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -111,10 +112,44 @@ def test_nothing_stale_stays_where_the_game_loads_it_and_nothing_is_lost(tmp_pat
     mod("install", tmp_path)
     assert tree(unpacked) == fresh
     assert [path.read_text() for path in tmp_path.rglob("mine.lua")] == ["my edit"]
-    write(tmp_path / "settings/beampilot/camera.json", "trims")
+    write(tmp_path / "settings/beampilot/trims.json", "trims")
     mod("uninstall", tmp_path)
     assert [path.name for path in unpacked.iterdir()] == ["other"]
-    assert tree(tmp_path / "settings") == {"beampilot": False, "beampilot/camera.json": b"trims"}
+    assert tree(tmp_path / "settings") == {"beampilot": False, "beampilot/trims.json": b"trims"}
+
+
+@pytest.mark.parametrize("action", ["install", "uninstall"])
+def test_copies_made_by_hand_or_packed_by_the_game_are_set_aside(tmp_path, action):
+    mods = tmp_path / "mods"
+    shutil.copytree(SOURCE, mods / "unpacked/lua_mod")
+    shutil.make_archive(mods / "beampilot", "zip", SOURCE)
+    shutil.make_archive(mods / "theirs", "zip", SOURCE / "settings")
+    write(mods / "half downloaded.zip", "PK")
+    write(mods / "unpacked/notes.txt", "mine")
+    assert mod(action, tmp_path) == 0
+    kept = {"unpacked", "notes.txt", "theirs.zip", "half downloaded.zip"}
+    loaded = {path.name for path in (*mods.glob("*"), *mods.glob("unpacked/*"))}
+    assert loaded == kept | ({"beampilot"} if action == "install" else set())
+    assert tree(tmp_path / "beampilot-set-aside/lua_mod") == tree(SOURCE)
+    assert (tmp_path / "beampilot-set-aside/beampilot.zip").is_file()
+
+
+def test_our_own_mod_with_a_damaged_receipt_is_not_put_back(tmp_path):
+    mod("install", tmp_path)
+    write(tmp_path / "mods/unpacked/beampilot/beampilot-install.json", "")
+    assert mod("install", tmp_path) == mod("uninstall", tmp_path) == 0
+    assert tree(tmp_path / "mods") == {"unpacked": False}
+
+
+def test_no_folder_is_made_private_since_windows_would_keep_the_game_out(tmp_path, monkeypatch):
+    mkdir = os.mkdir
+
+    def public(path, mode=0o777):
+        assert mode == 0o777
+        mkdir(path, mode)
+
+    monkeypatch.setattr(os, "mkdir", public)
+    assert mod("install", tmp_path) == 0
 
 
 @pytest.mark.parametrize("linked", [False, True])

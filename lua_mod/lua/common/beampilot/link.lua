@@ -1,5 +1,6 @@
 -- A UDP socket on loopback that carries JSON messages. See docs/beamng-protocol.md.
 local checks = require("beampilot/checks")
+local saved = require("beampilot/saved")
 
 local M = {PROTOCOL = 1, VERSION = "0.1.0", HOST = "127.0.0.1"}
 
@@ -10,8 +11,7 @@ local isPort = checks.number(0, 65535)
 
 -- Returns the bridge's port and the mod's.
 function M.ports()
-  local chosen = jsonReadFile(PORTS_FILE)
-  if type(chosen) ~= "table" then return BRIDGE_PORT, MOD_PORT end
+  local chosen = saved.read(PORTS_FILE) or {}
   return isPort(chosen.bridge) and chosen.bridge or BRIDGE_PORT,
     isPort(chosen.mod) and chosen.mod or MOD_PORT
 end

@@ -42,13 +42,13 @@ local function select(name)
   core_camera.setByName(0, name, false)
 end
 
-local function hideInterface(hide)
+local function hideInterface(hide, paused)
   if hide and ui_visibility.get() then
     ui_visibility.set(false)
     hiding = true
   elseif hiding and not hide then
-    ui_visibility.set(true)
-    hiding = false
+    if not ui_visibility.get() then ui_visibility.set(true) end
+    hiding = paused -- the game's map hides it again, as it found it, on opening and on closing
   end
 end
 
@@ -65,7 +65,7 @@ function M.update(asked, vehicle, paused)
     select(playerCamera)
     playerCamera = "orbit" -- which every vehicle has, should this one lack the player's
   end
-  hideInterface(wanted and not paused and core_camera.getActiveCamName(0) == NAME)
+  hideInterface(wanted and not paused and core_camera.getActiveCamName(0) == NAME, paused)
 end
 
 function M.isWanted()

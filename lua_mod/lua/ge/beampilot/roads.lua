@@ -32,7 +32,10 @@ local function index()
   for number, name in ipairs(names) do numbers[name] = number - 1 end
   for _, name in ipairs(names) do
     local links = nodes[name].links -- each edge is stored once, under its out-node
-    for _, other in ipairs(sortedKeys(links)) do edges[#edges + 1] = links[other] end
+    for _, other in ipairs(sortedKeys(links)) do
+      -- By the keys, because the edge that closes a looped road has no `outNode`.
+      edges[#edges + 1] = {inNode = other, outNode = name, data = links[other]}
+    end
   end
 end
 
@@ -65,13 +68,13 @@ function M.chunk(number)
     map = id, chunk = number, total = total, keepLeft = keepLeft, edges = {}, lanes = {},
   }
   for i = number * CHUNK + 1, math.min((number + 1) * CHUNK, #edges) do
-    local edge = edges[i]
-    local first, last = nodes[edge.inNode], nodes[edge.outNode]
+    local edge, inNode, outNode = edges[i].data, edges[i].inNode, edges[i].outNode
+    local first, last = nodes[inNode], nodes[outNode]
     local from, to = edge.inPos or first.pos, edge.outPos or last.pos
     local inRadius, outRadius = edge.inRadius or first.radius, edge.outRadius or last.radius
     local drivability = math.min(edge.drivability, edge.type == "private" and PRIVATE or 1)
     link.append(
-      chunk.edges, numbers[edge.inNode], numbers[edge.outNode], from.x, from.y, from.z,
+      chunk.edges, numbers[inNode], numbers[outNode], from.x, from.y, from.z,
       to.x, to.y, to.z, inRadius, outRadius, edge.speedLimit, drivability
     )
     chunk.lanes[#chunk.lanes + 1] = lanes(edge, math.min(inRadius, outRadius), keepLeft)

@@ -1,25 +1,19 @@
 -- The player's corrections to the driving camera's place, kept for each model of vehicle.
 local checks = require("beampilot/checks")
+local saved = require("beampilot/saved")
 
 local M = {}
 
-local FILE = "/settings/beampilot/camera.json"
+local FILE = "/settings/beampilot/trims.json"
 -- m, or degrees. Pitch looks down and yaw looks left.
 local RANGES = {forward = {-15, 2}, height = {-0.9, 3}, pitch = {-20, 20}, yaw = {-20, 20}}
 
-local saved
-
-local function all()
-  if not saved then
-    saved = jsonReadFile(FILE)
-    if type(saved) ~= "table" then saved = {} end
-  end
-  return saved
-end
+local all -- read once, because the camera asks on each frame
 
 -- Returns every trim of `model`. One that is missing or out of range is zero.
 function M.of(model)
-  local found, trim = all()[model], {}
+  all = all or saved.read(FILE) or {}
+  local found, trim = all[model], {}
   for name, range in pairs(RANGES) do
     local value = type(found) == "table" and found[name]
     trim[name] = checks.number(unpack(range))(value) and value or 0
@@ -29,6 +23,9 @@ end
 
 -- Changes one trim, or with no `name` clears them all. Returns what to tell the player.
 function M.change(model, name, change)
+  local latest = saved.read(FILE) -- the player may have edited it since
+  if not latest then return "beampilot: " .. FILE .. " is not JSON, so mend it or delete it" end
+  all = latest
   local trim = name and M.of(model) or {}
   if name then
     if not (RANGES[name] and checks.number(-40, 40)(change)) then
@@ -36,8 +33,8 @@ function M.change(model, name, change)
     end
     trim[name] = clamp(trim[name] + change, unpack(RANGES[name]))
   end
-  all()[model] = trim
-  if not jsonWriteFile(FILE, saved, true) then return "beampilot: cannot save " .. FILE end
+  all[model] = trim
+  if not jsonWriteFile(FILE, all, true) then return "beampilot: cannot save " .. FILE end
   trim = M.of(model)
   return string.format(
     "beampilot camera: forward %+.2f m, height %+.2f m, pitch %+.1f, yaw %+.1f degrees",

@@ -12,7 +12,7 @@ local M = {}
 local SHIFT_SPEED = 0.3 -- m/s
 local COAST_SPEED = 2.5 -- m/s; arcade mode selects reverse below 2
 local HOLDING_BRAKE = 0.3 -- of the pedal, while the gear is wrong
-local SHIFT_TIME, STARTER_TIME = 0.6, 3.0 -- s; asking again any sooner would start them afresh
+local SHIFT_TIME, STARTER_TIME = 1.0, 3.0 -- s; asking again any sooner would start them afresh
 local SELECTOR = {reverse = -1, neutral = 0, park = 1, drive = 2}
 local LETTERS = {R = "reverse", N = "neutral", P = "park"}
 local SHIFTS_ITSELF = {D = true, S = true}
@@ -20,6 +20,7 @@ local SHIFTS_ITSELF = {D = true, S = true}
 local playerMode -- the gearbox mode to give back
 local lever -- a manual's gear as we keep it, even while it waits in neutral
 local askedMode, askedPark, askedParkingBrake
+local leftParkingBrake = false -- whether we last put it on
 local sinceShift, sinceStarter = math.huge, math.huge
 local selected, inGear = "neutral", true
 
@@ -67,22 +68,36 @@ local function shiftAutomatic(gear, mayShift)
   end
 end
 
+local function findNeutral(index)
+  if math.abs(index) > 1 and powertrain.getDevicesByType("sequentialGearbox")[1] then
+    -- It takes neutral only from first, and goes there a gear at a time.
+    controller.mainController.shiftToGearIndex(index > 0 and 1 or -1)
+  elseif index ~= 0 then
+    shift("neutral")
+  end
+end
+
 local function shiftManual(gear, mayShift, pulling)
   lever = mayShift and (isParked(gear) and "neutral" or gear) or read()
   local moving = pulling and lever == gear or math.abs(motion.speed) > COAST_SPEED
-  if moving and not isParked(lever) then
-    -- With the wrong gear still in, the pedals would be swapped the wrong way.
-    local index = electrics.values.gearIndex or 0
-    if index * SELECTOR[lever] >= 0 then return setMode("arcade") end
+  local index = electrics.values.gearIndex or 0
+  -- With the wrong gear still in, the pedals would be swapped the wrong way.
+  if moving and not isParked(lever) and index * SELECTOR[lever] >= 0 then
+    return setMode("arcade")
   end
   setMode("realistic")
-  if electrics.values.gearIndex ~= 0 then shift("neutral") end
+  findNeutral(index)
+end
+
+local function writeParkingBrake(on)
+  leftParkingBrake = on
+  input.event("parkingbrake", on and 1 or 0, FILTER_DIRECT, nil, nil, nil, inputs.SOURCE)
 end
 
 local function setParkingBrake(on)
   if on ~= askedParkingBrake then
     askedParkingBrake = on
-    input.event("parkingbrake", on and 1 or 0, FILTER_DIRECT, nil, nil, nil, inputs.SOURCE)
+    writeParkingBrake(on)
   elseif not on and M.isParkingBrakeOn() then
     player.notePulledParkingBrake()
   end
@@ -111,7 +126,11 @@ end
 -- Each frame while we do not.
 function M.idle()
   selected = read()
-  if playerMode and player.isAccelerating() then M.giveBack(true) end
+  -- In arcade mode either pedal drives off, and the game frees only a parking brake that it set.
+  if playerMode and (player.isAccelerating() or player.isBraking()) then
+    if leftParkingBrake and playerMode == "arcade" then writeParkingBrake(false) end
+    M.giveBack(true)
+  end
 end
 
 -- Arcade mode would take a parked car out of P, so it comes back when the player drives off.

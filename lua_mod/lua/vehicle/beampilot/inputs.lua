@@ -5,8 +5,16 @@ local M = {SOURCE = "beampilot"}
 
 local held = {}
 
+-- Each of the game's filters goes on from where it last was, which may be full lock an hour ago.
+local function handOver(name, filter)
+  local state, now = input.state[name], electrics.values[name .. "_input"] or 0
+  state.smootherKBD:set(filter == FILTER_KBD and now or 0)
+  state.smootherPAD:set(filter == FILTER_KBD and 0 or now) -- which FILTER_AI shares
+end
+
 function M.write(name, value)
   if not held[name] then
+    handOver(name, FILTER_AI)
     -- Otherwise each tremor of the player's wheel would overwrite ours for a frame.
     input.setAllowedInputSource(name, M.SOURCE, true)
     held[name] = true
@@ -23,6 +31,7 @@ function M.free(name)
   -- A key means full lock, which must come on gradually. A wheel's next event is direct again.
   local value = player.inputs[name]
   local filter = math.abs(value) == 1 and FILTER_KBD or FILTER_PAD
+  handOver(name, filter)
   input.event(name, value, filter, nil, nil, nil, M.SOURCE)
 end
 

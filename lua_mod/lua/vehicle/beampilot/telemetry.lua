@@ -1,4 +1,4 @@
--- Fills the packet that protocols/beampilot.lua declares.
+-- Fills the packet that protocols/beampilotTelemetry.lua declares.
 local control = require("beampilot/control")
 local gearbox = require("beampilot/gearbox")
 local geometry = require("beampilot/geometry")

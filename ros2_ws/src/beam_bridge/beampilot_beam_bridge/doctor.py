@@ -28,13 +28,18 @@ class Finding(NamedTuple):
 
 def check_files(chosen: Path | None) -> Iterator[Finding]:
     try:
-        for folder in user_folders(chosen):
-            yield _mod_in(folder)
+        folders = user_folders(chosen)
+    except InputError as error:
+        yield Finding(str(error), "no_user_folder")
+        return
+    for folder in folders:
+        yield _mod_in(folder)
+        try:
             if protocols.state(folder) == "off":
                 text = f"{folder / protocols.SETTINGS} has other protocols off"
                 yield Finding(text, "protocols_off", protocols.REMEDY)
-    except InputError as error:
-        yield Finding(str(error), "no_user_folder")
+        except InputError as error:
+            yield Finding(str(error), "bad_settings")
 
 
 def _mod_in(folder: Path) -> Finding:

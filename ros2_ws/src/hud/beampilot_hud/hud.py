@@ -18,6 +18,7 @@ from beampilot_core.pictures import lens_of, mount_of, to_image
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, Topic
+from beampilot_core.trip_states import TRIP_STATES
 from beampilot_hud import palette
 from beampilot_hud.canvas import Canvas
 from beampilot_hud.cards import Cards
@@ -34,16 +35,6 @@ START_UP = 2.0  # s for which a supervisor that has never spoken is taken to be 
 STEADY_GAP = 0.5  # m/s; a slower change of the gap is not worth a word
 BACKDROP_FOV = math.radians(60)
 
-TRIP_STATES = {
-    TripStatus.PLANNING: "planning",
-    TripStatus.DRIVING: "driving",
-    TripStatus.WAITING_FOR_SIGNAL: "waiting for a signal",
-    TripStatus.WAITING_FOR_TRAFFIC: "waiting for traffic",
-    TripStatus.RECOVERING: "recovering",
-    TripStatus.APPROACHING: "approaching",
-    TripStatus.STOPPING: "stopping",
-    TripStatus.PAUSED: "paused",
-}
 SHADOW, SHADOW_NOTE = "shadow_mode", "shadow mode: you steer"
 FAILSAFE = Alert("failsafe", Alert.CRITICAL, "no commands: the car is stopping", "Take over.")
 NO_STATUS = Alert("supervisor_stale", Alert.CRITICAL, "the supervisor is silent", "Take over.")

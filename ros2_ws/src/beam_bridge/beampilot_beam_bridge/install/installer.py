@@ -7,10 +7,11 @@ there ourselves, byte for byte, is moved out of `mods` rather than deleted.
 import dataclasses
 import hashlib
 import json
+import os
 import shutil
-import tempfile
+import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,7 @@ MOD = Path("mods/unpacked/beampilot")
 ASIDE = "beampilot-set-aside"
 DISPLACED = Path(ASIDE, "before-install")
 RECEIPT = "beampilot-install.json"
+MARK = "lua/vehicle/extensions/auto/beampilotHooks.lua"  # which no other mod has
 PARENTS = ("mods/unpacked", "mods", "settings")  # which we may have to make, the deepest first
 
 
@@ -42,17 +44,17 @@ def install(folder: Path) -> Iterator[str]:
         raise InputError(f"this copy of beampilot lacks the mod, which should be in {source}")
     option, earlier = protocols.state(folder), _receipt(target)
     missing = [name for name in PARENTS if not (folder / name).exists()]
-    taken = target.exists() or target.is_symlink()
+    # Even a receipt that cannot be read shows that it is ours, and must not be put back.
+    taken = (target.exists() or target.is_symlink()) and not (target / RECEIPT).exists()
     receipt = dataclasses.replace(earlier or Receipt(option, missing, taken, {}), files=files)
 
     # Written in full first, so that a full disk leaves the installed mod as it was.
-    with tempfile.TemporaryDirectory(prefix=".beampilot-", dir=folder) as scratch:
-        draft = Path(scratch, MOD.name)
+    with _draft(folder) as draft:
         for name in files:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source / name, draft / name)
         (draft / RECEIPT).write_text(json.dumps(dataclasses.asdict(receipt), indent=2), "utf-8")
-        if taken and not earlier:
+        if taken:
             yield _move_out(target, folder / DISPLACED)
         yield from _remove_ours(folder)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +70,7 @@ def uninstall(folder: Path) -> Iterator[str]:
     receipt = _receipt(target)
     if receipt is None and target.exists():
         yield _move_out(target, folder / ASIDE / MOD.name)
-    elif receipt is None:
+    elif receipt is None and not copies(folder):
         yield f"the mod is not in {folder}"
     yield from _remove_ours(folder)
     if receipt is None:
@@ -84,12 +86,31 @@ def uninstall(folder: Path) -> Iterator[str]:
 
 
 def copies(folder: Path) -> list[Path]:
-    """Return every installed copy of the mod, such as a backup made beside it."""
-    return sorted(path.parent for path in (folder / MOD).parent.glob(f"*/{RECEIPT}"))
+    """Return every copy that the game loads: a backup too, or one that it has packed."""
+    unpacked = (folder / MOD).parent.glob("*")
+    ours = [path for path in unpacked if (path / RECEIPT).exists() or (path / MARK).exists()]
+    return sorted([*ours, *filter(_is_packed_copy, folder.glob("mods/*.zip"))])
 
 
 def is_current(folder: Path) -> bool:
     return _digests(folder / MOD) == _digests(mod_source())
+
+
+def _is_packed_copy(path: Path) -> bool:
+    with suppress(OSError, ValueError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return MARK in archive.namelist()
+    return False
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[Path]:
+    """Not one of tempfile's: on Windows, what an administrator puts there the game cannot read."""
+    draft = folder / f".beampilot-{os.getpid()}"
+    draft.mkdir()
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _remove_ours(folder: Path) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from beampilot_beam_bridge.link.reports import Press, WorldReport
 from beampilot_core.msgs import DriverRequest, DriveStatus, TripStatus
 from beampilot_core.stamps import seconds
+from beampilot_core.trip_states import TRIP_STATES
 
 SPEED_STEP = 5 / 3.6  # m/s
 WARM_UP = 2.0  # s that the camera and the model get, after the engage key
@@ -14,17 +15,6 @@ MAP_PATIENCE = 30.0  # s that a trip waits for the roads
 MAX_AGE = 10.0  # s; long enough for the controller to stop a car whose supervisor has died
 MAX_TEXT = 300
 SHOW_TIME = 2.0  # s
-TRIP_STATES = {
-    TripStatus.OFF: "the trip has ended",
-    TripStatus.PLANNING: "planning",
-    TripStatus.DRIVING: "driving",
-    TripStatus.WAITING_FOR_SIGNAL: "waiting for a signal",
-    TripStatus.WAITING_FOR_TRAFFIC: "waiting for traffic",
-    TripStatus.RECOVERING: "recovering",
-    TripStatus.APPROACHING: "approaching",
-    TripStatus.STOPPING: "stopping",
-    TripStatus.PAUSED: "paused",
-}
 
 
 class Player:

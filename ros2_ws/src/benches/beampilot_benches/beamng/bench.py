@@ -5,14 +5,14 @@ import json
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
 from beampilot_beam_bridge.link.rays import ray_rows
-from beampilot_benches.beamng.game import CAMERA_FILE, Game
+from beampilot_benches.beamng.game import TRIMS_FILE, Game
 from beampilot_benches.beamng.network import Network
-from beampilot_benches.beamng.vehicle import GEARS, Build, Vehicle
+from beampilot_benches.beamng.vehicle import GEARS, Build, GearboxKind, Vehicle
 from beampilot_benches.beamng.vm import Computer
 from beampilot_core import frames, msgs, topics
 from beampilot_core.backend import MAX_RAYS
@@ -51,7 +51,7 @@ class BenchSettings(SimulatorSettings):
         0.0, unit="s", low=0.0, high=1.0, fixed=True,
         doc="By how much a picture is older than its stamp says. The stack is not told.",
     )  # fmt: skip
-    gearbox: Literal["automatic", "manual"] = setting("automatic", fixed=True, doc="The car's.")
+    gearbox: GearboxKind = setting("automatic", fixed=True, doc="The car's.")
 
 
 class BeamngBench(Simulator):
@@ -66,7 +66,7 @@ class BeamngBench(Simulator):
         if not isinstance(car.rack, AngleRack):  # the game steers every car by angle
             lag = car.spec.steer_lag if ego.steer_lag is None else ego.steer_lag
             car.rack = AngleRack(car.spec, car.rack.ratio, lag)
-        self.build = Build(ego.vehicle, car.spec, settings.gearbox == "manual")
+        self.build = Build(ego.vehicle, car.spec, settings.gearbox)
         self._pictures: deque[msgs.SimWorld] = deque()
         self._rays: dict[tuple[float, ...], float] = {}
         self._player = (0.0, 0.0, 0)  # the brake, wheel and indicator that the game last heard of
@@ -79,7 +79,7 @@ class BeamngBench(Simulator):
         spec, (clearance, height) = self.car.spec, MOD_CAMERA
         forward = spec.camera_forward - spec.length / 2 - clearance
         trims = {"forward": forward, "height": spec.camera_height - height}
-        computer.files[CAMERA_FILE] = json.dumps({self.build.model: trims})
+        computer.files[TRIMS_FILE] = json.dumps({self.build.model: trims})
         self.game = Game(computer, self.traffic.within, self._ray)
         self.game.set_stations(self.tank.stations)
         super().start(now)

@@ -16,7 +16,7 @@ from beampilot_simulator.body import Body
 
 FRAME_TICKS = 2  # 50 frames a second
 FIRST_ID, TRAFFIC_IDS = 9001, 10_000  # the game's ids are large, and none is 0
-PORTS_FILE, CAMERA_FILE = "/settings/beampilot/ports.json", "/settings/beampilot/camera.json"
+PORTS_FILE, TRIMS_FILE = "/settings/beampilot/ports.json", "/settings/beampilot/trims.json"
 # The game's own numbers.
 ACTIONS = {
     msgs.TrafficSignal.GO: 0,

@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from beampilot_beam_bridge.link.rack import Rack
 from beampilot_benches.beamng.vm import Computer, Vm
@@ -21,13 +21,14 @@ GEARS = {
     "N": msgs.Gearbox.NEUTRAL,
 }
 FILTERS = {"key": 0, "pad": 1, "wheel": 2}
+GearboxKind = Literal["automatic", "manual", "sequential"]
 
 
 @dataclass(frozen=True)
 class Build:
     model: str
     spec: VehicleSpec
-    manual: bool = False
+    gearbox: GearboxKind = "automatic"
     steering_sign: float = 1.0  # -1 builds a vehicle whose wheels turn against its input
 
     @property
@@ -74,7 +75,7 @@ class Vehicle(Vm):
         facts |= {"inertia": spec.yaw_inertia, "rearAxle": spec.rear_axle}
         facts |= {"massAhead": spec.cg_to_rear - spec.rear_axle, **sizes}
         inputs = self.part("input", self.common, build.lock)
-        gearbox = self.part("gearbox", self.common, build.manual, body.speed)
+        gearbox = self.part("gearbox", self.common, build.gearbox, body.speed)
         self.game = self.part("vehicle", self.common, self, self.table(facts), inputs, gearbox)
         self._physics, self._frame = self.game.physics, self.game.frame
 

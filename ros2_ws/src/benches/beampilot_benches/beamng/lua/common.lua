@@ -112,7 +112,7 @@ M.define({
   log = function(_, _, text) host.log(text) end,
   jsonEncode = encode,
   jsonDecode = function(text) return host.decode(text) end,
-  jsonReadFile = function(path) return host.decode(host.read(path)) end,
+  readFile = function(path) return host.read(path) end,
   jsonWriteFile = function(path, value) return host.write(path, encode(value)) end,
   socket = M.strict("socket", {udp = udp}),
   settings = M.strict("settings", {getValue = function(key) return host.setting(key) end}),

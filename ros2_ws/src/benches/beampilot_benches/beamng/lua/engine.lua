@@ -148,8 +148,8 @@ function M.setRoads(keepLeft, edges, lanes)
     local inNode, outNode = node(edge[1], inPos, edge[9]), node(edge[2], outPos, edge[10])
     local links = graph.nodes[outNode].links
     assert(not links[inNode], "the game cannot hold two edges between the same nodes")
-    links[inNode] = {
-      inNode = inNode, outNode = outNode, inPos = inPos, outPos = outPos, inRadius = edge[9],
+    links[inNode] = { -- with no `outNode`, like the game's edge that closes a looped road
+      inNode = inNode, inPos = inPos, outPos = outPos, inRadius = edge[9],
       outRadius = edge[10], speedLimit = edge[11], drivability = edge[12], lanes = lanes[i],
       oneWay = not lanes[i]:find("-", 1, true),
     }

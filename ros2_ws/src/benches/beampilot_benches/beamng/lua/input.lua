@@ -8,9 +8,13 @@ local RATES = {[KBD] = 1.6, [PAD] = 3.0, [DIRECT] = math.huge, [AI] = 4 * 450 / 
 
 local M = {allowed = {}}
 
+local function smoother()
+  return common.strict("smoother", {state = 0, set = function(self, value) self.state = value end})
+end
+
 local state = {}
 for _, name in ipairs({"steering", "throttle", "brake", "parkingbrake"}) do
-  state[name] = {val = 0, filter = KBD}
+  state[name] = {val = 0, filter = KBD, smootherKBD = smoother(), smootherPAD = smoother()}
 end
 
 M.api = common.strict("input", {state = common.strict("input.state", state), lastInputs = {}})
@@ -34,12 +38,20 @@ end
 -- The values stay as they are.
 function M.reset()
   M.api.lastInputs = {}
+  state.steering.smootherKBD:set(0)
+  state.steering.smootherPAD:set(0)
 end
 
 function M.frame(values, dt)
-  local steering, last = state.steering, values.steering_input
-  local step = RATES[steering.filter] * dt
-  values.steering_input = clamp(clamp(steering.val, last - step, last + step), -1, 1)
+  local steering = state.steering
+  values.steering_input = clamp(steering.val, -1, 1)
+  if steering.filter ~= DIRECT then
+    -- Each goes on from where it last was, whatever another filter has done since.
+    local used = steering.filter == KBD and steering.smootherKBD or steering.smootherPAD
+    local step = RATES[steering.filter] * dt
+    used:set(clamp(values.steering_input, used.state - step, used.state + step))
+    values.steering_input = used.state
+  end
   for _, name in ipairs({"throttle", "brake", "parkingbrake"}) do
     values[name .. "_input"] = clamp(state[name].val, 0, 1)
   end

@@ -95,6 +95,11 @@ common.define({
   }),
   input = input.api,
   controller = strict("controller", {mainController = gearbox.controller}),
+  powertrain = strict("powertrain", {
+    getDevicesByType = function(kind)
+      return {kind == "sequentialGearbox" and gearbox.isSequential and strict("gearbox", {}) or nil}
+    end,
+  }),
   beamstate = strict("beamstate", {damage = 0}),
   energyStorage = strict("energyStorage", {
     getStorages = function()
@@ -114,7 +119,7 @@ function M.settingsChanged()
   if udp then udp:close() end
   protocol, udp = nil, nil
   if not settings.getValue("protocols_others_enabled") then return end
-  protocol = require("protocols/beampilot")
+  protocol = require("protocols/beampilotTelemetry")
   assert(protocol.isPhysicsStepUsed() and protocol.getMaxUpdateRate() == 100)
   packet = packet or ffi.new("struct {" .. protocol.getStructDefinition() .. "}")
   udp, port = socket.udp(), protocol.getPort()

@@ -1,4 +1,5 @@
 -- The telemetry packet. The game sends it, if the player has switched other protocols on.
+-- Mods share one tree, and beampilot-drive's has a protocols/beampilot.lua.
 local link = require("beampilot/link")
 local session = require("beampilot/session")
 
