@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line sets it
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # for tests that import onnxruntime first
 
 if importlib.util.find_spec("hypothesis"):  # the ROS tests run on ROS's Python, without it
     from hypothesis import settings

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from beampilot.drive import Drive
 from beampilot.graph import ASSIST, sim_graph
 from beampilot_core import cdr, topics
+from beampilot_core.bag import read_bag
 from beampilot_simulator.eyes import Camera
 from beampilot_simulator.scenario import bundled_scenarios
 
@@ -72,3 +74,10 @@ def test_every_input_has_a_publisher():
     daemons = {*sim_graph("motorway").values, *sim_graph("blocked_road").values}
     written = {topics.GOAL} | {topic for daemon in daemons for topic in daemon.writes}  # RViz's
     assert {topic for daemon in daemons for topic in daemon.interface().inputs} <= written
+
+
+def test_a_nearly_full_disk_stops_the_recording_and_not_the_car(scenario_file, tmp_path):
+    graph = sim_graph(scenario_file(duration=2, ego={"speed": 10}), out=tmp_path, record=True)
+    graph.set("recorder", {"reserve": 1e15})
+    assert Drive(graph).run()["disengagements"] == 0
+    assert max(time for time, *_ in read_bag(tmp_path / "bag")) < 0.6

@@ -56,7 +56,11 @@ def test_a_bad_number_is_found_wherever_it_hides(filled_messages, bad):
         assert is_finite(message)
         for owner, name in float_fields(message):
             good = getattr(owner, name)
-            setattr(owner, name, bad if isinstance(good, float) else np.append(good, bad))
+            setattr(
+                owner,
+                name,
+                bad if isinstance(good, float) else np.append(good, good.dtype.type(bad)),
+            )
             assert not is_finite(message), (type(message), name)
             setattr(owner, name, good)
 

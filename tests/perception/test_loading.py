@@ -4,6 +4,8 @@ import base64
 import contextlib
 import os
 import pickle
+import subprocess
+import sys
 
 import onnx
 import onnxruntime
@@ -172,3 +174,14 @@ def test_a_gpu_is_used_if_it_works_and_is_named(runtime, stand_in):
 def test_a_graph_that_optimising_breaks_is_loaded_as_it_is(runtime, stand_in):
     runtime.fuses_badly = True
     assert DrivingModel(stand_in("D")).interface.name == "D"
+
+
+def test_onnxruntime_is_kept_from_reporting_its_use(tmp_path):
+    dropped = ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME")
+    environment = {k: v for k, v in os.environ.items() if k not in dropped} | {
+        "HOME": str(tmp_path)
+    }
+    # The first statement sets the switch before anything could be sent.
+    script = "import os, beampilot_perception; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'; import onnxruntime"
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    assert not list(tmp_path.rglob("deviceid"))

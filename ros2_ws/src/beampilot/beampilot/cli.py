@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"beampilot: {error.filename or 'error'}: {error.strerror or error}", file=sys.stderr)
     except ModuleNotFoundError as error:
         print(
-            f"beampilot: this needs {error.name}, an extra: install beampilot with [all]",
+            f"beampilot: the module {error.name!r} is missing: install beampilot with [all]",
             file=sys.stderr,
         )
     except KeyboardInterrupt:

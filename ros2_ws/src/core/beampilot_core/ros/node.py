@@ -90,8 +90,10 @@ class DaemonNode(Node):  # type: ignore[misc]
 
     def add_timers(self, timers: Timers, simulated: bool) -> None:
         if not simulated:
-            for period, handler in timers:
-                self.create_timer(period, functools.partial(self.call, handler))
+            for period, handler in timers:  # a system clock that is set back would halt them
+                self.create_timer(
+                    period, functools.partial(self.call, handler), clock=self.steady_clock
+                )
             return
         # When `/clock` comes in a burst, the executor fires a timer several times at one instant,
         # and then skips as many periods. So a timer only wakes us, and ticks are counted here.
