@@ -4,6 +4,7 @@ Each vehicle is taken to drive on along every lane that it could. Where that cro
 about the time that we would, the signs or the rules of the road say who waits.
 """
 
+import cmath
 import math
 from collections.abc import Iterator
 
@@ -25,6 +26,7 @@ AHEAD_OF_THEM, BEHIND_THEM, SECOND_THOUGHTS = 0.5, 0.3, 0.4  # s to spare
 FIRM_DECEL, OVERSHOOT = 5.0, 1.2  # m/s^2 and m, with which the car still stops for a crossing
 U_TURN_SPEED, U_TURN_REACH = 6.0, 12.0  # m/s, m; until then, nobody is expected to turn round
 MERGED, MERGING = 16.0, 2.0  # m from where its lane first touches ours, and before it is ours
+SAME_LANE = 1.0  # m between the middles of two vehicles
 STRAIGHT = 0.5  # rad through a junction
 SIGN_REACH = 25.0  # m before a junction, within which a sign is about it
 SIGNS = (TrafficSignal.STOP_SIGN, TrafficSignal.GIVE_WAY)
@@ -35,7 +37,8 @@ class GiveWay:
     def __init__(self, crossings: Crossings) -> None:
         self._crossings = crossings
         self._waited_for: set[int] = set()
-        self.mapped: set[int] = set()  # the vehicles that were judged by the lanes that they are in
+        # The vehicles that were judged by their lanes, and whether any of those meets ours.
+        self.mapped: dict[int, bool] = {}
 
     def hold(
         self,
@@ -51,18 +54,22 @@ class GiveWay:
         """
         crossings, reach = self._crossings, LOOK_AHEAD + now.braking_distance(now.limits.decel / 2)
         crossings.look(ahead.station, reach)
-        waited_for, self._waited_for, self.mapped = self._waited_for, set(), set()
+        waited_for, self._waited_for, self.mapped = self._waited_for, set(), {}
         reachable = ahead.station + now.braking_distance(FIRM_DECEL) - OVERSHOOT
         until = min(max(until, reachable), ahead.station + reach)
         moving = [v for v in vehicles if not v.standing or v.accel > 0.3]
+        standing = [v for v in vehicles if v.standing and v.accel <= 0.3]
         if not (moving and crossings.busy[ahead.first : int(until) + 2].any()):
             return None
         signals = {(s.from_node, s.to_node): s for s in now.signals or () if s.action in WAITING}
         timing, hold = (ahead.first, ahead.times.tolist(), ahead.speeds.tolist()), None
         for vehicle, arc, along in self._on_arcs(moving):
-            self.mapped.add(vehicle.id)
+            meetings = crossings.meetings(arc)
+            self.mapped[vehicle.id] = self.mapped.get(vehicle.id, False) or any(
+                m.crossing.end + vehicle.length / 2 > along and not m.u_turn for m in meetings
+            )
             spare = SECOND_THOUGHTS * (vehicle.id in waited_for)
-            for meeting in crossings.meetings(arc):
+            for meeting in meetings:
                 crossing = meeting.crossing
                 # Better before the junction than inside it, and better there than in their way.
                 stop = (meeting.first if meeting.first - 1 >= reachable else crossing.enter) - 1
@@ -71,6 +78,8 @@ class GiveWay:
                 ):
                     continue
                 room = crossing.begin - along - vehicle.length / 2
+                if any(_blocks(other, vehicle, room) for other in standing):
+                    continue
                 can_stop = vehicle.speed**2 < 2 * THEIR_DECEL * room and (
                     room > 6.0 or vehicle.accel < 0.3
                 )
@@ -159,6 +168,16 @@ def _clash(
     if crossing.merges:  # it comes up behind us until we have its speed
         spare += max(speed - speeds[leave], 0.0) ** 2 / (2 * THEIR_DECEL * max(speed, 1.0))
     return times[leave] + AHEAD_OF_THEM + spare > arrives
+
+
+def _blocks(other: Vehicle, vehicle: Vehicle, room: float) -> bool:
+    """Return whether one that stands in a vehicle's lane will stop it within `room`."""
+    seen = complex(other.x - vehicle.x, other.y - vehicle.y) * cmath.rect(1.0, -vehicle.yaw)
+    return (
+        0 < seen.real < room
+        and abs(seen.imag) < SAME_LANE
+        and math.cos(other.yaw - vehicle.yaw) > 0.9
+    )
 
 
 def _soonest(distance: float, speed: float, top: float) -> tuple[float, float]:
