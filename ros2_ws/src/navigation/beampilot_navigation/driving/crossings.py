@@ -70,7 +70,7 @@ class Crossings:
             return
         # Only the edges hereabouts are ours: a route may cross itself, on its way round a block.
         low, high = self._edge_stations.searchsorted([station - OURS_BEHIND, first + 2 * PIECE])
-        self._ours = set(self._edges[max(low - 1, 0) : high])
+        self._ours = set(self._edges[max(int(low) - 1, 0) : int(high)])
         self._downstream.cache_clear()
         self.meetings.cache_clear()
         self._looked, piece = first + PIECE, self._path[first : first + PIECE]

@@ -168,7 +168,11 @@ class Manoeuvres:
         if (on_road := np.flatnonzero(abs(left) < ON_THE_ROAD)).size:
             duration = sum(leg.path.length / 1.5 + 2.5 for leg in found) * on_road[-1] / len(left)
             across, used = line.route.drift[line.index] + left[on_road], stations[on_road]
-            if not (yield from self._await_gap(line, across, (used.min(), used.max()), duration)):
+            if not (
+                yield from self._await_gap(
+                    line, across, (float(used.min()), float(used.max())), duration
+                )
+            ):
                 return False
         return (yield from self._drive(found, reason))
 
