@@ -111,6 +111,13 @@ def test_a_u_turn_is_made_only_if_this_car_can(road_graph, radius, car, possible
     assert (not found.problem and not found.overshoots) == possible
 
 
+def test_a_square_bend_beside_a_short_edge_is_driven(road_graph):
+    road = [(0, 0), (58, 0), (60, 0), (60, 60)], "+"
+    assert (
+        abs(curvature(*driven(route(road_graph(road), (10, 0), 0.0, (60, 50))))).max() < SEDAN_LOCK
+    )
+
+
 def test_a_bridge_is_not_a_junction(road_graph):
     under, over = ([(-100, 0), (100, 0)], "+"), ([(-100, 1, 6), (100, 1, 6), (200, 100, 0)], "+")
     graph = road_graph(under, over)

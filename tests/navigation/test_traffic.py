@@ -118,3 +118,21 @@ def test_the_speed_limit_has_its_own_switch(make_trip, keys, speed):
         settings=keys.get("settings", ()),
     )
     assert drive.run()["final_speed"] == pytest.approx(speed, abs=0.4)
+
+
+def test_it_edges_past_a_car_that_only_just_reaches_into_its_path(make_trip):
+    poking = {"gap": 50, "speed": 0, "offset": -1.9}
+    drive = make_trip(
+        {"distance": 300}, road={"speed_limit": 12}, ego={"speed": 12}, actors=[poking], duration=9
+    )
+    summary = drive.run()
+    assert (summary["collisions"], summary["lane_departures"]) == (0, 0)
+    assert summary["distance"] > 90
+
+
+def test_a_car_across_our_nose_is_first_given_room(make_trip):
+    road = {"lanes": 1, "oncoming_lanes": 1, "speed_limit": 12}
+    waiting = {"lane": 1, "gap": 2, "speed": 0, "offset": -3.0}
+    drive = make_trip({"distance": 300}, road=road, actors=[waiting], duration=12)
+    drive.run()
+    assert -3.2 < drive.car.x < -2.5

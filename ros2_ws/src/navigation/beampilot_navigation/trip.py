@@ -1,7 +1,7 @@
 """One trip from its first route to its last stop, as a script that yields an order a step."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ ROUTE_RETRY, ROUTE_PATIENCE = 3.0, 30.0  # s
 ARRIVED, AT_PUMP = 0.3, 10.0  # m from a stop
 OFF_ROUTE, MAX_REPLANS = 4.0, 5  # m; in a row, without getting anywhere
 STEER_IN, STEER_IN_ANGLE = 5.0, 0.6  # m and rad off the path, from which the car simply steers in
+CAUSES = 3  # at one place, each of which gets its attempts
 PROGRESS = 40.0  # m after which trouble counts as new trouble
 
 
@@ -129,7 +130,8 @@ class Trip:
         """Return true at rest at the route's end, and false if the car has left the route."""
         line, manoeuvres = cruise.line, self.manoeuvres
         yield from self._join(cruise)
-        attempts, troubled_at = 0, -math.inf
+        causes: Counter[str] = Counter()
+        troubled_at = -math.inf
         while True:
             now = self._latest()
             order = cruise.step(now)
@@ -148,13 +150,18 @@ class Trip:
             if hold and hold.cause != Cause.GOAL and cruise.route.end - line.station < 20.0:
                 self.cruise = None
                 return True  # the exact approach finds its own way round
-            attempts = attempts + 1 if line.station - troubled_at < PROGRESS else 1
-            troubled_at = line.station
-            if attempts > now.settings.recovery_attempts:
-                cause = hold.reason if hold else "the car does not move"
-                tries = f"{attempts - 1} attempt{'s' * (attempts > 2)}"
+            if line.station - troubled_at > PROGRESS:
+                causes.clear()
+            cause, troubled_at = hold.reason if hold else "the car does not move", line.station
+            # Another vehicle in the way is new trouble, though the place is the same.
+            tried, allowed = causes[cause], now.settings.recovery_attempts
+            if tried >= allowed or causes.total() >= CAUSES * allowed:
+                tries = f"{causes.total()} attempt{'s' * (causes.total() > 1)}"
                 raise TripError(f"stuck after {tries}: {cause}; {manoeuvres.trouble}".rstrip("; "))
-            yield from manoeuvres.recover(line, cruise.lookout.seen, frozen=hold is None)
+            causes[cause] += 1
+            first_of_several = cruise.deadlocked and not tried and allowed > 1
+            if not (first_of_several and (yield from manoeuvres.make_room(line))):
+                yield from manoeuvres.recover(line, cruise.lookout.seen, frozen=hold is None)
             cruise.stuck.reset()
 
     def _join(self, cruise: Cruise) -> Script[None]:

@@ -14,7 +14,7 @@ SMOOTHING = 0.2  # s
 STANDING = 0.4  # m/s
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Vehicle:
     id: int
     x: float

@@ -10,13 +10,14 @@ from beampilot_core.msgs import TripStatus
 from beampilot_navigation.car import Car
 from beampilot_navigation.driving import following, merging
 from beampilot_navigation.driving.crossings import Crossings
+from beampilot_navigation.driving.edging import Edging
 from beampilot_navigation.driving.following import SAME_WAY, Ahead
 from beampilot_navigation.driving.give_way import GiveWay
 from beampilot_navigation.driving.holds import Cause, Hold
 from beampilot_navigation.driving.line import MAX_MOVE, Line
 from beampilot_navigation.driving.passing import Passing
 from beampilot_navigation.driving.signals import Signals
-from beampilot_navigation.driving.stuck import Stuck
+from beampilot_navigation.driving.stuck import Stuck, is_deadlock
 from beampilot_navigation.driving.threats import Threat, Threats
 from beampilot_navigation.lookout import Lookout
 from beampilot_navigation.roads import RoadMap
@@ -26,10 +27,10 @@ from beampilot_navigation.stretch import Stretch
 # m behind what stands in the way: in a queue, and where the car may have to steer round it.
 QUEUE_GAP, STEERING_GAP, THREAT_GAP = 3.0, 7.0, 1.0
 EMERGENCY = 1.2  # s to a threat
-ASIDE = 0.6  # m of shift, from which the car is out of its lane
+ASIDE = 0.7  # m of shift, from which the car is out of its lane
 NEAR_JUNCTION = 60.0  # m, within which a standing car is most likely queueing
 APPROACH, REACHED = 30.0, 0.5  # m from the goal; m from a hold
-SIGNAL_TIME, MOVING_ASIDE = 3.0, 0.3  # s ahead, and m of shift in that time that is signalled
+SIGNAL_TIME = 3.0  # s before a move aside
 STATES = {
     Cause.GOAL: TripStatus.APPROACHING,
     Cause.SIGNAL: TripStatus.WAITING_FOR_SIGNAL,
@@ -46,8 +47,9 @@ class Cruise:
         self._crossings = Crossings(roads, route, self.line.lane, car)
         self._give_way, self._threats = GiveWay(self._crossings), Threats()
         self._passing, self.stuck = Passing(self.line, roads.keep_left), Stuck()
+        self._edging = Edging(self.line)
         self.hold: Hold | None = None  # the one that the car has come to
-        self.is_stuck = False
+        self.is_stuck = self.deadlocked = False
         self.threats: list[Threat] = []
 
     def step(self, now: Situation) -> Order:
@@ -68,10 +70,14 @@ class Cruise:
         holds += filter(None, [self._give_way.hold(now, ahead, others, self._signals.ours, until)])
         self._meet_threats(now, ahead, in_path, holds, leads)
 
+        if in_path and abs(line.shift[line.index :][:MAX_MOVE]).max() <= ASIDE:
+            self._edging.update(now, in_path[0])
+
         hold = min(holds, key=lambda each: each.station)
         distance = hold.station - line.station
         self.hold = hold if distance < REACHED else None
         self.is_stuck = self.stuck.update(now, line, self.hold, in_path, self._signals.ours)
+        self.deadlocked = bool(in_path) and is_deadlock(in_path[0])
         state, reason = TripStatus.DRIVING, self._passing.reason
         slowing = max(now.braking_distance(now.limits.decel / 2), REACHED)
         if (
@@ -173,8 +179,8 @@ class Cruise:
         line = self.line
         soon = line.path.index(line.station + max(SIGNAL_TIME * now.speed, 8.0))
         shift = line.shift[max(line.index - 4, 0) : soon + 1]
-        if abs(move := shift[-1] - shift[0]) > MOVING_ASIDE:
+        if abs(move := shift[-1] - shift[0]) > ASIDE:
             return int(np.sign(move))
         # Astride a line, the signal stays on.
-        astride = MOVING_ASIDE < abs(shift[0]) < self.route.lane_width[line.index] - MOVING_ASIDE
+        astride = ASIDE < abs(shift[0]) < self.route.lane_width[line.index] - ASIDE
         return int(np.sign(shift[0])) if astride else int(self.route.blinker[line.index])

@@ -26,6 +26,7 @@ AHEAD_OF_THEM, BEHIND_THEM, SECOND_THOUGHTS = 0.5, 0.3, 0.4  # s to spare
 FIRM_DECEL, OVERSHOOT = 5.0, 1.2  # m/s^2 and m, with which the car still stops for a crossing
 U_TURN_SPEED, U_TURN_REACH = 6.0, 12.0  # m/s, m; until then, nobody is expected to turn round
 MERGED, MERGING = 16.0, 2.0  # m from where its lane first touches ours, and before it is ours
+POISED, COURTESY = 4.0, 2.0  # m from a crossing; s
 SAME_LANE = 1.0  # m between the middles of two vehicles
 STRAIGHT = 0.5  # rad through a junction
 SIGN_REACH = 25.0  # m before a junction, within which a sign is about it
@@ -37,8 +38,9 @@ class GiveWay:
     def __init__(self, crossings: Crossings) -> None:
         self._crossings = crossings
         self._waited_for: set[int] = set()
-        # The vehicles that were judged by their lanes, and whether any of those meets ours.
-        self.mapped: dict[int, bool] = {}
+        # The vehicles that were judged by their lanes, and where those first meet our route.
+        self.mapped: dict[int, float] = {}
+        self._stirred = 0.0  # when the car last drove, or last waited for one that moves
 
     def hold(
         self,
@@ -57,17 +59,28 @@ class GiveWay:
         waited_for, self._waited_for, self.mapped = self._waited_for, set(), {}
         reachable = ahead.station + now.braking_distance(FIRM_DECEL) - OVERSHOOT
         until = min(max(until, reachable), ahead.station + reach)
-        moving = [v for v in vehicles if not v.standing or v.accel > 0.3]
         standing = [v for v in vehicles if v.standing and v.accel <= 0.3]
-        if not (moving and crossings.busy[ahead.first : int(until) + 2].any()):
+        if now.speed > 2.0:
+            self._stirred = now.time
+        # One that waits at the crossing with the right of way moves off when we would. It gets a
+        # moment to do so, and no more, since it may be waiting for something else.
+        polite = now.time - self._stirred < COURTESY
+        judged = [
+            v
+            for v in vehicles
+            if v not in standing or (polite and abs(v.station - ahead.station) < SIGN_REACH)
+        ]
+        if not (judged and crossings.busy[ahead.first : int(until) + 2].any()):
             return None
         signals = {(s.from_node, s.to_node): s for s in now.signals or () if s.action in WAITING}
         timing, hold = (ahead.first, ahead.times.tolist(), ahead.speeds.tolist()), None
-        for vehicle, arc, along in self._on_arcs(moving):
+        for vehicle, arc, along in self._on_arcs(judged):
             meetings = crossings.meetings(arc)
-            self.mapped[vehicle.id] = self.mapped.get(vehicle.id, False) or any(
-                m.crossing.end + vehicle.length / 2 > along and not m.u_turn for m in meetings
+            coming = (
+                m for m in meetings if m.crossing.end + vehicle.length / 2 > along and not m.u_turn
             )
+            meets = next((m.crossing.enter for m in coming), math.inf)
+            self.mapped[vehicle.id] = min(self.mapped.get(vehicle.id, meets), meets)
             spare = SECOND_THOUGHTS * (vehicle.id in waited_for)
             for meeting in meetings:
                 crossing = meeting.crossing
@@ -78,13 +91,16 @@ class GiveWay:
                 ):
                     continue
                 room = crossing.begin - along - vehicle.length / 2
-                if any(_blocks(other, vehicle, room) for other in standing):
+                if (vehicle in standing and room > POISED) or any(
+                    _blocks(other, vehicle, room) for other in standing
+                ):
                     continue
-                can_stop = vehicle.speed**2 < 2 * THEIR_DECEL * room and (
+                can_stop = vehicle.speed**2 < 2 * THEIR_DECEL * max(room, 0.1) and (
                     room > 6.0 or vehicle.accel < 0.3
                 )
                 if not (can_stop and self._they_wait(ahead, vehicle, meeting, signals, ours)):
                     self._waited_for.add(vehicle.id)
+                    self._stirred = self._stirred if vehicle.standing else now.time
                     if hold is None or stop < hold.station:
                         hold, until = (
                             Hold(stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}"),

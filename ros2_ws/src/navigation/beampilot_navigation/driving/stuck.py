@@ -52,11 +52,16 @@ class Stuck:
         return self._blocked >= 1.0
 
 
+def is_deadlock(ahead: Ahead) -> bool:
+    """Return whether a standing vehicle is across our nose, and so most likely waits for us."""
+    return ahead.vehicle.alignment < SAME_WAY and ahead.gap < DEADLOCK
+
+
 def _patience(line: Line, in_path: list[Ahead], signals: list[tuple[float, int]]) -> float | None:
     """Return how many stuck delays to wait behind a standing vehicle; None if its queue moves."""
     head = in_path[0]
-    if head.vehicle.alignment < SAME_WAY and head.gap < DEADLOCK:
-        return 0.5  # each is waiting for the other
+    if is_deadlock(head):
+        return 0.25
     for each in in_path[1:]:
         if each.gap - head.gap - head.vehicle.length > QUEUE_GAP:
             break

@@ -20,8 +20,8 @@ from beampilot_navigation.vehicles import Vehicle
 STEP = 0.2  # s
 TIMES = np.arange(0.0, 3.0 + STEP / 2, STEP)
 # s, for a vehicle that is not on our road, since it may yet stop or turn. Giving way has looked
-# further ahead along the lanes of one that is on the map, and found that they meet ours, or not.
-HORIZONS = {None: 2.2, True: 1.3, False: 0.5}
+# further along the lanes of one that is on the map, and it is not expected outside them.
+UNMAPPED, IN_ITS_LANES, OUT_OF_THEM = 2.2, 1.3, 0.5
 MARGIN = 0.2  # m at the closest approach
 CONFIRMATIONS, URGENT = 3, 0.75  # scans; s, within which one scan is enough
 ON_OUR_ROAD = 9.0  # m from the path
@@ -47,7 +47,7 @@ class Threats:
         vehicles: list[Vehicle],
         stop: float,
         busy: NDArray[np.bool_],
-        mapped: dict[int, bool],
+        mapped: dict[int, float],
     ) -> list[Threat]:
         """Return the confirmed threats among `vehicles`, if we stop within `stop` metres."""
         scans, self._scans = self._scans, {}
@@ -70,7 +70,10 @@ class Threats:
         ])  # fmt: skip
         theirs = _predict(near, along_road, line)
         gaps = separation(Boxes(x, y, yaw, now.car.length, now.car.width), theirs)
-        horizon = np.array([[HORIZONS[mapped.get(v.id)]] for v in near])
+        meets = np.array([[mapped.get(v.id, np.nan)] for v in near]) - line.station
+        horizon = np.where(
+            np.isnan(meets), UNMAPPED, np.where(runs >= meets, IN_ITS_LANES, OUT_OF_THEM)
+        )
         gaps[~along_road[:, None] & (horizon < TIMES)] = np.inf
         threats = []
         for row in np.flatnonzero(gaps.min(axis=1) < MARGIN):

@@ -22,7 +22,7 @@ BEHIND, BESIDE = 12.0, 12.0  # m that the map reaches
 FAN, FAN_RANGE = 256, 30.0  # rays round the car for what is too thin for the probes; m
 DEPTH = 8.0  # m that a probe looks down
 STEP_SHARE, STEPS, MAX_SLOPE = 0.115, (0.13, 0.28), 0.35  # of the car's height; m; rise per metre
-VERGE = 0.5  # m beyond a road's lanes that still counts as road
+VERGE = 0.75  # m beyond a road's lanes; the car keeps its margin from there, as from a wall
 SHIFT = 4  # fractional bits of OpenCV's drawing
 
 
@@ -105,7 +105,8 @@ class Ground:
     def room(self, points: Points) -> Floats:
         cells, (rows, columns) = self._to_cells(points) + (0.5 + 0.5j), self._free.shape
         row, column = cells.imag.astype(np.intp), cells.real.astype(np.intp)
-        return self._clearance[row.clip(0, rows - 1), column.clip(0, columns - 1)]
+        room: Floats = self._clearance[row.clip(0, rows - 1), column.clip(0, columns - 1)]
+        return room
 
     def _to_cells(self, points: Points) -> Points:
         here = complex(self._origin.x, self._origin.y)

@@ -66,6 +66,15 @@ class Manoeuvres:
                 break
         return frozen and backed_off  # a run-up may be all that it needed
 
+    def make_room(self, line: Line) -> Script[bool]:
+        """Back out of another vehicle's way, by as much of a car's length as there is."""
+        self._state, self.corridors = TripStatus.RECOVERING, []
+        if (ground := (yield from self._survey(self._latest().pose.ahead(1.0), 10.0))) is None:
+            return False
+        ground.settle(self._latest(), None)
+        room = min(self._room_behind(ground), ESCAPE[0])
+        return room > 0 and (yield from self._escape(line, room))
+
     def reach(self, point: msgs.Point, line: Line) -> Script[bool]:
         """Put the car's middle on a point near the line's end, off the road if it lies there."""
         self._state, self.corridors, now = TripStatus.APPROACHING, [], self._latest()

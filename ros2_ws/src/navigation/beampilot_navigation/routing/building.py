@@ -16,7 +16,8 @@ from beampilot_navigation.routing.search import IN_LANE, Way
 from beampilot_navigation.routing.smoothing import smooth
 
 BEHIND, BEYOND = 70.0, 40.0  # m of path before the car and after the goal
-ASIDE, MAX_STRAY = 0.5, 2.0  # m from the lane's centre: to signal, and to get round a corner
+ASIDE = 0.5  # m from the lane's centre, from which pulling in is signalled
+MAX_STRAY = 0.6  # of the turning radius; rounding a square corner takes 0.41, and some to steer in
 PULL_IN = 25.0  # m over which the path moves aside to meet the goal
 TURN_IN, MAX_TURN_IN = 3.5, 12.0  # m short of a goal for each m that it lies off the road; m
 SIGNAL_TURN, SIGNAL_CHANGE = 35.0, 20.0  # m of signalling beforehand
@@ -41,7 +42,7 @@ def build(roads: RoadMap, way: Way, request: msgs.RouteRequest, car: Car) -> msg
     middle, points, trust = _lane_line(roads, arcs, plan, car)
     line, strayed = smooth(points, trust, car.max_curvature)
     driven = (middle > plan.start + car.length) & (middle < plan.goal)
-    if (tight := np.flatnonzero(driven & (strayed > MAX_STRAY))).size:
+    if (tight := np.flatnonzero(driven & (strayed > MAX_STRAY / car.max_curvature))).size:
         raise TooTightError(int(arcs[_which(plan, middle[tight[len(tight) // 2]][None])[0]]))
     # That line is for the car's middle. The rear axle runs inside it.
     line = line.shifted(car.centre**2 * line.curvature / 2)

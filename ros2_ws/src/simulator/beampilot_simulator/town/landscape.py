@@ -87,7 +87,8 @@ def lay_out(network: Network) -> Landscape:
             if other is not level:
                 level_with = np.abs(other.lift(points[..., :2]) - points)[..., 2] < 1.0
                 joined |= level_with & shapely.dwithin(other.area, shapely.points(points), 0.1)
-        return np.where(joined, -0.3, KERB)[..., None] * np.array([0.0, 0.0, 1.0])
+        lifts: Floats = np.where(joined, -0.3, KERB)[..., None] * np.array([0.0, 0.0, 1.0])
+        return lifts
 
     kerbs = []
     for level in levels:

@@ -159,4 +159,4 @@ class Signs:
 
 def _regular(sides: int, radius: float, turned: float) -> Floats:
     angles = turned + np.arange(sides) * math.tau / sides
-    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles)])
