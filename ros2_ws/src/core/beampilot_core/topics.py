@@ -64,7 +64,7 @@ CRUISE = Topic("vehicle/cruise", msgs.StockCruise, SENSOR, "Its own cruise contr
 CAN_RECEIVED = Topic("can/received", msgs.CanTraffic, SENSOR, "The car's frames that we use.")
 CAN_COMPUTED = Topic("can/computed", msgs.CanTraffic, SENSOR, "Our frames, sent or not.")
 
-# What a game or the simulator adds for trips. No node that keeps the lane by camera reads these.
+# What a game or the simulator adds for trips. Assist mode takes only the traffic's side from it.
 POSE = Topic("vehicle/pose", msgs.Odometry, SENSOR, "base_link in the map, stamped as nearby is.")
 DESTINATION = Topic("vehicle/destination", msgs.Destination, LATCHED, "The driver's GPS target.")
 FUEL = Topic("vehicle/fuel", msgs.Fuel, LATCHED, "The level and the stations, 1 Hz.")
