@@ -181,10 +181,8 @@ class Navigator(Daemon):
             return
         self._clock += clamp(time - self._stamp, 0.0, MAX_POSE_AGE)
         self._stamp = time
-        status, dispatch = (
-            self.fresh(topics.STATUS, now, MAX_STATUS_AGE) or msgs.DriveStatus(),
-            self._dispatch,
-        )
+        status = self.fresh(topics.STATUS, now, MAX_STATUS_AGE) or msgs.DriveStatus()
+        dispatch = self._dispatch
         base, (_, pitch, yaw) = pose.pose.pose.position, frames.angles(pose.pose.pose.orientation)
         axle = base.x - info.rear_axle * math.cos(yaw), base.y - info.rear_axle * math.sin(yaw)
         signals, plan = self.fresh(topics.SIGNALS, now, MAX_SIGNAL_AGE), self.latest(topics.PLAN)

@@ -27,6 +27,7 @@ FIRM_DECEL, OVERSHOOT = 5.0, 1.2  # m/s^2 and m, with which the car still stops 
 U_TURN_SPEED, U_TURN_REACH = 6.0, 12.0  # m/s, m; until then, nobody is expected to turn round
 MERGED, MERGING = 16.0, 2.0  # m from where its lane first touches ours, and before it is ours
 POISED, COURTESY = 4.0, 2.0  # m from a crossing; s
+STARTING, COMMITTED = 0.3, 6.0  # m/s^2; m from a crossing, within which such a one will not stop
 SAME_LANE = 1.0  # m between the middles of two vehicles
 STRAIGHT = 0.5  # rad through a junction
 SIGN_REACH = 25.0  # m before a junction, within which a sign is about it
@@ -59,7 +60,7 @@ class GiveWay:
         waited_for, self._waited_for, self.mapped = self._waited_for, set(), {}
         reachable = ahead.station + now.braking_distance(FIRM_DECEL) - OVERSHOOT
         until = min(max(until, reachable), ahead.station + reach)
-        standing = [v for v in vehicles if v.standing and v.accel <= 0.3]
+        standing = [v for v in vehicles if v.standing and v.accel <= STARTING]
         if now.speed > 2.0:
             self._stirred = now.time
         # One that waits at the crossing with the right of way moves off when we would. It gets a
@@ -86,26 +87,21 @@ class GiveWay:
                 crossing = meeting.crossing
                 # Better before the junction than inside it, and better there than in their way.
                 stop = (meeting.first if meeting.first - 1 >= reachable else crossing.enter) - 1
-                if not reachable <= stop <= until or not _clash(
-                    timing, vehicle, along, meeting, spare
-                ):
+                if not reachable <= stop <= until:
                     continue
                 room = crossing.begin - along - vehicle.length / 2
-                if (vehicle in standing and room > POISED) or any(
-                    _blocks(other, vehicle, room) for other in standing
-                ):
+                if not _clash(timing, vehicle, along, meeting, spare):
                     continue
-                can_stop = vehicle.speed**2 < 2 * THEIR_DECEL * max(room, 0.1) and (
-                    room > 6.0 or vehicle.accel < 0.3
-                )
+                if _held_up(vehicle, room, standing):
+                    continue
+                moving_off = room <= COMMITTED and vehicle.accel >= STARTING
+                can_stop = vehicle.speed**2 < 2 * THEIR_DECEL * max(room, 0.1) and not moving_off
                 if not (can_stop and self._they_wait(ahead, vehicle, meeting, signals, ours)):
                     self._waited_for.add(vehicle.id)
                     self._stirred = self._stirred if vehicle.standing else now.time
                     if hold is None or stop < hold.station:
-                        hold, until = (
-                            Hold(stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}"),
-                            stop,
-                        )
+                        hold = Hold(stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}")
+                        until = stop
                     break
         return hold
 
@@ -136,10 +132,8 @@ class GiveWay:
         signals: dict[Key, TrafficSignal],
         ours: list[tuple[float, int]],
     ) -> bool:
-        theirs, first, last = (
-            [signals[key] for key in signals.keys() & meeting.edges],
-            *meeting[-2:],
-        )
+        theirs = [signals[key] for key in signals.keys() & meeting.edges]
+        first, last = meeting.first, meeting.last
         cos, sin = math.cos(vehicle.yaw), math.sin(vehicle.yaw)
         lights = [signal for signal in theirs if signal.action == TrafficSignal.RED]
         # One that is past its red light is clearing the junction.
@@ -186,14 +180,14 @@ def _clash(
     return times[leave] + AHEAD_OF_THEM + spare > arrives
 
 
-def _blocks(other: Vehicle, vehicle: Vehicle, room: float) -> bool:
-    """Return whether one that stands in a vehicle's lane will stop it within `room`."""
-    seen = complex(other.x - vehicle.x, other.y - vehicle.y) * cmath.rect(1.0, -vehicle.yaw)
-    return (
-        0 < seen.real < room
-        and abs(seen.imag) < SAME_LANE
-        and math.cos(other.yaw - vehicle.yaw) > 0.9
-    )
+def _held_up(vehicle: Vehicle, room: float, standing: list[Vehicle]) -> bool:
+    """Return whether a vehicle stands well short of the crossing, or is behind one that stands."""
+    for other in standing:
+        seen = complex(other.x - vehicle.x, other.y - vehicle.y) * cmath.rect(1.0, -vehicle.yaw)
+        in_its_lane = abs(seen.imag) < SAME_LANE and math.cos(other.yaw - vehicle.yaw) > 0.9
+        if room > POISED if other is vehicle else in_its_lane and 0 < seen.real < room:
+            return True
+    return False
 
 
 def _soonest(distance: float, speed: float, top: float) -> tuple[float, float]:

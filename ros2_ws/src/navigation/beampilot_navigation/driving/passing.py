@@ -57,11 +57,8 @@ class Passing:
     def _leave(self, now: Situation, vehicle: Vehicle, shift: Floats, verb: str) -> None:
         line = self._line
         line.take(shift)
-        self.reason, self._passed, self._began = (
-            f"{verb} vehicle {vehicle.id}",
-            vehicle.id,
-            now.time,
-        )
+        self.reason = f"{verb} vehicle {vehicle.id}"
+        self._passed, self._began = vehicle.id, now.time
         self._back_by = min(
             self._lane_end(int(np.sign(shift[line.path.index(line.station + 150)]))),
             line.station + MAX_MOVE - 100.0,
@@ -89,10 +86,8 @@ class Passing:
         gain = lead.gap + vehicle.length + now.car.length + PASSED_BY
         speeding_up = max(wanted - now.speed, 0.0) ** 2 / now.limits.accel
         duration = (gain + speeding_up) / (wanted - vehicle.speed) + SIGNAL_TIME
-        end, room = (
-            line.station + wanted * (duration + CHANGE_TIME),
-            now.settings.overtake_clearance,
-        )
+        end = line.station + wanted * (duration + CHANGE_TIME)
+        room = now.settings.overtake_clearance
         if (
             duration > TIME_LIMIT
             or end + JUNCTION_ROOM > self._lane_end(self._side)
@@ -158,6 +153,15 @@ class Passing:
                 self._swerve_end = start + change
                 return
 
+    def _bars_return(self, now: Situation, vehicle: Vehicle) -> bool:
+        """Return whether a vehicle in our own lane is beside us, or would be during the change."""
+        line, car = self._line, now.car
+        aside = vehicle.left - float(line.route.drift[line.index])
+        ends, gain = (vehicle.length + PASSED_BY) / 2, (vehicle.speed - now.speed) * CHANGE_TIME
+        behind, before = car.tail + ends + max(gain, 0.0), car.nose + ends + max(-gain, 0.0)
+        in_lane = abs(aside) < (vehicle.width + car.width) / 2 + MARGIN
+        return in_lane and -behind < vehicle.station - line.station < before
+
     def _come_back(self, now: Situation) -> Iterator[Hold]:
         line = self._line
         change = max(CHANGE_TIME * now.speed, MIN_CHANGE)
@@ -171,18 +175,7 @@ class Passing:
             or now.time - self._began > TIME_LIMIT
             or line.station + 2 * change > self._back_by
         )
-        across = float(line.route.drift[line.index])
-        beside = any(
-            abs(v.left - across) < (v.width + now.car.width) / 2 + MARGIN
-            and -max(v.speed - now.speed, 0.0) * CHANGE_TIME
-            < v.station - line.station + now.car.tail + v.length / 2 + PASSED_BY / 2
-            and v.station - line.station
-            < now.car.nose
-            + v.length / 2
-            + PASSED_BY / 2
-            + max(now.speed - v.speed, 0.0) * CHANGE_TIME
-            for v in now.vehicles
-        )
+        beside = any(self._bars_return(now, vehicle) for vehicle in now.vehicles)
         if (passed or late) and not beside:
             start = line.station + SIGNAL_TIME * now.speed / 2
             line.take(line.moved((start, change, 0.0)))

@@ -48,9 +48,8 @@ class Manoeuvres:
         """
         self._state, self.corridors = TripStatus.RECOVERING, []
         for backed_off in (False, True):
-            if (
-                ground := (yield from self._survey(self._latest().pose.ahead(1.0), SURVEYED))
-            ) is None:
+            ground = yield from self._survey(self._latest().pose.ahead(1.0), SURVEYED)
+            if ground is None:
                 return False
             ground.block(seen)
             self._keep_to_road(ground, line)
@@ -67,7 +66,7 @@ class Manoeuvres:
         return frozen and backed_off  # a run-up may be all that it needed
 
     def make_room(self, line: Line) -> Script[bool]:
-        """Back out of another vehicle's way, by as much of a car's length as there is."""
+        """Back out of another vehicle's way, by up to the shortest escape."""
         self._state, self.corridors = TripStatus.RECOVERING, []
         if (ground := (yield from self._survey(self._latest().pose.ahead(1.0), 10.0))) is None:
             return False
@@ -128,10 +127,8 @@ class Manoeuvres:
         return None
 
     def _keep_to_road(self, ground: Ground, line: Line) -> None:
-        now, lane = (
-            self._latest(),
-            line.lane[max(line.index - 15, 0) : line.index + bypass.REACH : 3],
-        )
+        now = self._latest()
+        lane = line.lane[max(line.index - 15, 0) : line.index + bypass.REACH : 3]
         our_way = np.column_stack([lane.x, lane.y, lane.heading])
         heading = None if now.settings.recover_across_oncoming else our_way
         ground.settle(now, carriageways(self._roads, now.pose, SURVEYED, heading))
@@ -203,9 +200,8 @@ class Manoeuvres:
         """Wait, signalling, until no moving vehicle will need the part of the road that we do."""
         line.locate(now := self._latest())
         began, own = now.time, float(line.across[line.index]) + line.off_path
-        right, left = float(across.min()), float(across.max())
+        band = right, left = float(across.min()), float(across.max())
         signal = 1 if left - own > own - right else -1
-        band = (right, left)
         while (now := self._latest()).time - began < TRAFFIC_PATIENCE:
             line.locate(now)
             # Those behind us in our own lane wait for us.
