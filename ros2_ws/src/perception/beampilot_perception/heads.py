@@ -150,7 +150,7 @@ def _mean_and_std(head: Head, shape: tuple[int, ...], scale: float) -> tuple[Hea
 
 
 def _sigmoid(logits: Head) -> Head:
-    return (0.5 + 0.5 * np.tanh(logits / 2)).astype(np.float32)
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
 
 def _softmax(logits: Head) -> Head:

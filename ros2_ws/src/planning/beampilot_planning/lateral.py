@@ -34,7 +34,7 @@ class LateralPlanner:
         self.lateral_accel = 0.0  # the limit, as it stands for this plan
         self.odometer: NDArray[np.float64] = np.zeros(1)
         self.curvature: NDArray[np.float64] = np.zeros(1)
-        self.offsets = np.zeros(1)
+        self.offsets: Floats = np.zeros(1)
 
     def follow_driver(self, motion: msgs.Motion) -> None:
         """Start the next plan from what the car is doing, so that engaging is smooth."""

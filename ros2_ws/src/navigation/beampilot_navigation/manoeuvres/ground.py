@@ -35,7 +35,7 @@ class Ground:
         shape = round(2 * BESIDE / CELL), round((BEHIND + length) / CELL)
         self._free = np.zeros(shape, np.uint8)
         self._free[1:-1, 1:-1] = 1
-        self._clearance = np.zeros(shape, np.float32)
+        self._clearance: Floats = np.zeros(shape, np.float32)
         along = np.linspace(-car.tail, car.nose, math.ceil(car.length / 0.45) + 1)
         across = np.linspace(-car.width / 2, car.width / 2, math.ceil(car.width / 0.45) + 1)
         self._body = (along[:, None] + 1j * across).ravel()

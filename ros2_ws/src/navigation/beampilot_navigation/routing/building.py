@@ -108,7 +108,8 @@ def _straight_on(
 
 
 def _which(plan: LanePlan, stations: Floats) -> Indices:
-    return plan.stations[1:-1].searchsorted(stations, "right")
+    which: Indices = plan.stations[1:-1].searchsorted(stations, "right")
+    return which
 
 
 def _lane_line(

@@ -93,7 +93,8 @@ class TownWorld(World):
         for index in np.flatnonzero(distances < SIGNAL_RANGE).tolist():
             entry = self._map.graph.governed[index]
             action = min(map(self.town.action, entry.links), key=_STRICTEST.index)
-            signals.append(TrafficSignal(*entry.nodes, *entry.position, action))
+            (first, second), (x, y, z) = entry.nodes, entry.position
+            signals.append(TrafficSignal(first, second, x, y, z, action))
         return signals
 
     def watch(self) -> None:
