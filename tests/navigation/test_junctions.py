@@ -52,6 +52,19 @@ def test_red_is_obeyed_unless_switched_off_and_a_cancel_there_parks(make_trip, c
     assert drive.run()["arrived"]
 
 
+def test_the_next_trip_runs_after_a_cancel_at_a_red_light(make_trip, crossroads):
+    drive = make_trip(EAST | {"keep_going": True}, map=crossroads("traffic_light"), duration=36)
+    show(drive, lambda: TrafficSignal.RED if drive.now < 20 else TrafficSignal.GO)
+    summary = drive.run_with(
+        {
+            16: lambda: drive.call(topics.CANCEL_TRIP, msgs.TriggerRequest()),
+            18: lambda: drive.call(topics.START_TRIP, msgs.StartTripRequest()),
+        }
+    )
+    assert drive.said("cancelled")
+    assert (drive.trip.trip, drive.trip.outcome, summary["parked"]) == (2, Trip.ARRIVED, True)
+
+
 def test_a_queue_at_a_red_light_is_not_an_obstruction(make_trip, crossroads):
     drive = make_trip(
         EAST, map=crossroads("traffic_light"), duration=55, settings=["navigator.stuck_delay=8"]
