@@ -63,6 +63,7 @@ def curvature_rate(info: msgs.VehicleInfo) -> float:
     return (info.steering_rate or USUAL_STEERING_RATE) / info.wheelbase
 
 
-def steering_lag(learned: msgs.LearnedValues, speed: float) -> float:
-    """Return the lag at a speed. The body's part of it vanishes as the car slows."""
-    return max(learned.steer_lag - BODY_LAG * ramp(speed, *BODY_LAG_SPEEDS), learned.steer_lag / 2)
+def lag_distance(learned: msgs.LearnedValues, speed: float) -> float:
+    """Return how far the car goes while its steering lags. The body's part fades as it slows."""
+    lag = max(learned.steer_lag - BODY_LAG * ramp(speed, *BODY_LAG_SPEEDS), learned.steer_lag / 2)
+    return lag * max(speed, 0.1)

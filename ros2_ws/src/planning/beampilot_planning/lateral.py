@@ -12,7 +12,7 @@ from beampilot_core.kinematics import (
     MIN_PLANNING_SPEED,
     curvature_of,
     curvature_rate,
-    steering_lag,
+    lag_distance,
 )
 from beampilot_core.stamps import seconds
 from beampilot_planning.lane_change import Move
@@ -61,7 +61,7 @@ class LateralPlanner:
         now, info = seconds(motion.header.stamp), self._info
         speed, lag = max(motion.speed, MIN_PLANNING_SPEED), learned.steer_lag
         if info.steering == info.STEER_ANGLE:  # a slower car gets less far while the steering lags
-            lag = steering_lag(learned, motion.speed) * max(motion.speed, 0.1) / speed
+            lag = lag_distance(learned, motion.speed) / speed
         times = np.concatenate([lag * _COMMITTED, lag + TIMES])
         ahead, split = speed * times, len(_COMMITTED)
         # One point of the car does not slide sideways: the rear axle when slow, and further forward

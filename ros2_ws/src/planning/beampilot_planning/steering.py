@@ -11,8 +11,8 @@ from beampilot_core.kinematics import (
     CRAWL_SPEED,
     MIN_PLANNING_SPEED,
     curvature_of,
+    lag_distance,
     steering_angle,
-    steering_lag,
 )
 from beampilot_core.numeric import clamp, ramp, toward
 from beampilot_planning.torque import Rack, TorqueController
@@ -62,10 +62,7 @@ class AngleSteering:
         if learned is not self._learned:
             self._absorb(learned, motion, car)
         speed, limits = max(motion.speed, CRAWL_SPEED), plan.limits
-        places = (
-            motion.odometer,
-            motion.odometer + max(motion.speed, 0.1) * steering_lag(learned, speed),
-        )
+        places = (motion.odometer, motion.odometer + lag_distance(learned, motion.speed))
         wanted, ahead = np.interp(places, plan.odometer, plan.curvature).tolist()
         # The planner keeps to these limits already; this is in case it does not.
         most, rate = limits.lateral_accel / speed**2, limits.lateral_jerk / speed**2
@@ -78,11 +75,9 @@ class AngleSteering:
         if plan.gearbox.gear == msgs.Gearbox.REVERSE:
             curvature = -curvature
         angle = steering_angle(curvature, motion, self._info.wheelbase, learned)
-        # Nor can anything undo the integral there, so it has no room.
-        lock, room = (
-            self._info.max_steering_angle,
-            MAX_CORRECTION / speed**2 * ramp(motion.speed, 1.0, 5.0) ** 2,
-        )
+        # Near rest nothing could undo the integral, so there it has no room.
+        room = MAX_CORRECTION / speed**2 * ramp(motion.speed, 1.0, 5.0) ** 2
+        lock = self._info.max_steering_angle
         if abs(angle) < lock or error * angle < 0:
             step = INTEGRAL_BY_LAG / learned.steer_lag * error * TICK
             self._integral = clamp(self._integral + step, -room, room)

@@ -89,7 +89,8 @@ class EgoCar:
             else:
                 rack.hold(self.driver_wheel_angle)
             throttle, brake = command.throttle, max(command.brake, brake)
-            self._shift(command.gearbox)
+            if abs(chassis.speed) < SHIFT_SPEED:
+                self.gearbox = command.gearbox
             curvature = chassis.yaw_rate / max(chassis.speed, 1.0)
             self._last_curvature = lagged(self._last_curvature, curvature, TICK, CURVATURE_MEMORY)
             self._heading_lost = 0.0
@@ -102,10 +103,6 @@ class EgoCar:
             friction = max(friction, PARKING_BRAKE)
         chassis.step(TICK, rack.wheel_angle, drive, friction, self._bank, self._grade)
         self._place()
-
-    def _shift(self, wanted: msgs.Gearbox) -> None:
-        if wanted != self.gearbox and abs(self.chassis.speed) < SHIFT_SPEED:
-            self.gearbox = wanted
 
     def _hold_curvature(self) -> None:
         """Steer as stability control could: a slowing car would turn tighter on a fixed wheel."""

@@ -8,6 +8,7 @@ from beampilot_core import frames, msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import Daemon, Health, every, on, serves
 from beampilot_core.files import user_path
+from beampilot_core.kinematics import BODY_LAG
 from beampilot_core.numeric import clamp
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header
@@ -21,7 +22,7 @@ from beampilot_planning.torque.learner import FRICTION_RANGE, GAIN_RANGE
 MAX_AGE = 0.1  # s
 MIN_SPEED, MAX_ACCEL = 4.0, 1.6  # m/s, m/s^2, for learning about the steering
 TYPICAL_RESISTANCE = 0.3  # m/s^2
-TYPICAL_BODY_LAG, MIN_LAG = 0.13, 0.1  # s
+MIN_LAG = 0.1  # s
 SAVE_PERIOD = 60.0  # s
 
 
@@ -42,8 +43,8 @@ class Learners:
         self._steering, self._pedals = SteeringLearner(info, start), PedalLearner(info, start)
         # In two parts, because the first shows in the wheel's angle long before the gyro can tell.
         min_rate = 0.03 if info.steering == info.STEER_ANGLE else 0.15  # friction hides small ones
-        self._rack_lag = LagLearner(start.steer_lag - TYPICAL_BODY_LAG, 0.7, min_rate)
-        self._body_lag = LagLearner(TYPICAL_BODY_LAG, 0.3, min_rate=0.12)
+        self._rack_lag = LagLearner(start.steer_lag - BODY_LAG, 0.7, min_rate)
+        self._body_lag = LagLearner(BODY_LAG, 0.3, min_rate=0.12)
         self._torque = TorqueLearner(info.torque_gain, info.torque_friction)
         self._torque.gain = clamp(start.torque_gain, *(s * info.torque_gain for s in GAIN_RANGE))
         self._torque.friction = clamp(
