@@ -502,6 +502,35 @@ class Blinker(Message):
 
 
 @dataclass(slots=True, eq=False)
+class Calibration(Message):
+    """What driving has shown of the camera's mounting. Angles are as in CameraMount."""
+
+    __msgtype__ = "beampilot_msgs/msg/Calibration"
+    __msgdef__ = (
+        "uint8 LEARNING=0",
+        "uint8 CALIBRATED=1",
+        "uint8 MOVED=2",
+        "uint8 INVALID=3",
+        "std_msgs/Header header",
+        "uint8 state",
+        "float64 progress",
+        "float64 height",
+        "float64 pitch",
+        "float64 yaw",
+    )
+    LEARNING: ClassVar[int] = 0
+    CALIBRATED: ClassVar[int] = 1
+    MOVED: ClassVar[int] = 2
+    INVALID: ClassVar[int] = 3
+    header: Header = field(default_factory=Header)
+    state: int = 0
+    progress: float = 0.0
+    height: float = 0.0
+    pitch: float = 0.0
+    yaw: float = 0.0
+
+
+@dataclass(slots=True, eq=False)
 class CameraMount(Message):
     """Where the camera is believed to sit. Angles follow REP 103: pitch looks down, yaw looks
     left."""

@@ -78,6 +78,7 @@ RAY_HITS = Topic("map/ray_hits", msgs.RayHits, EVENT, "How far each ray got.")
 
 # The camera.
 CAMERA_MOUNT = Topic("camera/mount", msgs.CameraMount, LATCHED, "Where the camera sits.")
+CALIBRATION = Topic("camera/calibration", msgs.Calibration, LATCHED, "The mounting as learned.")
 GAME_CAMERA = Topic("camera/game", msgs.GameCamera, LATCHED, "The game's confirmed view.")
 CAMERA_INFO = Topic("camera/camera_info", msgs.CameraInfo, PICTURE, "The preview's lens, 20 Hz.")
 PREVIEW = Topic("camera/image/compressed", msgs.CompressedImage, PICTURE, "JPEG preview, 20 Hz.")
@@ -136,6 +137,7 @@ CANCEL = _trigger("cancel", "Hand over to the driver.")
 SET_SPEED = Service("set_speed", msgs.SetSpeedRequest, msgs.SetSpeedResponse, "Set the speed.")
 SIGNAL = Service("signal", msgs.SignalRequest, msgs.SignalResponse, "Ask for a lane change.")
 RESET_LEARNED = _trigger("reset_learned", "Forget what is learned of this car.")
+RESET_CALIBRATION = _trigger("reset_calibration", "Forget the camera's learned mounting.")
 START_TRIP = Service(
     "trip/start", msgs.StartTripRequest, msgs.StartTripResponse, "Drive to a goal."
 )
