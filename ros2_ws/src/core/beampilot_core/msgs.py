@@ -551,6 +551,26 @@ class CameraMount(Message):
 
 
 @dataclass(slots=True, eq=False)
+class CameraSetup(Message):
+    """What a camera node is told of its camera, before any driving. The calibration starts from
+    it."""
+
+    __msgtype__ = "beampilot_msgs/msg/CameraSetup"
+    __msgdef__ = (
+        "string camera",
+        "beampilot_msgs/CameraMount mount",
+        "bool trusted",
+        "bool exact_height",
+        "bool limited",
+    )
+    camera: str = ""
+    mount: CameraMount = field(default_factory=CameraMount)
+    trusted: bool = False
+    exact_height: bool = False
+    limited: bool = False
+
+
+@dataclass(slots=True, eq=False)
 class CanTraffic(Message):
     """The CAN frames of one tick, for the record. Every array has one entry a frame, or eight
     for data."""
