@@ -878,6 +878,41 @@ class Guidance(Message):
 
 
 @dataclass(slots=True, eq=False)
+class Keys(Message):
+    """What a person at the window does in the simulated car. No real car's backend reads this."""
+
+    __msgtype__ = "beampilot_msgs/msg/Keys"
+    __msgdef__ = (
+        "uint8 NONE=0",
+        "uint8 ENGAGE=1",
+        "uint8 CANCEL=2",
+        "uint8 SET_SPEED=3",
+        "uint8 TRIP=4",
+        "uint8 SIGNAL_LEFT=5",
+        "uint8 SIGNAL_RIGHT=6",
+        "uint8 SHIFT=7",
+        "uint8 button",
+        "float64 speed",
+        "int8 steer",
+        "bool accelerate",
+        "bool brake",
+    )
+    NONE: ClassVar[int] = 0
+    ENGAGE: ClassVar[int] = 1
+    CANCEL: ClassVar[int] = 2
+    SET_SPEED: ClassVar[int] = 3
+    TRIP: ClassVar[int] = 4
+    SIGNAL_LEFT: ClassVar[int] = 5
+    SIGNAL_RIGHT: ClassVar[int] = 6
+    SHIFT: ClassVar[int] = 7
+    button: int = 0
+    speed: float = 0.0
+    steer: int = 0
+    accelerate: bool = False
+    brake: bool = False
+
+
+@dataclass(slots=True, eq=False)
 class Leads(Message):
     """The vehicles in our path, nearest first."""
 
@@ -1343,6 +1378,18 @@ class RouteRequest(Message):
     run_up: float = 0.0
     goal: Point = field(default_factory=Point)
     follow: list[Point] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Screen(Message):
+    """The window that shows the HUD."""
+
+    __msgtype__ = "beampilot_msgs/msg/Screen"
+    __msgdef__ = ("uint32 width", "uint32 height", "bool driving_keys", "bool help")
+    width: int = 0
+    height: int = 0
+    driving_keys: bool = False
+    help: bool = False
 
 
 @dataclass(slots=True, eq=False)
