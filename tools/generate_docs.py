@@ -53,7 +53,8 @@ def setting_row(name: str, about: Setting) -> tuple[str, ...]:
     else:
         shown = code(default if isinstance(default, tuple) else [default])
         shown = shown.lower() if isinstance(default, bool) else shown
-    return f"`{name}`", shown, allowed, about.doc + " Read-only." * about.fixed
+    locks = " Read-only." * about.fixed + " Not while engaged." * about.disengaged
+    return f"`{name}`", shown, allowed, about.doc + locks
 
 
 def setting_rows(schema: type, prefix: str = "") -> Iterator[tuple[str, ...]]:
@@ -75,6 +76,7 @@ def node_section(daemon: type[Daemon]) -> Iterator[str]:
         "Reads": reads,
         "Writes": code(topic.name for topic in interface.outputs),
         "Serves": code(service.name for service in interface.services),
+        "Calls": code(service.name for service in daemon.calls),
     }
     yield "\n".join(f"- {label}: {text}" for label, text in facts.items() if text)
     if rows := list(setting_rows(interface.settings)):
@@ -85,7 +87,7 @@ def node_section(daemon: type[Daemon]) -> Iterator[str]:
 
 def nodes_page() -> Iterator[str]:
     yield "# Nodes"
-    yield "Every node also reports on `diagnostics` once a second."
+    yield "Every node also reports its health and its topics' rates on `diagnostics`, once a second."
     for daemon in DAEMONS:
         yield from node_section(daemon)
 

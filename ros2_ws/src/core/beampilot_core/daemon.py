@@ -12,6 +12,7 @@
 A host calls one handler at a time and hands each the time, so a daemon needs no lock and no clock.
 """
 
+import dataclasses
 import functools
 import inspect
 import logging
@@ -19,11 +20,15 @@ import math
 import re
 import time
 import typing
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
-from beampilot_core import msgs
+from beampilot_core import msgs, topics
+from beampilot_core.client import Client
+from beampilot_core.errors import InputError
+from beampilot_core.settings import build, describe
 from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, R, Service, Topic
 
@@ -33,6 +38,7 @@ Trigger = Topic[Any] | Service[Any, Any] | float
 
 TICK = 0.01  # s; simulated time moves in these steps, and every period is a multiple of it
 HEALTH_PERIOD = 1.0  # s, as REP 107 asks
+RATE_KEY = "rate of "  # with a topic's name, the diagnostic value of how often it is written, in Hz
 
 
 def _mark(trigger: Trigger) -> Callable[[F], F]:
@@ -91,12 +97,14 @@ class Daemon:
     name: ClassVar[str]
     reads: ClassVar[tuple[Topic[Any], ...]] = ()  # besides the topics that have a handler
     writes: ClassVar[tuple[Topic[Any], ...]] = ()
+    calls: ClassVar[tuple[Service[Any, Any], ...]] = ()  # through `client`
     essential: ClassVar[bool] = True  # if not, the drive goes on when it fails
     ends_run: ClassVar[bool] = False  # whether it may set `finished`, which ends the whole run
     slow: ClassVar[bool] = False  # whether a handler can outlast a tick, so needs its own thread
     finished = False
     # Annotate this with a settings dataclass. The host replaces it when a parameter changes.
     settings: Any
+    client: Client  # given by the host before `start`, for other nodes' services and parameters
 
     def __init__(self, settings: Any = None) -> None:
         interface = self.interface()
@@ -106,6 +114,8 @@ class Daemon:
         # For watchdogs: seconds that neither jump nor stand still. Lockstep supplies its own.
         self.steady: Callable[[], float] = time.monotonic
         self.spoiled: dict[Topic[Any], float] = {}  # when a non-finite message was last dropped
+        self._written: Counter[Topic[Any]] = Counter()  # since the last diagnostics
+        self._reported = math.inf
         self._latest: dict[Topic[Any], Any] = dict.fromkeys(interface.inputs)
         self._handlers = {t: getattr(self, name) for t, name in interface.inputs.items() if name}
 
@@ -119,9 +129,11 @@ class Daemon:
             if "trigger" in method.__dict__
         }
         handled = {t: name for name, t in marked.items() if isinstance(t, Topic)}
+        settings = NoSettings if hint is Any else hint
+        guarded = any(about.disengaged for about in describe(settings).values())
         return Interface(
-            settings=NoSettings if hint is Any else hint,
-            inputs={**dict.fromkeys(cls.reads), **handled},
+            settings=settings,
+            inputs={**dict.fromkeys((*cls.reads, *[topics.STATUS] * guarded)), **handled},
             outputs=cls.writes,
             timers={name: t for name, t in marked.items() if isinstance(t, float)},
             services={t: name for name, t in marked.items() if isinstance(t, Service)},
@@ -145,6 +157,7 @@ class Daemon:
     # What a daemon calls.
 
     def publish(self, topic: Topic[M], message: M) -> None:
+        self._written[topic] += 1
         self.outlets[topic](message)
 
     def latest(self, topic: Topic[M]) -> M | None:
@@ -187,14 +200,41 @@ class Daemon:
         if handler := self._handlers.get(topic):
             handler(now, message)
 
+    def change(self, values: Mapping[str, object]) -> None:
+        """Put new values of some settings in force, or raise an `InputError` and change none."""
+        schema = self.interface().settings
+        changed: Any = build(schema, {**dataclasses.asdict(self.settings), **values}, self.name)
+        for name in values:
+            about = describe(schema)[name]
+            if about.fixed:
+                raise InputError(f"{self.name}.{name} is read-only: it is set at the start")
+            differs = getattr(changed, name) != getattr(self.settings, name)
+            if about.disengaged and differs and stack_drives(self.latest(topics.STATUS)):
+                raise InputError(f"{self.name}.{name} cannot change while engaged; cancel first")
+        self.settings = changed
+
     def diagnostics(self, now: float) -> msgs.DiagnosticArray:
         health = self.health(now)
         if names := [t.name for t, when in self.spoiled.items() if now - when < 2 * HEALTH_PERIOD]:
             problem = f"dropping non-finite messages on {', '.join(names)}"
             health = Health(msgs.DiagnosticStatus.ERROR, problem, health.values)
-        values = [msgs.KeyValue(key, str(value)) for key, value in health.values.items()]
+        facts = health.values | self._rates(now)
+        values = [msgs.KeyValue(key, str(value)) for key, value in facts.items()]
         status = msgs.DiagnosticStatus(health.level, self.name, health.message, "beampilot", values)
         return msgs.DiagnosticArray(header(now, ""), [status])
+
+    def _rates(self, now: float) -> dict[str, object]:
+        """The writer counts, because a reader that falls behind would see too few."""
+        elapsed, self._reported = now - self._reported, now
+        written, self._written = self._written, Counter()
+        if elapsed <= 0:
+            return {}
+        return {RATE_KEY + topic.name: round(n / elapsed, 1) for topic, n in written.items()}
+
+
+def stack_drives(status: msgs.DriveStatus | None) -> bool:
+    """Return whether the stack has the car, or will take it again as soon as the game goes on."""
+    return status is not None and (status.state != status.OFF or status.resuming)
 
 
 class TimeKeeper(Daemon):

@@ -21,6 +21,7 @@ class Lockstep(Loop):
 
     def step(self) -> None:
         """Run one tick."""
+        self._answer_requests()
         for timer in self._timers:
             if self.ticks % timer.ticks == 0:
                 self._fire(timer)

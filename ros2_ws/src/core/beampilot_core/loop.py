@@ -4,16 +4,21 @@ import functools
 import logging
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import Any, NamedTuple, TypeVar, cast
 
 from beampilot_core import msgs, topics
+from beampilot_core.client import Client, Parameter, UnansweredError
 from beampilot_core.daemon import HEALTH_PERIOD, TICK, Daemon
+from beampilot_core.errors import InputError
 from beampilot_core.finite import is_finite
+from beampilot_core.settings import describe
 from beampilot_core.topics import M, R, Service, Topic
 
 L = TypeVar("L", bound="Loop")
+T = TypeVar("T")
 
 
 class Timer(NamedTuple):
@@ -35,9 +40,12 @@ class Loop(ABC):
         self._readers: dict[Topic[Any], list[Daemon]] = defaultdict(list)
         self._watchers: dict[Topic[Any], list[Callable[[Any], object]]] = defaultdict(list)
         self._timers: list[Timer] = []
+        self._requests: deque[tuple[Daemon, Callable[[], Any], Future[Any]]] = deque()
         self._stops = ExitStack()
+        self.neighbours: Sequence[Loop] = [self]  # whose daemons this loop's can ask
         for daemon in daemons:
             interface = daemon.interface()
+            daemon.client = _LoopClient(self, daemon.calls)
             daemon.steady = lambda: self.now
             for topic in interface.inputs:
                 self._readers[topic].append(daemon)
@@ -79,9 +87,30 @@ class Loop(ABC):
         (daemon,) = (d for d in self.daemons if service in d.interface().services)
         if daemon.name in self._halted:
             return service.response()  # whose `success` is false
-        response = getattr(daemon, daemon.interface().services[service])(self.now, request)
+        response = self.serve(daemon, service, request)
         self._deliver()
-        return cast(R, response)
+        return response
+
+    def serve(self, daemon: Daemon, service: Service[M, R], request: M) -> R:
+        """Run the daemon's handler of a service, on this loop's own thread."""
+        return cast(R, getattr(daemon, daemon.interface().services[service])(self.now, request))
+
+    def submit(self, daemon: Daemon, work: Callable[[], T]) -> Future[T]:
+        """From any thread, have `work` done between ticks, as if it were the daemon's handler."""
+        answer: Future[T] = Future()
+        self._requests.append((daemon, work, answer))
+        return answer
+
+    def _answer_requests(self) -> None:
+        for _ in range(len(self._requests)):  # those that come meanwhile wait for the next turn
+            daemon, work, answer = self._requests.popleft()
+            if not answer.set_running_or_notify_cancel():
+                continue
+            if daemon.name not in self._halted:
+                self._guard(daemon, _settle, answer, work)
+                self._deliver()
+            if not answer.done():
+                answer.set_exception(UnansweredError(f"{daemon.name} has stopped"))
 
     def _fire(self, timer: Timer) -> None:
         if timer.daemon.name not in self._halted:
@@ -115,3 +144,49 @@ class Loop(ABC):
 
     def _ends_run(self, daemon: Daemon, error: Exception) -> bool:
         return daemon.essential
+
+
+def _settle(answer: Future[T], work: Callable[[], T]) -> None:
+    try:
+        answer.set_result(work())
+    except InputError as refusal:
+        answer.set_exception(refusal)
+
+
+class _LoopClient(Client):
+    """Hands each request to the loop in which its daemon runs."""
+
+    def __init__(self, loop: Loop, services: Collection[Service[Any, Any]]) -> None:
+        super().__init__(services)
+        self._loop = loop
+
+    def parameters(self, node: str) -> Future[dict[str, Parameter]]:
+        def read(loop: Loop, daemon: Daemon) -> dict[str, Parameter]:
+            declared = describe(daemon.interface().settings).items()
+            return {key: Parameter(about, getattr(daemon.settings, key)) for key, about in declared}
+
+        return self._ask(node, lambda daemon: daemon.name == node, read)
+
+    def set_parameter(self, node: str, name: str, value: object) -> Future[None]:
+        return self._ask(
+            node,
+            lambda daemon: daemon.name == node,
+            lambda loop, daemon: daemon.change({name: value}),
+        )
+
+    def _call(self, service: Service[M, R], request: M) -> Future[R]:
+        return self._ask(
+            service.name,
+            lambda daemon: service in daemon.interface().services,
+            lambda loop, daemon: loop.serve(daemon, service, request),
+        )
+
+    def _ask(
+        self, name: str, wanted: Callable[[Daemon], bool], work: Callable[[Loop, Daemon], T]
+    ) -> Future[T]:
+        for loop in self._loop.neighbours:
+            for daemon in filter(wanted, loop.daemons):
+                return loop.submit(daemon, functools.partial(work, loop, daemon))
+        nobody: Future[T] = Future()
+        nobody.set_exception(UnansweredError(f"no running node serves {name}"))
+        return nobody

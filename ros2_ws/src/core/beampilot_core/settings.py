@@ -26,13 +26,16 @@ def setting(
     low: float | None = None,
     high: float | None = None,
     fixed: bool = False,
+    disengaged: bool = False,
 ) -> Any:
     """Declare a field. For a list, `low` and `high` bound its length.
 
-    A `fixed` setting is read once at start-up, so it is a read-only ROS parameter.
+    A `fixed` setting is read once at start-up, so it is a read-only ROS parameter. A `disengaged`
+    one could upset the car, so its node refuses to change it while the stack drives.
     """
-    facts = {"doc": doc, "unit": unit, "low": low, "high": high, "fixed": fixed}
-    return dataclasses.field(default=default, metadata=facts)
+    facts = {"doc": doc, "unit": unit, "low": low, "high": high}
+    locks = {"fixed": fixed, "disengaged": disengaged}
+    return dataclasses.field(default=default, metadata=facts | locks)
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,15 @@ class Setting:
     low: float | None
     high: float | None
     fixed: bool
+    disengaged: bool
 
     @property
     def choices(self) -> tuple[str, ...]:
         return typing.get_args(self.kind) if typing.get_origin(self.kind) is Literal else ()
+
+    def check(self, value: object, where: str) -> Any:
+        """Return the value as this setting's type, or raise an `InputError` that names `where`."""
+        return _check(self.kind, value, self, where)
 
 
 @functools.cache
@@ -77,10 +85,9 @@ def build(schema: type[T], values: object, where: str) -> T:
     for name, value in values.items():
         if name not in declared:
             raise unknown("key", f"{prefix}{name}", (prefix + known for known in declared))
-        about = declared[name]
         # An empty YAML key, such as `actors:` with its items commented out, is an absent one.
         if value is not None:
-            checked[name] = _check(about.kind, value, about, prefix + name)
+            checked[name] = declared[name].check(value, prefix + name)
     for name, about in declared.items():
         if about.default is dataclasses.MISSING and name not in checked:
             raise InputError(f"{prefix}{name} is required")

@@ -76,6 +76,7 @@ class WallClock:
         ]
         self._routes: dict[Topic[Any], list[_Lane]] = defaultdict(list)
         for lane in self._lanes:
+            lane.neighbours = self._lanes
             for topic in {topic for daemon in lane.daemons for topic in daemon.interface().inputs}:
                 self._routes[topic].append(lane)
 
@@ -158,6 +159,7 @@ class _Lane(Loop):
             while not self._host.ending:
                 next_timer = origin + min(due, default=float("inf")) * TICK
                 self._read_inbox(min(next_timer - self.now, POLL))
+                self._answer_requests()
                 tick = int((self.now - origin) / TICK)
                 for index, timer in enumerate(self._timers):
                     if tick >= due[index]:

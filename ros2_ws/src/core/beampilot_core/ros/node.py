@@ -20,6 +20,7 @@ from beampilot_core.daemon import HEALTH_PERIOD, TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.finite import is_finite
 from beampilot_core.ros import parameters
+from beampilot_core.ros.client import RosClient
 from beampilot_core.topics import M, Qos, Service, Topic
 
 Timers = list[tuple[float, Callable[[float], None]]]  # each period, and its handler
@@ -48,9 +49,8 @@ class DaemonNode(Node):  # type: ignore[misc]
         self.failure: Exception | None = None
         self.daemon = daemon_type(parameters.declare(self, interface.settings))
         self.daemon.log = self.get_logger()
-        parameters.follow(
-            self, self.daemon.settings, functools.partial(setattr, self.daemon, "settings")
-        )
+        self.daemon.client = self._client = RosClient(self, daemon_type.calls)
+        parameters.follow(self, self.daemon.change)
         self.daemon.outlets = {topic: self.outlet(topic) for topic in interface.outputs}
         for topic in interface.inputs:
             self.listen(topic, functools.partial(self.deliver, topic))
@@ -130,6 +130,10 @@ class DaemonNode(Node):  # type: ignore[misc]
                 self.daemon.stop()
             except Exception as error:
                 self._fail(error)
+
+    def destroy_node(self) -> None:
+        self._client.close()  # first, because its threads use the node
+        super().destroy_node()
 
     def _fail(self, error: Exception) -> None:
         self.failure = self.failure or error
