@@ -67,7 +67,7 @@ def test_sigkill_loses_half_a_second_at_most(tmp_path, scenario_file):
 
 
 def test_a_long_drive_goes_on_in_further_files_and_loses_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr("beampilot_core.bag.FLUSHES_PER_FILE", 4)
+    monkeypatch.setattr("beampilot_core.bag.writer.FLUSHES_PER_FILE", 4)
     write_bag(tmp_path, 50)
     assert len(list(tmp_path.glob("*.mcap"))) == 3
     assert [state.speed for _, _, state in read_bag(tmp_path)] == list(range(50))

@@ -113,7 +113,7 @@ def test_a_reset_is_refused_while_the_stack_steers(tmp_path, start):
 
 
 @pytest.mark.parametrize(
-    "damage", [b"", b'{"format": 1, "val', b"[]", b"\xff\xfe\0", b'{"format": 2}']
+    "damage", [b"", b'{"format": 1, "val', b"[]", b"\xff\xfe\0", b'{"format": "x"}']
 )
 def test_a_damaged_file_is_set_aside_with_a_message(tmp_path, start, damage, caplog):
     start(tmp_path)[0].stop()

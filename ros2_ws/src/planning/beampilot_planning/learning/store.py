@@ -23,6 +23,10 @@ class DamagedError(Exception):
     """The file could not be used, and has been set aside. The message says why and where."""
 
 
+class NewerFormatError(OSError):
+    """A later release wrote the file. Like any that cannot be read, it must be left as it is."""
+
+
 class Store:
     def __init__(self, folder: Path, info: msgs.VehicleInfo) -> None:
         # Names come from outside, so they only hint; the digest is what keeps cars apart.
@@ -38,6 +42,11 @@ class Store:
         try:
             with self.path.open("rb") as file:
                 saved = json.loads(file.read(MAX_BYTES))
+            if isinstance(saved["format"], int) and saved["format"] > FORMAT:
+                raise NewerFormatError(
+                    f"{self.path} is in format {saved['format']!r:.20}, and this beampilot reads"
+                    f" up to {FORMAT}: upgrade it"
+                )
             if saved["format"] != FORMAT:
                 raise ValueError(f"its format is {saved['format']!r:.20}, not {FORMAT}")
             values = {name: float(saved["values"][name]) for name in SAVED}

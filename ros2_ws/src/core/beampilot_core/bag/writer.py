@@ -1,21 +1,20 @@
-"""rosbag2 bags in MCAP, written so that a killed process leaves a bag that ROS can play."""
+"""Write a bag so that a killed process, or a full disk, leaves one that ROS can play."""
 
-import itertools
+import contextlib
 import json
+import os
 from collections import Counter
-from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mcap.exceptions import EndOfFile
-from mcap.records import Channel, Message
-from mcap.stream_reader import StreamReader
 from mcap.writer import Writer
 
-from beampilot_core import cdr, msgs
+from beampilot_core import cdr
+from beampilot_core.bag.layout import FORMAT, OWNER
 from beampilot_core.files import set_aside, write_atomically
-from beampilot_core.topics import TOPICS, M, Qos, Topic
+from beampilot_core.topics import M, Qos, Topic
 
 # mcap keeps an index of every flush in memory until its file ends, so a long drive takes several.
 FLUSHES_PER_FILE = 1200  # ten minutes
@@ -47,7 +46,7 @@ class BagWriter:
     """Writes a new bag folder. Everything up to the last `flush` survives SIGKILL."""
 
     def __init__(self, folder: Path) -> None:
-        if (folder / _file_name(0)).exists():
+        if any(folder.glob("*.mcap")) or (folder / "metadata.yaml").exists():
             set_aside(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
@@ -55,17 +54,22 @@ class BagWriter:
         self._counts: Counter[Topic[Any]] = Counter()
         self._whole = _Extent()
         self._files: list[_Extent] = []
+        self._syncer = ThreadPoolExecutor(1)
+        self._syncing: Future[None] | None = None
         self._open_file()
         self.flush()
 
     def write(self, time: float, topic: Topic[M], message: M) -> None:
+        self.write_bytes(round(time * 1e9), topic, cdr.encode(message))
+
+    def write_bytes(self, stamp: int, topic: Topic[Any], data: bytes) -> None:
+        """Add a message that is CDR already, at `stamp` nanoseconds."""
         if self._flushes >= FLUSHES_PER_FILE:
             self._close_file()
             self._open_file()
         if topic not in self._channels:
             self._add_channel(topic)
-        stamp = round(time * 1e9)
-        self._writer.add_message(self._channels[topic], stamp, cdr.encode(message), stamp)
+        self._writer.add_message(self._channels[topic], stamp, data, stamp)
         self._counts[topic] += 1
         self._whole.add(stamp)
         self._files[-1].add(stamp)
@@ -73,23 +77,40 @@ class BagWriter:
     def flush(self) -> None:
         self._flushes += 1
         self._writer.flush()  # type: ignore[no-untyped-call]
+        self._flushed = self._file.tell()
         self._write_metadata()
+        # Against a power cut. A memory card can block for seconds, in which messages would be lost.
+        if self._syncing is None or self._syncing.done():
+            self._syncing = self._syncer.submit(_sync, os.dup(self._file.fileno()))
 
     def close(self) -> None:
+        self._syncer.shutdown()
         self._close_file()
         self._write_metadata()
+
+    def abandon(self) -> None:
+        """After a write has failed, cut off the torn chunk, at which `ros2 bag play` would fail."""
+        self._syncer.shutdown(wait=False)
+        with contextlib.suppress(OSError):
+            self._file.close()
+        with contextlib.suppress(OSError):
+            os.truncate(self._file.name, self._flushed)
 
     def _open_file(self) -> None:
         self._file = (self._folder / _file_name(len(self._files))).open("xb")
         self._files.append(_Extent())
+        self._flushed = 0  # bytes
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2")
+        self._writer.add_metadata(OWNER, {"format": str(FORMAT)})
         self._channels: dict[Topic[Any], int] = {}
         self._flushes = 0
 
     def _close_file(self) -> None:
         with self._file:
             self._writer.finish()  # type: ignore[no-untyped-call]
+            self._file.flush()
+            self._flushed = self._file.tell()
 
     def _add_channel(self, topic: Topic[Any]) -> None:
         name, type_name = f"/{topic.name}", topic.type.__msgtype__
@@ -122,7 +143,7 @@ class BagWriter:
             "compression_mode": "",
             "relative_file_paths": list(files),
             "files": [{"path": name, **extent.described()} for name, extent in files.items()],
-            "custom_data": {},
+            "custom_data": {f"{OWNER}_format": str(FORMAT)},
             "ros_distro": "jazzy",
         }
         # JSON is YAML, and is written a hundred times faster.
@@ -130,38 +151,11 @@ class BagWriter:
         write_atomically(self._folder / "metadata.yaml", text, durable=False)
 
 
-def read_bag(folder: Path) -> Iterator[tuple[float, Topic[Any], msgs.Message]]:
-    """Yield the time, topic and message of each record, up to the last whole chunk."""
-    later = (folder / _file_name(number) for number in itertools.count(1))
-    for path in (folder / _file_name(0), *itertools.takewhile(Path.exists, later)):
-        yield from _read_file(path)
-
-
-def _read_file(path: Path) -> Iterator[tuple[float, Topic[Any], msgs.Message]]:
-    by_name = {f"/{topic.name}": topic for topic in TOPICS}
-    channels: dict[int, Topic[Any] | None] = {}
-    with path.open("rb") as file:
-        try:
-            for record in StreamReader(_WholeReads(file)).records:  # type: ignore[arg-type]
-                if isinstance(record, Channel):
-                    channels[record.id] = by_name.get(record.topic)
-                elif isinstance(record, Message) and (topic := channels[record.channel_id]):
-                    yield record.log_time * 1e-9, topic, cdr.decode(record.data, topic.type)
-        except EndOfFile:
-            return
-
-
-class _WholeReads:
-    """Turns a short read, which mcap would misparse, into the end of the file."""
-
-    def __init__(self, file: Any) -> None:
-        self._file = file
-
-    def read(self, size: int) -> bytes:
-        data: bytes = self._file.read(size)
-        if len(data) < size:
-            raise EndOfFile
-        return data
+def _sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _qos_text(qos: Qos) -> str:

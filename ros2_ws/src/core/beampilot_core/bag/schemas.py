@@ -1,0 +1,53 @@
+"""Decode messages by the definition stored beside them, which may be another release's."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from rosbags.typesys import get_types_from_msg
+from rosbags.typesys.store import Typestore
+
+from beampilot_core import cdr, msgs
+from beampilot_core.topics import M
+
+
+@functools.lru_cache(maxsize=256)
+def decoder(kind: type[M], definition: str) -> Callable[[bytes], M]:
+    """Return a function from CDR to today's `kind`.
+
+    A field that the definition lacks gets its default, and one that only it has is dropped.
+    """
+    name = kind.__msgtype__
+    stored = get_types_from_msg(definition, name) if definition else None
+    if stored is None or stored == get_types_from_msg(cdr.definition(kind), name):
+        return functools.partial(cdr.decode, kind=kind)
+    store = Typestore()
+    store.register(stored)
+    return lambda data: _convert(store.deserialize_cdr(data, name), kind)
+
+
+def _convert(old: Any, kind: type[M]) -> M:
+    message = kind()
+    for field in dataclasses.fields(message):  # type: ignore[arg-type]
+        if hasattr(old, field.name):
+            value = _like(getattr(message, field.name), getattr(old, field.name))
+            setattr(message, field.name, value)
+    return message
+
+
+def _like(default: Any, value: Any) -> Any:
+    """Return `value` in the type of today's field, which may have been widened."""
+    if isinstance(default, msgs.Message):
+        return _convert(value, type(default))
+    if isinstance(default, np.ndarray):
+        return np.asarray(value, default.dtype)
+    if isinstance(default, list):
+        return [item if isinstance(item, str) else _convert(item, _today(item)) for item in value]
+    return type(default)(value)
+
+
+def _today(old: Any) -> type[msgs.Message]:
+    kind: type[msgs.Message] = getattr(msgs, old.__msgtype__.rpartition("/")[2])
+    return kind
