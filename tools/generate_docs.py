@@ -87,7 +87,7 @@ def node_section(daemon: type[Daemon]) -> Iterator[str]:
 
 def nodes_page() -> Iterator[str]:
     yield "# Nodes"
-    yield "Every node also reports its health and its topics' rates on `diagnostics`, once a second."
+    yield "Every node also reports its health and its topics' rates on `diagnostics`, at 1 Hz."
     for daemon in DAEMONS:
         yield from node_section(daemon)
 

@@ -125,13 +125,15 @@ class Loop(ABC):
 
     def _deliver(self) -> None:
         while self._queue:
-            topic, message = self._queue.popleft()
-            for watcher in self._watchers[topic]:
-                watcher(message)
-            now, finite = self.now, is_finite(message)
-            for daemon in self._readers[topic]:
-                if daemon.name not in self._halted:
-                    self._guard(daemon, daemon.receive, now, topic, message, finite)
+            self._hand_over(*self._queue.popleft())
+
+    def _hand_over(self, topic: Topic[Any], message: msgs.Message) -> None:
+        for watcher in self._watchers[topic]:
+            watcher(message)
+        now, finite = self.now, is_finite(message)
+        for daemon in self._readers[topic]:
+            if daemon.name not in self._halted:
+                self._guard(daemon, daemon.receive, now, topic, message, finite)
 
     def _guard(self, daemon: Daemon, method: Callable[..., None], *arguments: object) -> None:
         try:

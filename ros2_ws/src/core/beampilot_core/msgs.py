@@ -1144,6 +1144,17 @@ class NearbyVehicles(Message):
 
 
 @dataclass(slots=True, eq=False)
+class NodeSettings(Message):
+    """All of one node's settings. Its host publishes them at the start, and whenever one
+    changes."""
+
+    __msgtype__ = "beampilot_msgs/msg/NodeSettings"
+    __msgdef__ = ("string node", "string values")
+    node: str = ""
+    values: str = ""
+
+
+@dataclass(slots=True, eq=False)
 class Notices(Message):
     """What one node has to tell the supervisor. It replaces that node's last, and lapses after
     0.5 s."""
@@ -1390,6 +1401,17 @@ class Screen(Message):
     height: int = 0
     driving_keys: bool = False
     help: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class ServiceCall(Message):
+    """A request to one of our services. Its host publishes it just before it is answered, for
+    replay."""
+
+    __msgtype__ = "beampilot_msgs/msg/ServiceCall"
+    __msgdef__ = ("string service", "uint8[] request")
+    service: str = ""
+    request: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
 
 
 @dataclass(slots=True, eq=False)

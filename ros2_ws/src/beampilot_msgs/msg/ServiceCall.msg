@@ -1,0 +1,4 @@
+# A request to one of our services. Its host publishes it just before it is answered, for replay.
+
+string service
+uint8[] request              # as CDR
