@@ -77,6 +77,9 @@ RAY_REQUEST = Topic("map/ray_request", msgs.RayRequest, EVENT, "Rays to cast.", 
 RAY_HITS = Topic("map/ray_hits", msgs.RayHits, EVENT, "How far each ray got.")
 
 # The camera.
+CAMERA_SETUP = Topic(
+    "camera/setup", msgs.CameraSetup, LATCHED, "The mounting as given.", recorded=False
+)
 CAMERA_MOUNT = Topic("camera/mount", msgs.CameraMount, LATCHED, "Where the camera sits.")
 CALIBRATION = Topic("camera/calibration", msgs.Calibration, LATCHED, "The mounting as learned.")
 GAME_CAMERA = Topic("camera/game", msgs.GameCamera, LATCHED, "The game's confirmed view.")
