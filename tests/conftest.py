@@ -21,9 +21,10 @@ ARMS = {"west": (-200, 0), "east": (200, 0), "south": (0, -200), "north": (0, 20
 
 @pytest.fixture(scope="session", autouse=True)
 def no_fetched_model(tmp_path_factory):
-    """A model that the user has fetched must drive in no test, nor in a process that one starts."""
+    """The user's fetched model and saved settings reach no test, nor a process that one starts."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         yield
 
 

@@ -1130,7 +1130,8 @@ class VehicleBox(Message):
 
 @dataclass(slots=True, eq=False)
 class NearbyVehicles(Message):
-    """The vehicles around ours, in base_link. Only radar, bsm and the navigator may read this."""
+    """The vehicles around ours, in base_link. Of the stack, only radar, bsm and the navigator
+    read this."""
 
     __msgtype__ = "beampilot_msgs/msg/NearbyVehicles"
     __msgdef__ = (

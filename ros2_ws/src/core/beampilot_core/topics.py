@@ -115,6 +115,16 @@ MARKERS = Topic(
     "trip/markers", msgs.MarkerArray, COMMAND, "Route, corridors and threats, 2 Hz.", recorded=False
 )
 
+# For RViz, in its own types.
+VIZ_CAR = Topic("viz/car", msgs.MarkerArray, COMMAND, "Our car, 10 Hz.", recorded=False)
+VIZ_PATH = Topic("viz/path", msgs.Path, COMMAND, "The planned path, 10 Hz.", recorded=False)
+VIZ_LANES = Topic("viz/lanes", msgs.MarkerArray, COMMAND, "Lines and edges, 10 Hz.", recorded=False)
+VIZ_LEADS = Topic(
+    "viz/leads", msgs.MarkerArray, COMMAND, "Leads and blind spots, 10 Hz.", recorded=False
+)
+VIZ_RADAR = Topic("viz/radar", msgs.MarkerArray, COMMAND, "Radar tracks, 10 Hz.", recorded=False)
+VIZ_ROADS = Topic("viz/roads", msgs.MarkerArray, LATCHED, "The road graph.", recorded=False)
+
 # The simulator's truth. Only its own nodes and the recorder read these.
 GROUND_TRUTH = Topic("sim/ground_truth", msgs.Odometry, COMMAND, "The car's centre, 20 Hz.")
 SIM_WORLD = Topic("sim/world", msgs.SimWorld, COMMAND, "What the camera is to draw, 20 Hz.")

@@ -8,7 +8,9 @@ from beampilot_core.settings import setting
 @dataclass(frozen=True)
 class NavigatorSettings:
     obey_speed_limits: bool = setting(True, doc="The racer profile ignores them regardless.")
-    obey_signals: bool = setting(True, doc="Lights and signs. Crossing traffic counts regardless.")
+    obey_signals: bool = setting(
+        True, disengaged=True, doc="Lights and signs. Crossing traffic counts regardless."
+    )
     top_speed: float = setting(
         36.1, unit="m/s", low=1.0, high=45.0, doc="Never exceeded, whatever the limit."
     )

@@ -19,6 +19,7 @@ class BsmSettings:
         unit="s",
         low=0.0,
         high=10.0,
+        disengaged=True,
         doc="The zones reach cars that would arrive within a lane change.",
     )
     hold: float = setting(0.4, unit="s", low=0.0, high=5.0, doc="A warning outlasts its cause.")

@@ -20,8 +20,12 @@ Span = tuple[float, float]  # bearings, right to left
 
 @dataclass(frozen=True)
 class RadarSettings:
-    range: float = setting(180.0, unit="m", low=10.0, high=300.0, doc="Of the long, narrow beam.")
-    noise: float = setting(1.0, low=0.0, high=10.0, doc="Scales range, bearing and speed noise.")
+    range: float = setting(
+        180.0, unit="m", low=10.0, high=300.0, disengaged=True, doc="Of the long, narrow beam."
+    )
+    noise: float = setting(
+        1.0, low=0.0, high=10.0, disengaged=True, doc="Scales range, bearing and speed noise."
+    )
     seed: int = setting(0, low=0, high=2**32 - 1, fixed=True, doc="For the noise.")
 
 

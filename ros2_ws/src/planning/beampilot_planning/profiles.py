@@ -9,8 +9,9 @@ from beampilot_core import msgs
 from beampilot_core.settings import setting
 
 
-def _by_profile(unit: str, high: float, doc: str) -> Any:
-    return setting(0.0, unit=unit, low=0.0, high=high, doc=f"{doc} 0 takes the profile's.")
+def _by_profile(unit: str, high: float, doc: str, disengaged: bool = False) -> Any:
+    doc = f"{doc} 0 takes the profile's."
+    return setting(0.0, unit=unit, low=0.0, high=high, disengaged=disengaged, doc=doc)
 
 
 @dataclass(frozen=True)
@@ -25,24 +26,43 @@ class PlannerSettings:
         8.0,
         "The hardest acceleration. A profile's is up to 40 % higher on a trip in town.",
     )
-    max_decel: float = _by_profile("m/s^2", 9.0, "The hardest braking outside an emergency.")
+    max_decel: float = _by_profile(
+        "m/s^2", 9.0, "The hardest braking outside an emergency.", disengaged=True
+    )
     max_lateral_accel: float = _by_profile(
-        "m/s^2", 9.0, "The hardest steering. Bends are taken at three quarters of it."
+        "m/s^2",
+        9.0,
+        "The hardest steering. Bends are taken at three quarters of it.",
+        disengaged=True,
     )
     max_lateral_jerk: float = _by_profile(
-        "m/s^3", 15.0, "How fast that may change. A profile's doubles on a trip."
+        "m/s^3", 15.0, "How fast that may change. A profile's doubles on a trip.", disengaged=True
     )
     emergency_decel: float = setting(
-        9.0, unit="m/s^2", low=1.0, high=12.0, doc="The hardest braking to avoid a collision."
+        9.0,
+        unit="m/s^2",
+        low=1.0,
+        high=12.0,
+        disengaged=True,
+        doc="The hardest braking to avoid a collision.",
     )
     emergency_lateral_accel: float = setting(
-        4.0, unit="m/s^2", low=1.0, high=9.0, doc="The hardest steering to avoid leaving the lane."
+        4.0,
+        unit="m/s^2",
+        low=1.0,
+        high=9.0,
+        disengaged=True,
+        doc="The hardest steering to avoid leaving the lane.",
     )
     use_lane_lines: bool = setting(
-        True, doc="Keep to the middle of the lines where they are clear. If not, drive laneless."
+        True,
+        disengaged=True,
+        doc="Keep to the middle of the lines where they are clear. If not, drive laneless.",
     )
     end_to_end: bool = setting(
-        False, doc="Also slow and stop where the model would. It needs one of comma's models."
+        False,
+        disengaged=True,
+        doc="Also slow and stop where the model would. It needs one of comma's models.",
     )
 
     @functools.cached_property

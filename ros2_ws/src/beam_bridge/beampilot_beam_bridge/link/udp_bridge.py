@@ -39,7 +39,7 @@ class BridgeSettings:
         "mod", fixed=True, doc="`wheel` leaves steering and pedals to the virtual wheel's node."
     )
     camera: Literal["narrow", "wide"] = setting(
-        "wide", doc="`narrow` fills only the model's road view, more finely."
+        "wide", disengaged=True, doc="`narrow` fills only the model's road view, more finely."
     )
     keep_camera: bool = setting(
         False, doc="Show the driving camera while the player drives, as the engage service needs."

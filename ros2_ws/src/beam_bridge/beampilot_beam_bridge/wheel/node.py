@@ -26,7 +26,9 @@ FAILSAFE = msgs.Gate("failsafe", "the virtual wheel is getting no commands", "Ta
 class UinputSettings:
     device: str = setting("/dev/uinput", fixed=True, doc="The kernel's uinput device.")
     teach: Literal["none", "steering", "throttle", "brake"] = setting(
-        "none", doc="Work this axis to and fro instead of driving, so that the game can bind it."
+        "none",
+        disengaged=True,
+        doc="Work this axis to and fro instead of driving, so that the game can bind it.",
     )
 
 

@@ -54,7 +54,9 @@ class PandaCanSettings:
         True, fixed=True, doc="Publish the car's own. Off leaves it to another node."
     )
     steering: bool = setting(True, doc="Off refuses engagement, and ends a drive.")
-    vision_cruise: bool = setting(True, doc="Press SET- and RES+ to follow a lead.")
+    vision_cruise: bool = setting(
+        True, disengaged=True, doc="Press SET- and RES+ to follow a lead."
+    )
 
 
 class PandaCan(Daemon):
