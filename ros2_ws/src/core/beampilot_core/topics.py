@@ -28,6 +28,8 @@ PICTURE = Qos("picture", reliable=True, depth=1)
 COMMAND = Qos("command", reliable=True, depth=1)
 EVENT = Qos("event", reliable=True, depth=100)
 LATCHED = Qos("latched", reliable=True, depth=1, latched=True)
+# Latched, with room for every node to write.
+ROLL = Qos("roll", reliable=True, depth=100, latched=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +134,10 @@ FRAME_READY = Topic(
     "sim/frame_ready", msgs.TimeReference, SENSOR, "When each picture was ready.", recorded=False
 )
 STALL = Topic("sim/stall", msgs.String, EVENT, "Freezes the named node, on simulated time only.")
+
+# What the hosts publish about their nodes.
+SETTINGS = Topic("settings", msgs.NodeSettings, ROLL, "Each node's, at the start and on a change.")
+CALLS = Topic("service_calls", msgs.ServiceCall, EVENT, "Each request to one of our services.")
 
 # ROS's own.
 TF = Topic("tf", msgs.TFMessage, EVENT, "map to odom to base_link, 20 Hz.")
