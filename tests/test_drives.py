@@ -67,7 +67,9 @@ def test_the_stack_never_reads_the_simulators_truth(scenario):
         inputs, on_trips = daemon.interface().inputs, "navigation" in daemon.__module__
         assert not [topic.name for topic in inputs if topic.name.startswith(("sim/", "tf"))]
         assert topics.NEARBY not in inputs or on_trips or daemon.name in ("radar", "bsm")
-        assert on_trips or not {topics.POSE, topics.SIGNALS, topics.RAY_HITS} & inputs.keys()
+        assert on_trips or not {topics.POSE, topics.RAY_HITS} & inputs.keys()
+        # It only chimes, and heeds the lights on a trip alone.
+        assert on_trips or topics.SIGNALS not in inputs or daemon.name == "departures"
         # comma's models are told which side the traffic keeps to.
         assert on_trips or topics.ROADS not in inputs or daemon.name == "model"
 

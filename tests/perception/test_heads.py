@@ -11,7 +11,7 @@ from beampilot_core.finite import is_finite
 from beampilot_core.stamps import header
 from beampilot_perception.driving_model import DrivingModel
 from beampilot_perception.feeder import Moment
-from beampilot_vehicle_k7.car.departures import Departures
+from beampilot_planning.departures import Departures
 
 GREY = np.full((768, 512), 40, np.uint8)
 TIMES = 10 * (np.arange(33) / 32) ** 2

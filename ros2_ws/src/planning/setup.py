@@ -13,6 +13,7 @@ setup(
     entry_points={
         "console_scripts": [
             "controller = beampilot_planning.controller:Controller.main",
+            "departures = beampilot_planning.departures:Departures.main",
             "learner = beampilot_planning.learning.learner:Learner.main",
             "planner = beampilot_planning.planner:Planner.main",
             "pose_filter = beampilot_planning.pose_filter:PoseFilter.main",

@@ -15,7 +15,6 @@ setup(
         "console_scripts": [
             f"board = {NAME}.board.board:Board.main",
             f"board_camera = {NAME}.camera.board_camera:BoardCamera.main",
-            f"departures = {NAME}.car.departures:Departures.main",
             f"panda_can = {NAME}.car.panda_can:PandaCan.main",
             f"usb_camera = {NAME}.camera.usb_camera:UsbCamera.main",
         ]

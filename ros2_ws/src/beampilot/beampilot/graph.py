@@ -21,6 +21,7 @@ from beampilot_perception.leads import Leads
 from beampilot_perception.model import Model
 from beampilot_perception.radar import Radar
 from beampilot_planning.controller import Controller
+from beampilot_planning.departures import Departures
 from beampilot_planning.learning.learner import Learner
 from beampilot_planning.planner import Planner
 from beampilot_planning.pose_filter import PoseFilter
@@ -32,7 +33,10 @@ from beampilot_simulator.simulator import Simulator
 EVERY_NODE = "**"
 
 # The stack itself, which is the same for every backend. Lockstep fires timers in this order.
-ASSIST: tuple[type[Daemon], ...] = (PoseFilter, Leads, Learner, Planner, Supervisor, Controller)
+ASSIST: tuple[type[Daemon], ...] = (
+    *(PoseFilter, Leads, Learner, Planner, Supervisor, Controller),
+    Departures,
+)
 ROUTE: tuple[type[Daemon], ...] = (Router, Navigator, Journal)  # what trips add
 DAEMONS: tuple[type[Daemon], ...] = (
     *(Simulator, Camera, Model, IdealModel, Radar, Bsm),

@@ -22,14 +22,13 @@ from beampilot_vehicle_k7.board.board import Board
 from beampilot_vehicle_k7.board.mailbox import FOLDER
 from beampilot_vehicle_k7.camera.board_camera import BoardCamera
 from beampilot_vehicle_k7.camera.usb_camera import UsbCamera
-from beampilot_vehicle_k7.car.departures import Departures
 from beampilot_vehicle_k7.car.panda_can import PandaCan
 
 CAMERAS: tuple[type[Daemon], ...] = (BoardCamera, UsbCamera, RecordedCamera)
 DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, RecordedCan, Board, Speaker)
 
 # What shares a process. No picture is handled in the one that reaches the car.
-_CONTROL: tuple[type[Daemon], ...] = (PandaCan, RecordedCan, *ASSIST, Departures)
+_CONTROL: tuple[type[Daemon], ...] = (PandaCan, RecordedCan, *ASSIST)
 _VISION: tuple[type[Daemon], ...] = (*CAMERAS, Model)
 _CABIN = (Hud, Board, Speaker, Recorder)
 

@@ -105,6 +105,8 @@ NOTICES = Topic("notices", msgs.Notices, EVENT, "Any node's closed gates and ale
 HUD = Topic("hud/image", msgs.Image, PICTURE, "The HUD in bgr8, 20 Hz.", recorded=False)
 SOUND = Topic("hud/sound", msgs.Sound, EVENT, "Each sound, as it starts.", recorded=False)
 TAP = Topic("hud/tap", msgs.Header, EVENT, "A tap on the screen, which turns the HUD's cards.")
+SCREEN = Topic("hud/screen", msgs.Screen, LATCHED, "The window's size.", recorded=False)
+UNITS = Topic("hud/units", msgs.String, LATCHED, "For the window's speed keys.", recorded=False)
 BOARD_IMU = Topic("board/imu", msgs.Imu, SENSOR, "The MaixCAM2's own IMU, in its axes, 50 Hz.")
 
 # Trips.
@@ -133,6 +135,7 @@ SIM_WORLD = Topic("sim/world", msgs.SimWorld, COMMAND, "What the camera is to dr
 FRAME_READY = Topic(
     "sim/frame_ready", msgs.TimeReference, SENSOR, "When each picture was ready.", recorded=False
 )
+KEYS = Topic("sim/keys", msgs.Keys, EVENT, "The window's keys, which work the simulated car.")
 STALL = Topic("sim/stall", msgs.String, EVENT, "Freezes the named node, on simulated time only.")
 
 # What the hosts publish about their nodes.

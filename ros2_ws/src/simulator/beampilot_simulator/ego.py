@@ -50,6 +50,7 @@ class EgoCar:
         self.body = Body(0, *start, spec.length, spec.width, spec.height)
 
         self.driver_brake = 0.0  # m/s^2
+        self.driver_throttle = 0.0  # of full
         self.driver_wheel_angle: float | None = None  # at the road wheels, while it is held
         self.failsafe = False
         self.gearbox = msgs.Gearbox()
@@ -97,6 +98,8 @@ class EgoCar:
         else:
             held = self.driver_wheel_angle
             rack.hold(rack.wheel_angle if held is None else held)
+        if self.driver_throttle and not self.driver_brake:  # the foot wins over the stack's pedals
+            throttle, brake = max(throttle, self.driver_throttle), 0.0
         self._pedals.press(throttle * self.engine_running, brake, abs(chassis.speed))
         drive, friction = self._pedals.drive * PULL.get(self.gearbox.gear, 0.0), self._pedals.brake
         if self.gearbox.parking_brake or self.gearbox.gear == msgs.Gearbox.PARK:

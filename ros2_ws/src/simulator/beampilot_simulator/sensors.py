@@ -47,6 +47,7 @@ class CarSensors:
             driver_steering=car.driver_wheel_angle is not None,
             blinker=blinker,
             failsafe=car.failsafe,
+            driver_accelerating=car.driver_throttle > 0,
             gearbox=car.gearbox,
         )
 

@@ -70,6 +70,7 @@ class BeamngBench(Simulator):
         self._pictures: deque[msgs.SimWorld] = deque()
         self._rays: dict[tuple[float, ...], float] = {}
         self._player = (0.0, 0.0, 0)  # the brake, wheel and indicator that the game last heard of
+        self._throttle = 0.0  # likewise
         self._shown: msgs.SimWorld | None = None
         self._shown_at = -math.inf
 
@@ -150,6 +151,9 @@ class BeamngBench(Simulator):
             wheel = math.copysign(max(abs(wheel), MIN_GRAB), wheel)
         if brake != last_brake:
             vehicle.player_input("brake", min(brake, 1.0), "wheel")
+        if car.driver_throttle != self._throttle:
+            self._throttle = car.driver_throttle
+            vehicle.player_input("throttle", self._throttle, "wheel")
         if wheel != last_wheel:
             vehicle.player_input("steering", -wheel, "wheel")
         if side != last_side:

@@ -68,7 +68,7 @@ class K7Driver:
         if self._car.driver_brake:
             self._wanted = None
         if self._wanted is None:
-            return 0.0, 0.0
+            return self._car.driver_throttle, 0.0
         if speed > self._wanted + NEAR_ENOUGH or not self._wanted or now - self._tapped < TAP_TIME:
             return 0.0, LIGHT_BRAKING
         if speed > self._wanted - NEAR_ENOUGH and k7.shown(speed) > k7.floor + 1:

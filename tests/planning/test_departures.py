@@ -3,7 +3,7 @@ import pytest
 
 from beampilot_core import msgs, topics
 from beampilot_core.stamps import header
-from beampilot_vehicle_k7.car.departures import Departures
+from beampilot_planning.departures import Departures
 
 
 @pytest.fixture
