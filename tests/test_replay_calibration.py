@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from beampilot_core import topics
 from beampilot_core.camera import Lens, Mount, project
 from beampilot_core.errors import InputError
 from beampilot_core.lens_file import read_lens
+from beampilot_core.pictures import CameraFeed, lens_of
 
 ROS = """\
 image_width: 1280
@@ -55,6 +57,33 @@ def test_a_file_that_opencv_wrote_is_read(read, first_line):
     assert read(first_line + "\n" + file.releaseAndGetString().partition("\n")[2]) == LENS
 
 
+@pytest.mark.parametrize(
+    ("model", "coefficients"),
+    [
+        (
+            "distortion_model: rational_polynomial",
+            [0.6, -0.1, 0.001, -0.002, 0.01, 0.9, 0.03, 0.02],
+        ),
+        ("distortion_model: equidistant", [-0.04, 0.01, -0.005, 0.001]),
+        ("distortion_model: fisheye", [0.0, 0.0, 0.0, 0.0, 0.0]),
+        ("fisheye_model: 1", [0.1, 0.02, 0.0, 0.0]),
+    ],
+)
+def test_wide_lenses_project_as_opencvs_do_and_survive_camera_info(read, model, coefficients):
+    text = ROS.replace("distortion_model: plumb_bob", model)
+    lens = read(text.replace("[-0.25, 0.02, -6e-04, 0.0002, 0.008]", str(coefficients)))
+    optical, zero = np.array([[[0.0, 0, 5], [3, 1, 4], [-6, 2, 5]]]), np.zeros(3)
+    reference, count = (cv2, 8) if "rational" in model else (cv2.fisheye, 4)
+    expected = reference.projectPoints(
+        optical, zero, zero, LENS.matrix, np.array(coefficients[:count])
+    )
+    level = optical[0][:, [2, 0, 1]] * (1, -1, -1)
+    assert project(level, lens, Mount()) == pytest.approx(expected[0].reshape(3, 2))
+    messages = dict(CameraFeed(lens, Mount()).messages(0.0, np.zeros((720, 1280, 3), np.uint8)))
+    preview = lens_of(messages[topics.CAMERA_INFO]).resized(1280, 720)
+    assert project(level, preview, Mount()) == pytest.approx(expected[0].reshape(3, 2))
+
+
 def test_it_is_scaled_to_a_picture_of_the_same_shape(read):
     assert read(ROS, (640, 360)) == Lens(640, 360, 550.25, 545.0, 325.0, 185.0, LENS.distortion)
     assert read(ROS, (854, 480)).width == 854
@@ -65,9 +94,13 @@ def test_it_is_scaled_to_a_picture_of_the_same_shape(read):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("plumb_bob", "equidistant", "'equidistant' is not supported"),
-        ("distortion_model: plumb_bob", "fisheye_model: 1", "'equidistant' is not supported"),
-        ("0.008]", "0.008, 0.1, 0, 0]", "'rational_polynomial' is not supported"),
+        (
+            "plumb_bob",
+            "equidistant",
+            "a fisheye's distortion_coefficients must be k1, k2, k3 and k4",
+        ),
+        ("plumb_bob", "plump_bob", "did you mean 'plumb_bob'"),
+        ("0.008]", "0.008, 0.1, 0, 0, 0.2, 0, 0, 0]", "at most k4, k5 and k6"),
         (", 0.0002, 0.008]", "]", "must be k1, k2, p1, p2 and k3"),
         ("camera_matrix", "matrix", "camera_matrix is required"),
         ("1100.5", ".nan", "must be finite"),

@@ -53,6 +53,9 @@ def test_pictures_arrive_at_20_hz_in_colour_and_stamped_when_exposed(board, hard
 
 
 def test_a_dead_bridge_closes_a_gate_until_another_starts(board):
+    board.publish(
+        topics.CALIBRATION, msgs.Calibration(state=msgs.Calibration.CALIBRATED, height=1.2)
+    )
     board.run(0.2)
     board.run(0.7, bridged=False)
     assert len(board.heard[topics.VIEWS]) == 4

@@ -6,41 +6,16 @@ import cv2
 import numpy as np
 import pytest
 
-from beampilot_core import topics
+from beampilot_core import msgs, topics
 from beampilot_core.errors import InputError
 from beampilot_core.lockstep import Lockstep
 from beampilot_core.pictures import lens_of
 from beampilot_core.stamps import seconds
-from beampilot_vehicle_k7.camera.mounting import CameraSettings, calibration_gates
+from beampilot_vehicle_k7.camera.mounting import CameraSettings
 from beampilot_vehicle_k7.camera.usb_camera import UsbCamera
 
 MOUNTED = {"height": 1.25, "pitch_deg": 2.0, "yaw_deg": -1.0}
-
-
-@pytest.mark.parametrize(
-    ("change", "said"),
-    [
-        ({}, ""),
-        ({"pitch_deg": 0.0, "yaw_deg": 0.0}, ""),
-        ({"pitch_deg": 9.7, "yaw_deg": 3.9}, ""),
-        ({"pitch_deg": -5.1, "yaw_deg": -3.9}, ""),
-        ({"pitch_deg": 9.8}, "calibration_invalid camera pitch is 9.8"),
-        ({"pitch_deg": -5.3}, "calibration_invalid camera pitch is -5.3"),
-        ({"yaw_deg": 4.0}, "calibration_invalid camera yaw is 4.0"),
-        ({"yaw_deg": -4.0}, "calibration_invalid camera yaw is -4.0"),
-        *(
-            (
-                {key: None},
-                f"calibration_missing the camera is not calibrated Set the camera node's {key}.",
-            )
-            for key in MOUNTED
-        ),
-    ],
-)
-def test_the_mounting_must_be_given_and_in_range(change, said):
-    gates = list(calibration_gates(CameraSettings(**MOUNTED | change), lens_known=True))
-    assert [gate.grace for gate in gates] == [3.0] * bool(said)
-    assert "".join(f"{gate.name} {gate.text} {gate.remedy}" for gate in gates).startswith(said)
+CALIBRATED = msgs.Calibration(state=msgs.Calibration.CALIBRATED, height=1.3, pitch=0.05)
 
 
 class Capture:
@@ -81,12 +56,14 @@ def usb(monkeypatch, clock, tmp_path, wired):
     device = Capture(clock)
     monkeypatch.setattr(cv2, "VideoCapture", lambda: device)
 
-    def make(**settings):
+    def make(learned=CALIBRATED, **settings):
         camera = UsbCamera(
             CameraSettings(str(tmp_path), image_width=640, image_height=360, **settings)
         )
         heard = wired(camera)
         camera.start(clock.now)
+        if learned:
+            camera.receive(clock.now, topics.CALIBRATION, learned)
 
         def run(duration):
             end = clock.now + duration - 1e-6
@@ -109,6 +86,43 @@ def test_a_30_hz_camera_gives_20_hz_stamped_by_its_driver(usb):
     assert (stamps + 0.04) * 30 == pytest.approx(((stamps + 0.04) * 30).round(), abs=1e-4)
     assert lens_of(heard[topics.CAMERA_INFO][0]).fx == pytest.approx(320)
     assert heard[topics.CAMERA_MOUNT][0].pitch == pytest.approx(0.0349, abs=1e-4)
+
+
+def test_it_follows_the_calibration_in_its_mount_and_in_tf(usb):
+    _, heard, _ = usb(fov_deg=90.0, **MOUNTED)
+    mount, (level, turned, _) = (
+        heard[topics.CAMERA_MOUNT][-1],
+        heard[topics.TF_STATIC][-1].transforms,
+    )
+    assert (mount.forward, mount.height, mount.pitch, mount.yaw) == (0.9, 1.3, 0.05, 0.0)
+    assert level.transform.translation.z == 1.3
+    assert turned.transform.rotation.y == pytest.approx(math.sin(0.025))
+
+
+@pytest.mark.parametrize(
+    ("learned", "said"),
+    [
+        (None, "calibration_missing: the camera's calibration is 0% done"),
+        (
+            msgs.Calibration(progress=0.4),
+            "calibration_missing: the camera's calibration is 40% done",
+        ),
+        (
+            msgs.Calibration(state=2, progress=0.5),
+            "camera_moved: the camera has moved; calibration is 50%",
+        ),
+        (
+            msgs.Calibration(state=3, pitch=0.18),
+            "calibration_invalid: camera pitch is 10.3 degrees",
+        ),
+        (msgs.Calibration(state=3, yaw=-0.07), "calibration_invalid: camera yaw is -4.0 degrees"),
+    ],
+)
+def test_a_given_mounting_is_not_driven_by_until_it_is_calibrated(usb, learned, said):
+    run, heard, _ = usb(learned, fov_deg=90.0, **MOUNTED)
+    run(0.2)
+    (gate,) = heard[topics.NOTICES][-1].gates
+    assert f"{gate.name}: {gate.text}".startswith(said) and gate.grace == 3.0
 
 
 def test_an_unplugged_camera_closes_a_gate_and_comes_back(usb):

@@ -3,7 +3,7 @@
 <package format="3">
   <name>beampilot_perception</name>
   <version>0.1.0</version>
-  <description>The driving model, radar, blind spots and lead fusion.</description>
+  <description>The driving model, calibration, radar, blind spots and lead fusion.</description>
   <maintainer email="maintainers@beampilot.example">The beampilot authors</maintainer>
   <license>MIT</license>
 

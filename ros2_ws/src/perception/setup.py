@@ -14,6 +14,7 @@ setup(
     entry_points={
         "console_scripts": [
             "bsm = beampilot_perception.bsm:Bsm.main",
+            "calibration = beampilot_perception.calibration.node:Calibration.main",
             "leads = beampilot_perception.leads:Leads.main",
             "model = beampilot_perception.model:Model.main",
             "radar = beampilot_perception.radar:Radar.main",

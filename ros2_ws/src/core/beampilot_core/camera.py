@@ -4,8 +4,10 @@ Points are in the *level frame*: origin at the lens, and the car's own axes (x f
 z up). The road is at z = -height.
 """
 
+import dataclasses
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,9 +32,18 @@ def rotation(roll: float, pitch: float, yaw: float) -> Floats:
     )
 
 
+def _series(coefficients: Sequence[float], x: Floats) -> Floats:
+    """Return 1 + c1 x + c2 x^2 and so on."""
+    return np.asarray(np.polyval([*reversed(coefficients), 1.0], x))
+
+
 @dataclass(frozen=True)
 class Lens:
-    """A pinhole camera with ROS's `plumb_bob` distortion (k1, k2, p1, p2, k3)."""
+    """A pinhole camera with one of ROS's distortion models.
+
+    `distortion` is k1, k2, p1, p2 and k3, which the rational model follows with k4, k5 and k6. Of a
+    fisheye it is k1 to k4.
+    """
 
     width: int
     height: int
@@ -41,6 +52,7 @@ class Lens:
     cx: float
     cy: float
     distortion: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0)
+    fisheye: bool = False
 
     @classmethod
     def from_fov(cls, width: int, height: int, fov: float) -> "Lens":
@@ -53,14 +65,33 @@ class Lens:
         sx, sy = width / self.width, height / self.height
         # Pixel centres are whole numbers, so the picture's corner is at -0.5.
         cx, cy = (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5
-        return Lens(width, height, self.fx * sx, self.fy * sy, cx, cy, self.distortion)
+        return dataclasses.replace(
+            self, width=width, height=height, fx=self.fx * sx, fy=self.fy * sy, cx=cx, cy=cy
+        )
+
+    @property
+    def distortion_model(self) -> str:
+        """Return ROS's name for it."""
+        if self.fisheye:
+            return "equidistant"
+        return "rational_polynomial" if len(self.distortion) > 5 else "plumb_bob"
+
+    def magnification(self, r2: Floats) -> Floats:
+        """Return how far out a ray lands, over how far a pinhole would put it (squared: `r2`)."""
+        if self.fisheye:
+            radius = np.sqrt(r2) + 1e-12
+            angle = np.arctan(radius)
+            return np.asarray(angle / radius * _series(self.distortion, angle * angle))
+        k1, k2, _, _, k3, *divisor = self.distortion
+        return np.asarray(_series((k1, k2, k3), r2) / _series(divisor, r2))
 
     @functools.cached_property
     def max_radius_squared(self) -> float:
         """Past its turning point, the distortion polynomial folds rays back into the picture."""
-        k1, k2, _, _, k3 = self.distortion
-        roots = np.roots([7 * k3, 5 * k2, 3 * k1, 1])
-        return float(min((r.real for r in roots if r.real > 0 and not r.imag), default=math.inf))
+        radii = np.tan(np.linspace(0.0, math.pi / 2, 2000, endpoint=False))
+        with np.errstate(divide="ignore", invalid="ignore"):  # the rational model may have a pole
+            folds = np.flatnonzero(~(np.diff(radii * self.magnification(radii**2)) > 0))
+        return float(radii[folds[0]] ** 2) if len(folds) else math.inf
 
     @property
     def matrix(self) -> Floats:
@@ -87,11 +118,11 @@ def project(points: Floats, lens: Lens, mount: Mount) -> Floats:
     optical = points @ mount.optical_from_level.T
     depth = np.where(optical[..., 2] > 1e-6, optical[..., 2], np.nan)
     x, y = optical[..., 0] / depth, optical[..., 1] / depth
-    if any(lens.distortion):
-        k1, k2, p1, p2, k3 = lens.distortion
+    if lens.fisheye or any(lens.distortion):
+        p1, p2 = (0.0, 0.0) if lens.fisheye else lens.distortion[2:4]
         r2 = x * x + y * y
-        r2 = np.where(r2 < lens.max_radius_squared, r2, np.nan)
-        radial = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+        r2 = np.where(r2 <= lens.max_radius_squared, r2, np.nan)
+        radial = lens.magnification(r2)
         x, y = (
             x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x),
             y * radial + 2 * p2 * x * y + p1 * (r2 + 2 * y * y),

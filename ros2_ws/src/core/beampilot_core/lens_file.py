@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from beampilot_core.camera import Lens
-from beampilot_core.errors import InputError
+from beampilot_core.errors import InputError, unknown
 from beampilot_core.files import MAX_YAML_BYTES, parse_yaml
 from beampilot_core.settings import build, describe, setting
 
 MIN_FOV, MAX_FOV = 10.0, 170.0  # degrees
 MAX_COEFFICIENT = 1e4
 SAME_SHAPE = 0.01  # scaled videos are rounded to even sizes, as 854x480 is
+_MODELS = ("plumb_bob", "rational_polynomial", "equidistant", "fisheye")
 # OpenCV's files have a first line and a tag that are not standard YAML.
 _OPENCV_MARKS = re.compile(rb"%YAML:1\.\d|!!opencv-matrix")
 
@@ -23,7 +24,7 @@ class _Calibration:
     image_width: int = setting(unit="px", low=1, high=100_000, doc="When it was calibrated.")
     image_height: int = setting(unit="px", low=1, high=100_000, doc="When it was calibrated.")
     camera_matrix: tuple[float, ...] = setting(doc="fx 0 cx, 0 fy cy, 0 0 1.")
-    distortion_coefficients: tuple[float, ...] = setting(doc="k1 k2 p1 p2 k3.")
+    distortion_coefficients: tuple[float, ...] = setting(doc="As `Lens` has them.")
     distortion_model: str = setting("plumb_bob", doc="ROS's name for it.")
     fisheye_model: int = setting(0, low=0, high=1, doc="OpenCV's flag for the equidistant model.")
 
@@ -73,20 +74,24 @@ def _lens(file: _Calibration) -> Lens:
         raise InputError(f"fx gives a view of {fov:.3g} degrees, not {MIN_FOV:g} to {MAX_FOV:g}")
     if not 1 / 3 < fy / fx < 3:
         raise InputError(f"fx ({fx:g}) and fy ({fy:g}) are too unlike to be one camera's")
-    return Lens(width, height, fx, fy, cx, cy, _distortion(file))
+    return Lens(width, height, fx, fy, cx, cy, *_distortion(file))
 
 
-def _distortion(file: _Calibration) -> tuple[float, ...]:
-    model = "equidistant" if file.fisheye_model else file.distortion_model
-    values = file.distortion_coefficients
-    # The rational model is plumb_bob with more terms, so it is the same while they are zero.
-    if model in ("", "plumb_bob", "rational_polynomial"):
-        model = "rational_polynomial" if any(values[5:]) else "plumb_bob"
-    if model != "plumb_bob":
-        raise InputError(f"the distortion model {model[:40]!r} is not supported, only plumb_bob")
-    if len(values) in (1, 2, 3) or any(abs(value) > MAX_COEFFICIENT for value in values):
+def _distortion(file: _Calibration) -> tuple[tuple[float, ...], bool]:
+    """Return the coefficients, and whether they are a fisheye's."""
+    model, values = file.distortion_model.lower() or "plumb_bob", file.distortion_coefficients
+    if model not in _MODELS:
+        raise unknown("distortion_model", model[:40], _MODELS)
+    if any(abs(value) > MAX_COEFFICIENT for value in values):
+        raise InputError(f"distortion_coefficients must be within {MAX_COEFFICIENT:g}")
+    padded = (*values, *[0.0] * 8)
+    if file.fisheye_model or model in ("equidistant", "fisheye"):
+        if len(values) < 4 or any(values[4:]):
+            raise InputError("a fisheye's distortion_coefficients must be k1, k2, k3 and k4")
+        return padded[:4], True
+    if len(values) in (1, 2, 3) or any(values[8:]):
         raise InputError(
-            f"distortion_coefficients must be k1, k2, p1, p2 and k3, within {MAX_COEFFICIENT:g}"
+            "distortion_coefficients must be k1, k2, p1, p2 and k3, and at most k4, k5 and k6 more"
         )
-    # Rounded, because the lens's turning point is found by dividing by the last of them.
-    return tuple(round(value, 12) for value in (*values, *[0.0] * 5)[:5])
+    # The rational model is plumb_bob with more terms, so it is the same while they are zero.
+    return padded[: 8 if any(values[5:]) else 5], False

@@ -35,7 +35,8 @@ def from_image(image: msgs.Image) -> Pixels:
 
 def lens_of(info: msgs.CameraInfo) -> Lens:
     fx, _, cx, _, fy, cy, *_ = info.k.tolist()
-    return Lens(info.width, info.height, fx, fy, cx, cy, tuple(info.d.tolist()))
+    fisheye = info.distortion_model == "equidistant"
+    return Lens(info.width, info.height, fx, fy, cx, cy, tuple(info.d.tolist()), fisheye)
 
 
 def mount_of(mount: msgs.CameraMount) -> Mount:
@@ -89,6 +90,7 @@ class CameraFeed:
     """Warps at the source, so that full-size pictures never cross between processes."""
 
     def __init__(self, lens: Lens, mount: Mount) -> None:
+        self.lens, self.mount = lens, mount
         self._warp = Warp(lens, mount)
         self._preview = _Preview(lens)
 
@@ -97,7 +99,7 @@ class CameraFeed:
         pyramid = Pyramid(picture)
         yield topics.VIEWS, to_image(self._warp(pyramid), header(captured, frames.CAMERA_LEVEL))
         lens, stamped = self._preview.lens, header(captured, frames.CAMERA_OPTICAL)
-        info = msgs.CameraInfo(stamped, lens.height, lens.width, "plumb_bob")
+        info = msgs.CameraInfo(stamped, lens.height, lens.width, lens.distortion_model)
         info.d, info.k = np.array(lens.distortion), lens.matrix.astype(np.float64).ravel()
         info.r, info.p = np.eye(3).ravel(), (lens.matrix @ np.eye(3, 4)).ravel()
         yield topics.CAMERA_INFO, info

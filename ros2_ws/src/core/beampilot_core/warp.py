@@ -6,6 +6,7 @@ that is 768 rows of 512 bytes: 512 rows of Y, then the U plane, then the V plane
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -19,6 +20,9 @@ VIEWS_SHAPE = (768, 512)
 
 # Bilinear sampling starts to skip thin, distant markings beyond this many pixels a sample.
 _MAX_STRIDE = 1.5
+# The tables are made again at each step of a calibration, so only one pixel in each such square
+# is projected. Between them the error is a few hundredths of a pixel.
+_BLOCK = 8  # px
 
 
 def source_pixels(view: Lens, lens: Lens, mount: Mount) -> Floats:
@@ -32,6 +36,17 @@ def split_views(views: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     """Return the Y (2, 256, 512), U and V (2, 128, 256) planes, road view first, uncopied."""
     chroma = views[512:].reshape(2, 2, 128, 256)
     return views[:512].reshape(2, 256, 512), chroma[0], chroma[1]
+
+
+def _source_table(view: Lens, lens: Lens, mount: Mount) -> Floats:
+    """Return `source_pixels`, interpolated, with -1 where there are none."""
+    width, height = view.width + 2 * _BLOCK, view.height + 2 * _BLOCK
+    framed = replace(view, width=width, height=height, cx=view.cx + _BLOCK, cy=view.cy + _BLOCK)
+    coarse = source_pixels(framed.resized(width // _BLOCK, height // _BLOCK), lens, mount)
+    coarse = np.nan_to_num(coarse, nan=-1.0).clip(-1e5, 1e5).astype(np.float32)
+    return np.asarray(cv2.resize(coarse, (width, height)), np.float32)[
+        _BLOCK:-_BLOCK, _BLOCK:-_BLOCK
+    ]
 
 
 class Pyramid:
@@ -61,16 +76,16 @@ class _View:
 
     def __init__(self, view: Lens, lens: Lens, mount: Mount) -> None:
         self._level = level_for(lens.fx / view.fx)
-        pixels = np.nan_to_num(source_pixels(view, lens, mount), nan=-1.0)
+        pixels = _source_table(view, lens, mount).transpose(2, 0, 1).copy()
         pixels = ((pixels + 0.5) / 2**self._level - 0.5).clip(-1, 32000)
         # The part is counted in blocks of two pixels, because I420 needs even sides.
         blocks = np.array([lens.width, lens.height]) >> (self._level + 1)
-        first = 2 * (pixels.min(axis=(0, 1)) // 2).clip(0, blocks - 1).astype(int)
-        end = 2 * (pixels.max(axis=(0, 1)) // 2 + 2).clip(1, blocks).astype(int)
+        first = 2 * (pixels.min(axis=(1, 2)) // 2).clip(0, blocks - 1).astype(int)
+        end = 2 * (pixels.max(axis=(1, 2)) // 2 + 2).clip(1, blocks).astype(int)
         self._part = np.s_[first[1] : end[1], first[0] : end[0]]
-        inside = (pixels - first).astype(np.float32)
-        luma = cv2.convertMaps(inside, np.empty(0), cv2.CV_16SC2)
-        chroma = cv2.convertMaps(inside[::2, ::2] / 2, np.empty(0), cv2.CV_16SC2)
+        u, v = pixels - first.astype(np.float32)[:, None, None]
+        luma = cv2.convertMaps(u, v, cv2.CV_16SC2)
+        chroma = cv2.convertMaps(u[::2, ::2] / 2, v[::2, ::2] / 2, cv2.CV_16SC2)
         self._tables = (luma, chroma, chroma)
 
     def cut(self, pyramid: Pyramid, planes: Iterable[Pixels]) -> None:

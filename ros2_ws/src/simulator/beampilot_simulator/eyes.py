@@ -1,18 +1,17 @@
 """The two ways that a simulated car sees: a rendered camera, or an ideal stand-in for the model."""
 
 import math
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from beampilot_core import frames, msgs, topics
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens, rotation
+from beampilot_core.camera_node import CameraNode, publish_mount
 from beampilot_core.daemon import Daemon, on
 from beampilot_core.errors import InputError
-from beampilot_core.pictures import CAMERA_TOPICS, CameraFeed, camera_transforms, mount_of
 from beampilot_core.stamps import header, seconds
-from beampilot_core.topics import Topic
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Renderer
 from beampilot_simulator.latency import frame_ready
@@ -28,13 +27,8 @@ LENS = Lens.from_fov(640, 360, math.radians(60))
 
 
 class Eye(Daemon):
-    """Sits where the car's camera is, and says so."""
+    """Sits where the car's camera is."""
 
-    writes: ClassVar[tuple[Topic[Any], ...]] = (
-        topics.CAMERA_MOUNT,
-        topics.TF_STATIC,
-        topics.FRAME_READY,
-    )
     settings: ScenarioSettings
 
     def __init__(self, settings: ScenarioSettings) -> None:
@@ -42,10 +36,6 @@ class Eye(Daemon):
         self.scenario = settings.load()
         spec = VEHICLES[self.scenario.ego.vehicle]
         self.mount = msgs.CameraMount(spec.camera_forward, spec.camera_height)
-
-    def start(self, now: float) -> None:
-        self.publish(topics.CAMERA_MOUNT, self.mount)
-        self.publish(topics.TF_STATIC, camera_transforms(now, self.mount))
 
     def viewpoint(self, world: msgs.SimWorld) -> tuple[Floats, Floats, list[Body]]:
         """Return the lens's position and the car's axes in the map, and the vehicles."""
@@ -57,11 +47,11 @@ class Eye(Daemon):
         return lens, axes, bodies
 
 
-class Camera(Eye):
+class Camera(Eye, CameraNode):
     """Renders the simulated road or town, and publishes it as any real camera would be."""
 
     name = "camera"
-    writes = (*Eye.writes, *CAMERA_TOPICS)
+    writes = (*CameraNode.writes, topics.FRAME_READY)
 
     def __init__(self, settings: ScenarioSettings) -> None:
         super().__init__(settings)
@@ -77,7 +67,10 @@ class Camera(Eye):
         self._crookedness = rotation(
             0.0, math.radians(error.pitch_deg), math.radians(error.yaw_deg)
         )
-        self._feed = CameraFeed(LENS, mount_of(self.mount))
+
+    def start(self, now: float) -> None:
+        # It has no name, so that every scenario starts from its nominal mounting.
+        self.set_up(now, msgs.CameraSetup("", self.mount, trusted=True))
 
     def picture(self, world: msgs.SimWorld) -> Pixels:
         lens, axes, (ego, *others) = self.viewpoint(world)
@@ -90,15 +83,14 @@ class Camera(Eye):
     def capture(self, now: float, world: msgs.SimWorld) -> None:
         picture, captured = self.picture(world), seconds(world.header.stamp)
         self.publish(topics.FRAME_READY, frame_ready(captured))
-        for topic, message in self._feed.messages(captured, picture):
-            self.publish(topic, message)
+        self.publish_picture(captured, picture, LENS)
 
 
 class IdealModel(Eye):
     """Stands in for camera and model with exact lanes and leads, if a scenario asks for truth."""
 
     name = "model"
-    writes = (*Eye.writes, topics.MODEL)
+    writes = (topics.CAMERA_MOUNT, topics.TF_STATIC, topics.FRAME_READY, topics.MODEL)
 
     RANGE = 192.0  # m, as far as comma's models report
     AHEAD = RANGE * np.linspace(0.0, 1.0, 33) ** 2
@@ -109,6 +101,9 @@ class IdealModel(Eye):
         if self.scenario.road is None:
             raise InputError("the ideal model sees a road, and this scenario has a map")
         self.road = Road(self.scenario.road)
+
+    def start(self, now: float) -> None:
+        publish_mount(self, now, self.mount)
 
     @on(topics.SIM_WORLD)
     def perceive(self, now: float, world: msgs.SimWorld) -> None:

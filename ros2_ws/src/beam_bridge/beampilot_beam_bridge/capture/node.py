@@ -12,9 +12,10 @@ from beampilot_beam_bridge.capture.tracker import GAME_TITLE
 from beampilot_core import msgs, topics
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens, Mount
-from beampilot_core.daemon import Daemon, Health, every, on
+from beampilot_core.camera_node import CameraNode
+from beampilot_core.daemon import Health, every, on
 from beampilot_core.notifier import Notifier
-from beampilot_core.pictures import CAMERA_TOPICS, CameraFeed, camera_transforms, mount_of
+from beampilot_core.pictures import mount_of
 from beampilot_core.settings import setting
 
 PERIOD = 0.05  # s
@@ -36,7 +37,7 @@ class CaptureSettings:
     title: str = setting(GAME_TITLE, fixed=True, doc="Of the game's window; `*` is any text.")
 
 
-class Capture(Daemon):
+class Capture(CameraNode):
     """Publishes the game's window as the car's camera, while the mod's driving camera fills it.
 
     Both of the model's views are cut from that one picture. When there is none fit to drive by,
@@ -44,14 +45,14 @@ class Capture(Daemon):
     """
 
     name = "capture"
-    reads = (topics.CAR_STATE,)
-    writes = (*CAMERA_TOPICS, topics.CAMERA_MOUNT, topics.TF_STATIC, topics.NOTICES)
+    reads = (topics.CAR_STATE, topics.VEHICLE_INFO)
+    writes = (*CameraNode.writes, topics.NOTICES)
     slow = True
     settings: CaptureSettings
 
     def __init__(self, settings: CaptureSettings | None = None) -> None:
         super().__init__(settings)
-        self._feed: tuple[Lens, Mount, CameraFeed] | None = None
+        self._checked: tuple[Lens, Mount] | None = None
         self._sample: Pixels = np.empty(0, np.uint8)
         self._size = (0, 0)
         self._tried = self._pictured = self._resized = -math.inf
@@ -68,8 +69,12 @@ class Capture(Daemon):
     @on(topics.GAME_CAMERA)
     def place_camera(self, now: float, camera: msgs.GameCamera) -> None:
         if camera.active:
-            self.publish(topics.CAMERA_MOUNT, camera.mount)
-            self.publish(topics.TF_STATIC, camera_transforms(now, camera.mount))
+            car = self.latest(topics.VEHICLE_INFO) or msgs.VehicleInfo()
+            # A screen's frames are too unevenly timed to improve on the height that the game gives.
+            setup = msgs.CameraSetup(
+                f"BeamNG {car.name}", camera.mount, trusted=True, exact_height=True
+            )
+            self.set_up(now, setup)
 
     @every(PERIOD)
     def capture(self, now: float) -> None:
@@ -103,9 +108,9 @@ class Capture(Daemon):
     def _publish_picture(self, now: float, picture: Picture, camera: msgs.GameCamera) -> None:
         lens = optics.lens_of_window(camera.vertical_fov, picture.window, picture.seen)
         mount = mount_of(camera.mount)
-        if self._feed is None or self._feed[:2] != (lens, mount):
+        if self._checked != (lens, mount):
             optics.check_view(lens, mount)
-            self._feed = lens, mount, CameraFeed(lens, mount)
+            self._checked = lens, mount
 
         previous, self._sample = self._sample, optics.sample(picture)
         car = self.fresh(topics.CAR_STATE, now, MAX_CAR_AGE)
@@ -115,8 +120,7 @@ class Capture(Daemon):
             text = f"the game's picture has not changed for {now - self._pictured:.1f} s"
             raise NoPictureError("picture_frozen", text, "Lower the game's graphics settings.")
 
-        for topic, message in self._feed[2].messages(now - picture.age, picture.pixels):
-            self.publish(topic, message)
+        self.publish_picture(now - picture.age, picture.pixels, lens)
         self._pictured = now
         self._published += 1
 

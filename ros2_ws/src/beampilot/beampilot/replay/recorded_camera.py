@@ -4,7 +4,7 @@ import dataclasses
 from contextlib import ExitStack
 
 from beampilot.replay.sources import open_source
-from beampilot_core import topics
+from beampilot_core import msgs, topics
 from beampilot_core.camera import Lens
 from beampilot_core.daemon import TICK, TimeKeeper, every
 from beampilot_core.errors import InputError
@@ -35,6 +35,7 @@ class RecordedCamera(MountedCamera, TimeKeeper):
     """Plays a video in place of the K7's camera, and ends the run when it is over.
 
     It makes the time, from zero, so a CAN log that `panda_can` plays stays in step with it.
+    A mounting that is given in full counts as calibrated, and nothing that is learned is saved.
     """
 
     reads = (topics.CAR_STATE, topics.CONTROL, topics.MODEL)
@@ -50,6 +51,11 @@ class RecordedCamera(MountedCamera, TimeKeeper):
             raise InputError(f"{settings.source} is a still picture; a rehearsal needs a video")
         self._next = next(self._video.frames, None)
         self._last_shown = 0.0
+
+    def setup(self) -> msgs.CameraSetup:
+        """A recording has no name to save under, and may be too short to calibrate by."""
+        given = (self.settings.height, self.settings.pitch_deg, self.settings.yaw_deg)
+        return dataclasses.replace(super().setup(), camera="", trusted=None not in given)
 
     def lens(self, width: int, height: int) -> Lens:
         lens = super().lens(width, height)

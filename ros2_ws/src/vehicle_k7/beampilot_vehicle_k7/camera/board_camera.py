@@ -14,7 +14,7 @@ PROCESSING = 0.043  # s from exposure to a finished picture, as edgepilot measur
 class BoardCamera(MountedCamera):
     """Publishes the MaixCAM2's pictures, which its MaixPy process leaves in shared memory.
 
-    It refuses engagement until its mounting is given, and when that is out of range.
+    It refuses engagement until it is calibrated, and when it points too far off.
     """
 
     own_lens = Lens(1920, 1080, 1131.24, 1130.85, 940.13, 552.60)  # edgepilot's, of one board

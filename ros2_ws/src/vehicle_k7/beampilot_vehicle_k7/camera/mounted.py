@@ -6,12 +6,13 @@ from typing import ClassVar
 from beampilot_core import msgs, topics
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens
-from beampilot_core.daemon import Daemon, Health, every
+from beampilot_core.camera_node import CameraNode
+from beampilot_core.daemon import Health, every
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
 from beampilot_core.lens_file import read_lens
+from beampilot_core.mounting import as_given
 from beampilot_core.notifier import Notifier
-from beampilot_core.pictures import CAMERA_TOPICS, CameraFeed, camera_transforms, mount_of
 from beampilot_vehicle_k7.camera.mounting import CameraSettings, calibration_gates, mount_from
 
 PERIOD = 0.05  # s between the frames that the model takes
@@ -20,11 +21,11 @@ SILENCE = 0.5  # s
 GUESSED_FOV = 60.0  # degrees, for showing the pictures of an unknown lens
 
 
-class MountedCamera(Daemon):
+class MountedCamera(CameraNode):
     """A subclass hands each picture that `wants` accepts to `show`."""
 
     name = "camera"
-    writes = (topics.CAMERA_MOUNT, topics.TF_STATIC, topics.NOTICES, *CAMERA_TOPICS)
+    writes = (*CameraNode.writes, topics.NOTICES)
     slow = True
     settings: CameraSettings
     own_lens: ClassVar[Lens | None] = None  # unless the settings give one
@@ -34,17 +35,23 @@ class MountedCamera(Daemon):
         super().__init__(settings)
         if settings.calibration and settings.fov_deg:
             raise InputError("give camera.calibration or camera.fov_deg, not both")
-        lens_known = bool(settings.calibration or settings.fov_deg or self.own_lens)
-        self._calibration = list(calibration_gates(settings, lens_known))
-        self._mount = mount_from(settings)
+        self._lens_known = bool(settings.calibration or settings.fov_deg or self.own_lens)
         self._notifier = Notifier(self)
         self._size: tuple[int, ...] = ()
         self._due = self._shown = -math.inf
 
     def start(self, now: float) -> None:
-        self.publish(topics.CAMERA_MOUNT, self._mount)
-        self.publish(topics.TF_STATIC, camera_transforms(now, self._mount))
+        self._setup = self.setup()
+        self.set_up(now, self._setup)
         self.report_gates(now)  # before any picture, or the stack could be ready without them
+
+    def setup(self) -> msgs.CameraSetup:
+        """The settings only say where calibration starts. Another lens makes it another camera."""
+        settings = self.settings
+        name = f"K7 {settings.source} {settings.calibration or settings.fov_deg or ''}".rstrip()
+        return msgs.CameraSetup(
+            name if self._lens_known else "", mount_from(settings), limited=True
+        )
 
     def wants(self, captured: float) -> bool:
         """Return whether a picture is the next at 20 Hz. A clock that was set back starts anew."""
@@ -52,11 +59,10 @@ class MountedCamera(Daemon):
 
     def show(self, captured: float, picture: Pixels) -> None:
         if (size := picture.shape[1::-1]) != self._size:
-            self._size, self._feed = size, CameraFeed(self.lens(*size), mount_of(self._mount))
+            self._size, self._lens = size, self.lens(*size)
         on_time = abs(captured - self._due) < PERIOD
         self._due, self._shown = (self._due if on_time else captured) + PERIOD, captured
-        for topic, message in self._feed.messages(captured, picture):
-            self.publish(topic, message)
+        self.publish_picture(captured, picture, self._lens)
 
     def lens(self, width: int, height: int) -> Lens:
         settings = self.settings
@@ -77,7 +83,9 @@ class MountedCamera(Daemon):
         return Health(message="{}x{}".format(*self._size), values=values)
 
     def _gates(self, now: float) -> list[msgs.Gate]:
+        calibration = self.latest(topics.CALIBRATION) or as_given(now, self._setup)
+        gates = calibration_gates(calibration, self._lens_known)
         if now - self._shown <= SILENCE:
-            return self._calibration
+            return gates
         text = f"no pictures come from {self.settings.source}"
-        return [msgs.Gate("camera_silent", text, self.remedy, camera=True), *self._calibration]
+        return [msgs.Gate("camera_silent", text, self.remedy, camera=True), *gates]

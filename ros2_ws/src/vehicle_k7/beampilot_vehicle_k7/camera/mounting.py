@@ -1,17 +1,15 @@
-"""What the user says of the camera, and the gates that close when that is missing or unlikely."""
+"""What the user says of the camera, and the gates that close until it is calibrated."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from beampilot_core import msgs
 from beampilot_core.camera import Mount
 from beampilot_core.lens_file import MAX_FOV, MIN_FOV
+from beampilot_core.mounting import MIN_SPEED, aim_fault
 from beampilot_core.settings import setting
 from beampilot_vehicle_k7.board.mailbox import FOLDER
 
-# rad; openpilot's limits, beyond which the model's views leave the picture
-VALID = {"pitch": (-0.0907, 0.17), "yaw": (-0.0691, 0.0691)}
 GRACE = 3.0  # s for which an engaged car would steer on, with a warning
 
 
@@ -21,13 +19,18 @@ class CameraSettings:
         FOLDER, fixed=True, doc="The board's mailbox folder, the V4L2 device or the video."
     )
     height: float | None = setting(
-        None, unit="m", low=0.5, high=3.0, fixed=True, doc="Of the lens above the road. Required."
+        None,
+        unit="m",
+        low=0.5,
+        high=3.0,
+        fixed=True,
+        doc="Of the lens above the road, if measured.",
     )
     pitch_deg: float | None = setting(
-        None, low=-45.0, high=45.0, fixed=True, doc="Positive looking down. Required."
+        None, low=-45.0, high=45.0, fixed=True, doc="Positive looking down; a first guess."
     )
     yaw_deg: float | None = setting(
-        None, low=-45.0, high=45.0, fixed=True, doc="Positive looking left. Required."
+        None, low=-45.0, high=45.0, fixed=True, doc="Positive looking left; a first guess."
     )
     forward: float = setting(
         0.9, unit="m", low=-2.5, high=2.5, fixed=True, doc="From the car's middle to the lens."
@@ -46,20 +49,20 @@ def mount_from(settings: CameraSettings) -> msgs.CameraMount:
     return msgs.CameraMount(settings.forward, settings.height or Mount.height, 0.0, pitch, yaw)
 
 
-def calibration_gates(settings: CameraSettings, lens_known: bool) -> Iterator[msgs.Gate]:
-    missing = [key for key in ("height", "pitch_deg", "yaw_deg") if getattr(settings, key) is None]
+def calibration_gates(calibration: msgs.Calibration, lens_known: bool) -> list[msgs.Gate]:
     if not lens_known:
-        missing.append("calibration or fov_deg")
-    if missing:
-        remedy = f"Set the camera node's {', '.join(missing)}."
-        yield _gate("calibration_missing", "the camera is not calibrated", remedy)
-    mount = mount_from(settings)
-    for name, (low, high) in VALID.items():
-        if not low <= (angle := getattr(mount, name)) <= high:
-            given, least, most = map(math.degrees, (angle, low, high))
-            text = f"camera {name} is {given:.1f} degrees (limits {least:.2f} to {most:.2f})"
-            yield _gate("calibration_invalid", text, "Aim the camera along the road.")
-            return
+        remedy = "Set the camera node's calibration or fov_deg."
+        return [_gate("calibration_missing", "the camera's lens is not known", remedy)]
+    if calibration.state == calibration.CALIBRATED:
+        return []
+    if calibration.state == calibration.INVALID:
+        text = aim_fault(calibration.pitch, calibration.yaw)
+        return [_gate("calibration_invalid", text, "Aim the camera along the road.")]
+    done = f"{calibration.progress:.0%} done"
+    remedy = f"Drive by hand, at over {MIN_SPEED * 3.6:.0f} km/h."
+    if calibration.state == calibration.MOVED:
+        return [_gate("camera_moved", f"the camera has moved; calibration is {done}", remedy)]
+    return [_gate("calibration_missing", f"the camera's calibration is {done}", remedy)]
 
 
 def _gate(name: str, text: str, remedy: str) -> msgs.Gate:

@@ -17,7 +17,8 @@ RETRY_PERIOD = 1.0  # s
 class UsbCamera(MountedCamera):
     """Publishes a V4L2 camera's pictures at 20 Hz, and opens it again if it is unplugged.
 
-    It refuses engagement until its lens and mounting are given, and when that is out of range.
+    It refuses engagement until its lens is given and it is calibrated, and when it points too
+    far off.
     """
 
     remedy = "Check its cable, and that nothing else uses it."

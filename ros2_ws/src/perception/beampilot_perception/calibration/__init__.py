@@ -1,0 +1,1 @@
+"""Learn how the camera is mounted from how the road flows through its pictures."""
