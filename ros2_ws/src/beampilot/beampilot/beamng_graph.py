@@ -14,6 +14,7 @@ from beampilot_core.recorder import Recorder
 from beampilot_hud.hud import Hud
 from beampilot_hud.window import Window
 from beampilot_perception.bsm import Bsm
+from beampilot_perception.calibration.node import Calibration
 from beampilot_perception.model import Model
 from beampilot_perception.radar import Radar
 
@@ -32,7 +33,9 @@ def beamng_graph(
 
     They are applied here because one of them decides whether the virtual wheel is plugged in.
     """
-    graph = Graph((UdpBridge, Capture, Model, Radar, Bsm, *ROUTE, *ASSIST, Uinput, Hud))
+    graph = Graph(
+        (UdpBridge, Capture, Model, Calibration, Radar, Bsm, *ROUTE, *ASSIST, Uinput, Hud)
+    )
     if window:
         graph.add(Window, beside_game=True)
     if bag:

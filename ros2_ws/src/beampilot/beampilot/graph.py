@@ -17,6 +17,7 @@ from beampilot_navigation.journal import Journal
 from beampilot_navigation.navigator import Navigator
 from beampilot_navigation.routing.router import Router
 from beampilot_perception.bsm import Bsm
+from beampilot_perception.calibration.node import Calibration
 from beampilot_perception.leads import Leads
 from beampilot_perception.model import Model
 from beampilot_perception.radar import Radar
@@ -39,7 +40,7 @@ ASSIST: tuple[type[Daemon], ...] = (
 )
 ROUTE: tuple[type[Daemon], ...] = (Router, Navigator, Journal)  # what trips add
 DAEMONS: tuple[type[Daemon], ...] = (
-    *(Simulator, Camera, Model, IdealModel, Radar, Bsm),
+    *(Simulator, Camera, Model, Calibration, IdealModel, Radar, Bsm),
     *(*ROUTE, *ASSIST, Hud, Window, Film, Recorder),
 )
 
@@ -105,7 +106,7 @@ def sim_graph(
     chosen = {"scenario": scenario, "seed": seed}
     loaded = build(ScenarioSettings, chosen, "").load()
     sensors = loaded.ego.sensors
-    eyes = (Camera, Model) if "camera" in sensors else (IdealModel,)
+    eyes = (Camera, Model, Calibration) if "camera" in sensors else (IdealModel,)
     senses: tuple[type[Daemon], ...] = (*eyes, *((Radar,) if "radar" in sensors else ()), Bsm)
     if loaded.map and "truth" in sensors:  # a town has no one lane to be ideal about
         senses = ()

@@ -16,6 +16,7 @@ from beampilot_core.recorder import Recorder
 from beampilot_hud.hud import Hud
 from beampilot_hud.speaker import Speaker
 from beampilot_hud.window import Window
+from beampilot_perception.calibration.node import Calibration
 from beampilot_perception.model import Model
 from beampilot_planning.learning.learner import Learner
 from beampilot_vehicle_k7.board.board import Board
@@ -29,7 +30,7 @@ DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, RecordedCan, Board, Speaker)
 
 # What shares a process. No picture is handled in the one that reaches the car.
 _CONTROL: tuple[type[Daemon], ...] = (PandaCan, RecordedCan, *ASSIST)
-_VISION: tuple[type[Daemon], ...] = (*CAMERAS, Model)
+_VISION: tuple[type[Daemon], ...] = (*CAMERAS, Model, Calibration)
 _CABIN = (Hud, Board, Speaker, Recorder)
 
 
@@ -83,7 +84,7 @@ def k7_graph(
     if sources.rehearsal and interface != "log":
         raise InputError(f"the video {sources.camera} needs a CAN log to go with it: give can:=LOG")
 
-    graph = Graph((camera, *K7_STACK, Hud, Speaker))
+    graph = Graph((camera, *K7_STACK, Calibration, Hud, Speaker))
     graph.set(Hud.name, {"width": 640, "height": 480})
     if camera is BoardCamera:
         graph.add(Board, mailboxes=sources.mailboxes)
@@ -118,4 +119,5 @@ def k7_graph(
                 )
     if interface == "log":  # a recording must not change what is learned of the real car
         graph.set(Learner.name, {"folder": ""})
+        graph.set(Calibration.name, {"folder": ""})
     return graph
