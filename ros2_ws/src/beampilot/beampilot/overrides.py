@@ -1,15 +1,28 @@
 """The two ways that users change settings: `--set`, and ROS parameter files."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import logging
+from collections.abc import Iterable
 from pathlib import Path
 
 from beampilot.graph import DAEMONS, EVERY_NODE, Graph
 from beampilot_core.errors import InputError
 from beampilot_core.files import parse_yaml, read_yaml, user_path
+from beampilot_core.params_file import config_folder, sections
 from beampilot_core.settings import describe
+from beampilot_hud.console.node import Console
 
-PARAMETERS = "ros__parameters"
-MAX_DEPTH = 8  # of namespaces
+
+def settings_file(graph: Graph, given: Path | None, backend: str) -> Path | None:
+    """Return the parameter file to read, if any, and have the graph's console save to that.
+
+    Without a given one, each backend has its own, so that a game's tuning never reaches a car.
+    """
+    path = user_path(given) if given else config_folder() / f"{backend}.yaml"
+    if Console in graph.values:
+        graph.set(Console.name, {"save_to": str(path.absolute())})
+    if not given and path.exists():
+        logging.getLogger("settings").warning(f"using those saved in {path}")
+    return path if given or path.exists() else None
 
 
 def apply_overrides(
@@ -41,7 +54,7 @@ def _apply_file(graph: Graph, path: Path) -> None:
     """
     contents = read_yaml(path)
     try:
-        for node, values in _sections(contents or {}, "", 0):
+        for node, values in sections(contents or {}):
             for key, value in values.items():
                 # The backend chooses the clock, for every node at once.
                 if key != "use_sim_time" and value is not None:
@@ -72,17 +85,3 @@ def _set(graph: Graph, node: str, key: str, value: object) -> None:
 def _has(graph: Graph, node: str, key: str) -> bool:
     daemons = (daemon for daemon in graph.values if node in (daemon.name, EVERY_NODE))
     return any(key in describe(daemon.interface().settings) for daemon in daemons)
-
-
-def _sections(
-    contents: object, name: str, depth: int
-) -> Iterator[tuple[str, Mapping[str, object]]]:
-    if not isinstance(contents, Mapping) or depth > MAX_DEPTH:
-        raise InputError(f"settings belong under NODE: {PARAMETERS}:, which {name!r} is not")
-    for key, inner in contents.items():
-        if key != PARAMETERS:
-            yield from _sections(inner, str(key), depth + 1)
-        elif isinstance(inner, Mapping):
-            yield name.rpartition("/")[2], inner
-        elif inner is not None:
-            raise InputError(f"{PARAMETERS} of {name} must hold keys and values")

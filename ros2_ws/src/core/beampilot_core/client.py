@@ -10,6 +10,9 @@ from collections.abc import Collection
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from beampilot_core import cdr, msgs
 from beampilot_core.settings import Setting
 from beampilot_core.topics import M, R, Service
 
@@ -21,6 +24,11 @@ class UnansweredError(Exception):
 class Parameter(NamedTuple):
     about: Setting
     value: Any
+
+
+def call_record(service: Service[M, R], request: M) -> msgs.ServiceCall:
+    """Return what the serving node's host publishes of a request, so that a bag has it."""
+    return msgs.ServiceCall(service.name, np.frombuffer(cdr.encode(request), np.uint8))
 
 
 class Client(ABC):

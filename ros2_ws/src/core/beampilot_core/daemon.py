@@ -15,6 +15,7 @@ A host calls one handler at a time and hands each the time, so a daemon needs no
 import dataclasses
 import functools
 import inspect
+import json
 import logging
 import math
 import re
@@ -114,8 +115,8 @@ class Daemon:
         # For watchdogs: seconds that neither jump nor stand still. Lockstep supplies its own.
         self.steady: Callable[[], float] = time.monotonic
         self.spoiled: dict[Topic[Any], float] = {}  # when a non-finite message was last dropped
-        self._written: Counter[Topic[Any]] = Counter()  # since the last diagnostics
-        self._reported = math.inf
+        self._rate_counts: Counter[Topic[Any]] = Counter()  # since the last diagnostics
+        self._rates_since = math.inf
         self._latest: dict[Topic[Any], Any] = dict.fromkeys(interface.inputs)
         self._handlers = {t: getattr(self, name) for t, name in interface.inputs.items() if name}
 
@@ -157,7 +158,7 @@ class Daemon:
     # What a daemon calls.
 
     def publish(self, topic: Topic[M], message: M) -> None:
-        self._written[topic] += 1
+        self._rate_counts[topic] += 1
         self.outlets[topic](message)
 
     def latest(self, topic: Topic[M]) -> M | None:
@@ -213,6 +214,9 @@ class Daemon:
                 raise InputError(f"{self.name}.{name} cannot change while engaged; cancel first")
         self.settings = changed
 
+    def settings_report(self) -> msgs.NodeSettings:
+        return msgs.NodeSettings(self.name, json.dumps(dataclasses.asdict(self.settings)))
+
     def diagnostics(self, now: float) -> msgs.DiagnosticArray:
         health = self.health(now)
         if names := [t.name for t, when in self.spoiled.items() if now - when < 2 * HEALTH_PERIOD]:
@@ -225,8 +229,8 @@ class Daemon:
 
     def _rates(self, now: float) -> dict[str, object]:
         """The writer counts, because a reader that falls behind would see too few."""
-        elapsed, self._reported = now - self._reported, now
-        written, self._written = self._written, Counter()
+        elapsed, self._rates_since = now - self._rates_since, now
+        written, self._rate_counts = self._rate_counts, Counter()
         if elapsed <= 0:
             return {}
         return {RATE_KEY + topic.name: round(n / elapsed, 1) for topic, n in written.items()}

@@ -4,13 +4,13 @@ import functools
 import logging
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import Any, NamedTuple, TypeVar, cast
 
-from beampilot_core import msgs, topics
-from beampilot_core.client import Client, Parameter, UnansweredError
+from beampilot_core import cdr, msgs, topics
+from beampilot_core.client import Client, Parameter, UnansweredError, call_record
 from beampilot_core.daemon import HEALTH_PERIOD, TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.finite import is_finite
@@ -51,6 +51,8 @@ class Loop(ABC):
                 self._readers[topic].append(daemon)
             for topic in interface.outputs:
                 daemon.outlets[topic] = functools.partial(self._enqueue, topic)
+            for service in interface.services:
+                cdr.register(service.request)  # now, rather than between two control ticks
             for name, period in interface.timers.items():
                 self._timers.append(Timer(round(period / TICK), daemon, getattr(daemon, name)))
             report = functools.partial(self._report, daemon)
@@ -66,6 +68,8 @@ class Loop(ABC):
             for daemon in self.daemons:
                 daemon.start(self.now)
                 stops.callback(self._guard, daemon, daemon.stop)
+            for daemon in self.daemons:
+                self._enqueue(topics.SETTINGS, daemon.settings_report())
             self._deliver()
             self._stops = stops.pop_all()
         return self
@@ -93,7 +97,13 @@ class Loop(ABC):
 
     def serve(self, daemon: Daemon, service: Service[M, R], request: M) -> R:
         """Run the daemon's handler of a service, on this loop's own thread."""
+        self._enqueue(topics.CALLS, call_record(service, request))
         return cast(R, getattr(daemon, daemon.interface().services[service])(self.now, request))
+
+    def change(self, daemon: Daemon, values: Mapping[str, object]) -> None:
+        """Change some of the daemon's settings, on this loop's own thread."""
+        daemon.change(values)
+        self._enqueue(topics.SETTINGS, daemon.settings_report())
 
     def submit(self, daemon: Daemon, work: Callable[[], T]) -> Future[T]:
         """From any thread, have `work` done between ticks, as if it were the daemon's handler."""
@@ -173,7 +183,7 @@ class _LoopClient(Client):
         return self._ask(
             node,
             lambda daemon: daemon.name == node,
-            lambda loop, daemon: daemon.change({name: value}),
+            lambda loop, daemon: loop.change(daemon, {name: value}),
         )
 
     def _call(self, service: Service[M, R], request: M) -> Future[R]:

@@ -6,7 +6,7 @@ one codec for DDS and bags alike.
 
 import functools
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -16,6 +16,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from rosidl_runtime_py.utilities import get_message, get_service
 
 from beampilot_core import cdr, msgs, topics
+from beampilot_core.client import call_record
 from beampilot_core.daemon import HEALTH_PERIOD, TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.finite import is_finite
@@ -50,10 +51,13 @@ class DaemonNode(Node):  # type: ignore[misc]
         self.daemon = daemon_type(parameters.declare(self, interface.settings))
         self.daemon.log = self.get_logger()
         self.daemon.client = self._client = RosClient(self, daemon_type.calls)
-        parameters.follow(self, self.daemon.change)
+        self._tell_settings = self.outlet(topics.SETTINGS)
+        parameters.follow(self, self._change)
         self.daemon.outlets = {topic: self.outlet(topic) for topic in interface.outputs}
         for topic in interface.inputs:
             self.listen(topic, functools.partial(self.deliver, topic))
+        if interface.services:
+            self._tell_call = self.outlet(topics.CALLS)
         for service, name in interface.services.items():
             self._serve(service, getattr(self.daemon, name))
         simulated = self.get_parameter("use_sim_time").value
@@ -62,6 +66,7 @@ class DaemonNode(Node):  # type: ignore[misc]
         if simulated:
             self.listen(topics.STALL, self._stall)
         self.daemon.start(self.now())
+        self._tell_settings(self.daemon.settings_report())
         # Made last: this publisher is how the simulator tells that the node is ready.
         self._report = self.outlet(topics.DIAGNOSTICS)
         # On the steady clock, so that a node still reports while simulated time stands still.
@@ -142,12 +147,17 @@ class DaemonNode(Node):  # type: ignore[misc]
 
     def _serve(self, service: Service[Any, Any], handler: Callable[[float, Any], Any]) -> None:
         def answer(request: object, blank: object) -> object:
-            response = self.call(handler, cdr.decode(serialize_message(request), service.request))
-            if response is None:
+            asked = cdr.decode(serialize_message(request), service.request)
+            self._tell_call(call_record(service, asked))
+            if (response := self.call(handler, asked)) is None:
                 return blank
             return deserialize_message(cdr.encode(response), type(blank))
 
         self.create_service(get_service(service.type_name), service.name, answer)
+
+    def _change(self, values: Mapping[str, object]) -> None:
+        self.daemon.change(values)
+        self._tell_settings(self.daemon.settings_report())
 
     def _stall(self, name: msgs.String) -> None:
         self.stalled |= name.data == self.daemon.name

@@ -1,0 +1,76 @@
+"""ROS parameter files: find each node's settings in one, and write changes back into it."""
+
+import io
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+
+from beampilot_core.errors import InputError
+from beampilot_core.files import read_yaml, user_path, write_atomically
+
+PARAMETERS = "ros__parameters"
+EVERY_NODE = "**"
+MAX_DEPTH = 8  # of namespaces
+
+
+def config_folder() -> Path:
+    return user_path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "beampilot"
+
+
+def sections(contents: object, name: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Yield each node's name, without its namespace, and its settings. Later ones win."""
+    if not isinstance(contents, Mapping) or depth > MAX_DEPTH:
+        raise InputError(f"settings belong under NODE: {PARAMETERS}:, which {name!r} is not")
+    for key, inner in contents.items():
+        if key != PARAMETERS:
+            yield from sections(inner, str(key), depth + 1)
+        elif isinstance(inner, Mapping):
+            yield name.rpartition("/")[2], inner
+        elif inner is not None:
+            raise InputError(f"{PARAMETERS} of {name} must hold keys and values")
+
+
+def save_settings(path: Path, changes: Mapping[tuple[str, str], object]) -> None:
+    """Write values, keyed by node and name. The file keeps all else that it holds, and comments."""
+    yaml, text = YAML(), io.StringIO()
+    yaml.preserve_quotes, yaml.width = True, 10_000
+    try:
+        path = path.resolve()  # a link stays a link
+        contents = CommentedMap()
+        if path.exists() and read_yaml(path) is not None:  # which refuses a damaged file
+            contents = yaml.load(path)
+        elif path.exists():  # ruamel forgets the comments of a file that has nothing else
+            lines = path.read_text("utf-8-sig", "replace").splitlines()
+            text.writelines(f"{line}\n" for line in lines if line.lstrip().startswith("#"))
+        for (node, name), value in changes.items():
+            _deciding_section(contents, node, name)[name] = value
+        yaml.dump(contents, text)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        mode = path.stat().st_mode
+        write_atomically(path, text.getvalue().replace("\r", ""))
+        path.chmod(mode)
+    except OSError as error:
+        raise InputError(f"cannot save to {path}: {error.strerror}") from error
+
+
+def _deciding_section(contents: CommentedMap, node: str, name: str) -> Any:
+    """Return a section that is the node's alone, and that nothing later overrides."""
+    found, chosen = list(sections(contents)), None
+    for owner, values in found:
+        shared = values.anchor.value or sum(values is other for _, other in found) > 1
+        if owner == node and not shared:
+            chosen = values if chosen is None or name in values else chosen
+        elif owner in (node, EVERY_NODE) and name in values:
+            chosen = None
+    if chosen is None:
+        key = node
+        while key in contents:  # ROS reads each of these as the same node
+            key = f"/{EVERY_NODE}/{key.lstrip('/')}"
+        chosen = CommentedMap()
+        contents[key] = CommentedMap({PARAMETERS: chosen})
+    return chosen
