@@ -1,12 +1,21 @@
+import contextlib
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from beampilot_core import msgs, topics
-from beampilot_core.bag import BagWriter, read_bag
+from beampilot_core.bag import Bag, BagWriter, read_bag
+from beampilot_core.errors import InputError
 
 
 def write_bag(folder, count):
@@ -30,16 +39,111 @@ def test_another_reader_understands_the_bag_from_its_own_definitions(tmp_path):
     ]
 
 
-def test_a_file_cut_at_any_byte_reads_up_to_its_last_whole_chunk(tmp_path):
-    write_bag(tmp_path, 15)
-    whole, counts = (tmp_path / "bag_0.mcap").read_bytes(), []
-    for length in range(0, len(whole), 7):
-        (tmp_path / "bag_0.mcap").write_bytes(whole[:length])
-        speeds = [message.speed for _, _, message in read_bag(tmp_path)]
-        assert speeds == list(range(len(speeds)))
-        counts.append(len(speeds))
-    assert counts == sorted(counts)
-    assert set(counts) == {0, 5, 10, 15}
+@pytest.fixture(scope="module")
+def three_chunks(tmp_path_factory):
+    """A file with no metadata beside it, its bytes, and where mcap's index says chunks end."""
+    folder = tmp_path_factory.mktemp("bag")
+    write_bag(folder, 15)
+    (folder / "metadata.yaml").unlink()
+    with (path := folder / "bag_0.mcap").open("rb") as file:
+        indexes = make_reader(file).get_summary().chunk_indexes
+    return path, path.read_bytes(), [i.chunk_start_offset + i.chunk_length for i in indexes]
+
+
+def speeds_in(path):
+    return [message.speed for _, _, message in read_bag(path)]
+
+
+def test_a_file_cut_at_any_byte_reads_up_to_its_last_whole_chunk(three_chunks):
+    path, whole, ends = three_chunks
+    assert len(ends) == 3
+    for length in range(ends[-1] + 100):
+        path.write_bytes(whole[:length])
+        assert speeds_in(path.parent) == list(range(5 * sum(end <= length for end in ends)))
+
+
+@given(st.data())
+def test_damage_anywhere_loses_whole_chunks_and_changes_no_message(three_chunks, data):
+    path, whole, _ = three_chunks
+    at, junk = data.draw(st.integers(0, len(whole))), data.draw(st.binary(min_size=1, max_size=12))
+    path.write_bytes(whole[:at] + junk + whole[at + len(junk) :])
+    with contextlib.suppress(InputError):  # it is no longer MCAP, or no longer our format
+        speeds = speeds_in(path)
+        assert speeds == [n for n in range(15) if n // 5 * 5 in speeds]
+
+
+def test_zeros_left_by_a_power_cut_end_the_bag_with_a_warning(three_chunks):
+    path, whole, ends = three_chunks
+    path.write_bytes(whole[: ends[1] - 9] + bytes(5000))
+    bag = Bag(path)
+    assert len(list(bag.records())) == 5
+    assert any("not closed" in flaw for flaw in bag.flaws)
+
+
+def test_a_newer_format_is_refused_and_left_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr("beampilot_core.bag.writer.FORMAT", 2)
+    write_bag(tmp_path, 3)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(InputError, match=r"format '2'.*upgrade"):
+        Bag(tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def foreign_bag(folder, messages, definitions=()):
+    """Write with rosbags, on the wall's clock. `messages` makes (topic, message) pairs."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name, text in dict(definitions).items():
+        store.register(get_types_from_msg(text, f"beampilot_msgs/msg/{name}"))
+    types = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
+    with Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP) as bag:
+        channels = {}
+        for index, (topic, message) in enumerate(messages(SimpleNamespace(**types))):
+            kind = message.__msgtype__
+            if topic not in channels:
+                channels[topic] = bag.add_connection(topic, kind, typestore=store)
+            bag.write(channels[topic], 18 * 10**17 + index, store.serialize_cdr(message, kind))
+    return folder
+
+
+def test_messages_are_read_by_the_definitions_in_the_bag(tmp_path):
+    definitions = {
+        "Curve": "float64[] x\nint8 colour",
+        "ModelOutput": "string gone\nCurve[] lane_lines\nfloat32 scale",
+    }
+
+    def messages(old):
+        yield "/perception/model", old.ModelOutput("x", [old.Curve(np.array([1.5, 2.5]), 7)], 0.5)
+
+    ((_, topic, model),) = read_bag(foreign_bag(tmp_path / "old", messages, definitions))
+    assert topic is topics.MODEL
+    (line,) = model.lane_lines
+    assert (line.x.tolist(), line.x.dtype, line.y.size) == ([1.5, 2.5], np.float32, 0)
+    assert (model.scale, model.leads, model.timed, model.path.probability) == (0.5, [], False, 0.0)
+
+
+STAMPED_SPEED = {"CarState": "std_msgs/Header header\nfloat64 speed"}
+
+
+def test_another_recorders_bag_is_read_on_the_graphs_clock_under_any_namespace(tmp_path):
+    def messages(old):
+        yield "/rosout", old.String("unknown to us")
+        for second in (3, 4):
+            yield "/car/vehicle/state", old.CarState(old.Header(old.Time(second, 0), ""), 9.0)
+            yield "/car/sim/stall", old.String("model")
+
+    read = read_bag(foreign_bag(tmp_path / "ros", messages, STAMPED_SPEED))
+    assert [(round(time, 6), topic.name) for time, topic, _ in read] == [
+        *((3, "vehicle/state"), (3, "sim/stall"), (4, "vehicle/state"), (4, "sim/stall"))
+    ]
+
+
+def test_two_cars_in_one_bag_are_not_mixed(tmp_path):
+    def messages(old):
+        for car in "ab":
+            yield f"/{car}/vehicle/state", old.CarState(old.Header(old.Time(1, 0), ""), 9.0)
+
+    with pytest.raises(InputError, match="more than one car"):
+        list(read_bag(foreign_bag(tmp_path / "fleet", messages, STAMPED_SPEED)))
 
 
 def test_an_older_bag_is_kept(tmp_path):

@@ -16,7 +16,8 @@ from beampilot_core.errors import InputError, unknown
 COMMANDS = {
     "drive": "drive a scenario in the built-in simulator",
     "evaluate": "drive many scenarios over several seeds, in parallel",
-    "replay": "run the driving model on a video or a picture",
+    "replay": "run a bag through the stack again, or the driving model on a video or a picture",
+    "report": "write a bag's drive as one HTML page",
     "model": "fetch comma's driving model, describe a model, or check one",
     "beamng": "drive in BeamNG.drive, without ROS",
     "mod": "install or uninstall the BeamNG.drive mod",
@@ -68,7 +69,9 @@ def _dispatch(arguments: Sequence[str]) -> int:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for each, purpose in COMMANDS.items():
-        command = commands.add_parser(each, help=purpose, description=f"{purpose.capitalize()}.")
+        command = commands.add_parser(
+            each, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+        )
         if each == name:
             module = importlib.import_module(f"beampilot.commands.{name}")
             module.add_arguments(command)

@@ -86,7 +86,7 @@ class Recorder(Daemon):
     def _keep_picture(self, bag: BagWriter, now: float, preview: msgs.CompressedImage) -> None:
         if self._encoder and (frame := self._encoder.encode(preview)):
             bag.write(now, VIDEO, frame)
-        # Each still pays for itself with a wait, so noisy pictures come rarer and take no more room.
+        # Each still pays for itself with a wait, so noisy ones come rarer and take no more room.
         wait = preview.data.size / (STILLS_BESIDE_VIDEO if self._encoder else STILLS_ALONE)
         if not now < self._next_still <= now + LONGEST_WAIT:  # or the clock was set back
             self._next_still = min(max(self._next_still, now - wait), now) + wait

@@ -4,13 +4,11 @@ import argparse
 import time
 from typing import Any
 
-from tqdm import tqdm
-
 from beampilot.commands.options import add_model, add_out, add_settings, add_via, whole_number
 from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot.model_choice import choose_model
-from beampilot.output import out_folder
+from beampilot.output import out_folder, seconds_bar
 from beampilot.overrides import apply_overrides
 from beampilot_core import topics
 from beampilot_core.errors import InputError
@@ -62,13 +60,11 @@ def run(options: argparse.Namespace) -> int:
     drive.watch(topics.TRIP, lambda trip: states.add(trip.state))
 
     scenario = drive.simulator.scenario
-    duration = scenario.duration
-    layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"
-    with tqdm(total=duration, bar_format=layout, leave=False, mininterval=0.5) as progress:
+    with seconds_bar(scenario.duration) as show:
         started = time.monotonic()
 
         def after_tick() -> bool:
-            progress.update(min(drive.now, duration) - progress.n)
+            show(drive.now)
             if live:
                 time.sleep(max(started + drive.now - time.monotonic(), 0.0))
             return any(daemon.finished for daemon in drive.daemons)

@@ -1,6 +1,7 @@
 """`beampilot evaluate`: many scenarios over several seeds, with a table and `results.json`."""
 
 import argparse
+import itertools
 import json
 import tempfile
 from collections import Counter
@@ -18,8 +19,10 @@ from beampilot.graph import EVERY_NODE, Graph, sim_graph
 from beampilot.model_choice import choose_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
+from beampilot_core.bag import Bag
 from beampilot_core.errors import InputError
 from beampilot_core.files import set_aside, user_path, write_atomically
+from beampilot_core.recorder import Recorder
 from beampilot_simulator.scenario import MAX_SEED, bundled_scenarios, find_scenario, load_scenario
 from beampilot_simulator.simulator import Simulator
 
@@ -82,14 +85,16 @@ def run(options: argparse.Namespace) -> int:
     try:
         with _workers(options.cluster, min(options.jobs, len(jobs))):
             finished = joblib.Parallel(return_as="generator", batch_size=1)(jobs)
-            for result in tqdm(finished, total=len(jobs), unit="drive", leave=False):
+            for result, page in tqdm(finished, total=len(jobs), unit="drive", leave=False):
                 runs.append(result)
+                if page:
+                    result["report"] = _save_report(path.parent, result, page)
     finally:  # an interrupted sweep keeps what it has
         passed = len(runs) == len(jobs) and all(run["passed"] for run in runs)
         if runs:
             set_aside(path)
             write_atomically(path, json.dumps({"passed": passed, "runs": runs}, indent=2) + "\n")
-            print("\n".join(_table(runs)), path, sep="\n")
+            print("\n".join(_table(runs, path.parent)), path, sep="\n")
     return 0 if passed else 1
 
 
@@ -125,17 +130,37 @@ def _workers(cluster: str | None, count: int) -> Iterator[None]:
         yield
 
 
-def _drive(name: str, text: bytes, graph: Graph, seed: int) -> dict[str, Any]:
-    """Run on a worker, which may be on another computer and so is sent the scenario's text."""
+def _drive(name: str, text: bytes, graph: Graph, seed: int) -> tuple[dict[str, Any], str]:
+    """Return the summary and, for a failure, its report.
+
+    This runs on a worker, which may be on another computer and so is sent the scenario's text.
+    """
     with tempfile.TemporaryDirectory() as folder:
         scenario = Path(folder, "scenario.yaml")
         scenario.write_bytes(text)
         graph = graph.copy()
         graph.set(EVERY_NODE, {"scenario": str(scenario), "seed": seed})
-        return {"scenario": name, "seed": seed, **Drive(graph).run()}
+        result = {"scenario": name, "seed": seed, **Drive(graph).run()}
+        if result["passed"]:
+            return result, ""
+        from beampilot_hud.report.page import report_page
+
+        # A drive repeats exactly, so those that pass need not pay for a recording.
+        graph.add(Recorder, folder=str(bag := Path(folder, "bag")), video=False, reserve=0.0)
+        Drive(graph).run()
+        return result, report_page(Bag(bag), Path(name).stem, result)
 
 
-def _table(runs: list[dict[str, Any]]) -> Iterator[str]:
+def _save_report(out: Path, result: dict[str, Any], page: str) -> str:
+    """Return the page's path from `out`. Earlier results keep their links, so none is renamed."""
+    (out / "reports").mkdir(exist_ok=True)
+    stem = f"reports/{Path(result['scenario']).stem}-seed-{result['seed']}"
+    names = (f"{stem}{f'.{number}' if number else ''}.html" for number in itertools.count())
+    write_atomically(out / (name := next(n for n in names if not (out / n).exists())), page)
+    return name
+
+
+def _table(runs: list[dict[str, Any]], out: Path) -> Iterator[str]:
     names = list(dict.fromkeys(run["scenario"] for run in runs))
     stems = Counter(Path(name).stem for name in names)
     labels = {name: Path(name).stem if stems[Path(name).stem] == 1 else name for name in names}
@@ -152,3 +177,5 @@ def _table(runs: list[dict[str, Any]]) -> Iterator[str]:
     for run in runs:
         for failure in run["failures"]:
             yield f"FAILED {labels[run['scenario']]} --seed {run['seed']}: {failure}"
+        if "report" in run:
+            yield f"  {(out / run['report']).absolute().as_uri()}"

@@ -1,0 +1,94 @@
+"""Measure a bag's size, and what a long one costs to report on and to replay.
+
+    python benchmarks/recordings.py BAG [--minutes 60] [--replay MINUTES]...
+
+A long bag is made by repeating BAG with its times and stamps shifted, in a temporary folder.
+Each command then runs as a process of its own, for its CPU time and its peak memory.
+"""
+
+import argparse
+import math
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from beampilot_core import topics
+from beampilot_core.bag import Bag, BagWriter, Record
+from beampilot_core.bag.layout import VIDEO
+
+STAMP = struct.Struct("<iI")
+TICK, FLUSH = 10**7, 5 * 10**8  # ns
+
+
+def shifted(record: Record, shift: int) -> bytes:
+    """Return the message with the stamps that readers go by moved on."""
+    fields = [line for line in record.topic.type.__msgdef__ if "=" not in line]
+    if fields[0] != "std_msgs/Header header":
+        return record.data
+    data, places = bytearray(record.data), [4]
+    if record.topic in (topics.CONTROL, topics.PLAN):  # frame_stamp, after the frame's name
+        after_header = 16 + -(-struct.unpack_from("<I", data, 12)[0] // 4) * 4
+        places.append(after_header + 4 * (record.topic is topics.CONTROL))
+    for place in places:
+        seconds, nanoseconds = STAMP.unpack_from(data, place)
+        STAMP.pack_into(data, place, *divmod(seconds * 10**9 + nanoseconds + shift, 10**9))
+    return bytes(data)
+
+
+def repeat(records: list[Record], minutes: float, folder: Path) -> Path:
+    length = records[-1].nanoseconds - records[0].nanoseconds + TICK
+    again = [record for record in records if not record.topic.qos.latched]
+    bag, flushed = BagWriter(folder), 0
+    for lap in range(math.ceil(minutes * 60e9 / length)):
+        for record in again if lap else records:
+            if (now := record.nanoseconds + lap * length) >= flushed + FLUSH:
+                bag.flush()
+                flushed = now
+            bag.write_bytes(now, record.topic, shifted(record, lap * length))
+    bag.close()
+    return folder
+
+
+def measure(label: str, *arguments: object) -> None:
+    # A child's peak memory starts at its parent's size, so a small launcher stands between.
+    launcher = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(f'{used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss * 1.024e-3:.0f} MB')"
+    )
+    command = [sys.executable, "-c", launcher, sys.executable, "-m", "beampilot"]
+    started = time.monotonic()
+    used = subprocess.check_output([*command, *map(str, arguments)], text=True).strip()
+    print(f"{label}: {time.monotonic() - started:.1f} s, {used}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bag", type=Path)
+    parser.add_argument("--minutes", type=float, default=60.0, help="for the report; 0 skips it")
+    parser.add_argument("--replay", type=float, action="append", default=[], metavar="MINUTES")
+    options = parser.parse_args()
+
+    bag = Bag(options.bag)
+    records = list(bag.records())
+    minutes = (records[-1].time - records[0].time) / 60
+    sizes: Counter[object] = Counter()
+    for record in records:
+        sizes[record.topic] += len(record.data)
+    whole = sum(file.stat().st_size for file in bag.files)
+    rates = [size / minutes / 1e6 for size in (whole, sizes[VIDEO], sizes[topics.PREVIEW])]
+    print("{:.1f} MB a minute, of which {:.1f} video and {:.1f} stills".format(*rates))
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = [("report", options.minutes)] * bool(options.minutes)
+        for command, length in (*runs, *(("replay", each) for each in options.replay)):
+            long = repeat(records, length, Path(scratch, f"{command}{length:g}"))
+            measure(f"{command} of {length:g} minutes", command, long, "--out", scratch)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,168 @@
+"""Run a recorded drive through today's stack, and say how the outputs differ."""
+
+import functools
+import json
+import tempfile
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TextIO
+
+from beampilot.graph import Graph
+from beampilot.replay import bag_camera
+from beampilot.replay.bag_camera import BagCamera, as_preview
+from beampilot.replay.differences import COMPARED, Differences, describe
+from beampilot.replay.recording import Recording, chosen_settings, values_of
+from beampilot.replay.rerun import Rerun, by_tick
+from beampilot_core import msgs, topics
+from beampilot_core.bag import Record
+from beampilot_core.daemon import TICK, Daemon
+from beampilot_core.errors import InputError
+from beampilot_core.files import set_aside, write_atomically
+from beampilot_core.lockstep import Lockstep
+from beampilot_hud.hud import Hud
+from beampilot_hud.video import Film
+from beampilot_hud.window import Window
+from beampilot_perception.model import Model
+from beampilot_planning.learning.learner import Learner
+
+JOIN_TIME = 2.0  # s for the stack to get ready, if the bag begins in the middle of a drive
+
+
+@dataclass(frozen=True)
+class ReplayOptions:
+    model: str = ""  # reads the pictures again; if empty, the recorded outputs are used
+    params_file: Path | None = None
+    assignments: Sequence[str] = ()
+    hud: Literal["", "recorded", "replayed"] = ""  # whose outputs to draw
+    window: bool = False
+
+
+class BagReplay:
+    """Everything runs inside this object, and no backend is made, so no command can leave it."""
+
+    def __init__(self, recording: Recording, options: ReplayOptions, out: Path) -> None:
+        if options.model and not (recording.pictures and topics.CAMERA_INFO in recording.first):
+            raise InputError(f"{recording.bag.path} holds no pictures for a model to read")
+        self._recording, self._options, self._out = recording, options, out
+        self._scratch = tempfile.TemporaryDirectory(prefix="beampilot-")
+        stack = [*([Model] if options.model else []), *recording.stack()]
+        drawn = [Hud] if options.hud else []
+        self._chosen = chosen_settings((*stack, *drawn), options.params_file, options.assignments)
+        self._graph = graph = recording.graph((*stack, *drawn))
+        if options.model:
+            self._chosen.setdefault(Model.name, {})["file"] = options.model
+        for node, values in self._chosen.items():
+            graph.set(node, values)
+        recording.keep_learning_in(graph, Path(self._scratch.name))
+        self._chosen.setdefault(Learner.name, {})["folder"] = graph.values[Learner]["folder"]
+
+        self.written = [out / "replay.json", out / "signals.csv"]
+        if options.hud:
+            self.written.append(out / "drive.mp4")
+            graph.add(Film, file=str(self.written[-1]))
+        if options.hud and options.window:
+            graph.add(Window)
+        daemons = graph.daemons()
+        self._daemons = {daemon.name: daemon for daemon in daemons}
+        self.stack = Rerun(daemons[: len(stack)])
+        # A loop of its own, so that a key pressed in the window changes nothing.
+        self.screen = Lockstep(daemons[len(stack) :])
+        self._camera = BagCamera()
+        self._shown = {*Hud.interface().inputs} if options.hud else set()
+        self._pictures = recording.pictures if options.model or options.hud else None
+        self._joining = recording.first.get(topics.STATUS, msgs.DriveStatus())
+        self.figures: dict[str, Any] = {}
+
+    def run(self) -> Generator[float, None, None]:
+        """Yield the seconds done, after each tick. Closing it early still writes the results."""
+        self._out.mkdir(parents=True, exist_ok=True)
+        for path in self.written[:2]:
+            set_aside(path)
+        wanted = self.stack.wanted | COMPARED | self._shown | {topics.SETTINGS, *bag_camera.TOPICS}
+        wanted = wanted - {topics.PREVIEW} | ({self._pictures} if self._pictures else set())
+        with ExitStack() as held:
+            held.enter_context(self._scratch)
+            table = held.enter_context(self.written[1].open("w", newline="", encoding="utf-8"))
+            differences = self._compare(table)
+            held.callback(self._save, differences)
+            held.enter_context(self.screen)
+            held.enter_context(self.stack)
+            for count, (tick, records) in enumerate(by_tick(self._recording.bag.records(wanted))):
+                if count:  # only now, since the end of a bag may be the middle of a tick
+                    self._end_tick(differences, elapsed := round((count - 1) * TICK, 2))
+                    yield elapsed
+                if any(daemon.finished for daemon in self.screen.daemons):
+                    return
+                self.stack.begin(tick)
+                self.screen.ticks = tick
+                for record in records:
+                    self._take(record, differences)
+            differences.end_tick(round(count * TICK, 2))
+
+    def summary(self) -> list[str]:
+        warnings = (f"warning: {warning}" for warning in self._recording.warnings)
+        return [*warnings, *describe(self.figures)]
+
+    def _compare(self, table: TextIO) -> Differences:
+        written = {topic for daemon in self.stack.daemons for topic in daemon.writes}
+        differences = Differences(written, table)
+        for topic in written & COMPARED:
+            self.stack.watch(topic, functools.partial(differences.replayed.take, topic))
+        for topic in written & self._shown if self._options.hud == "replayed" else ():
+            self.stack.watch(topic, functools.partial(self.screen.publish, topic))
+        return differences
+
+    def _take(self, record: Record, differences: Differences) -> None:
+        topic, message = record.topic, record.message()
+        if topic is self._pictures:
+            self._look(message)
+        elif topic is topics.SETTINGS:
+            self._change_settings(message)
+        else:
+            differences.recorded.take(topic, message)
+            self._camera.note(topic, message)
+            replaced = self._options.hud == "replayed" and self.stack.makes(topic, message)
+            if topic in self._shown and not replaced:
+                self.screen.publish(topic, message)
+            self.stack.follow(topic, message)
+
+    def _look(self, image: msgs.CompressedImage) -> None:
+        if (picture := self._camera.picture(image)) is None:
+            return
+        if self._options.hud:
+            self.screen.publish(topics.PREVIEW, as_preview(image.header, picture))
+        if self._options.model and (views := self._camera.views(image.header, picture)):
+            self.stack.follow(topics.VIEWS, views)
+
+    def _change_settings(self, change: msgs.NodeSettings) -> None:
+        """What the user chose for the replay outranks what was changed during the drive."""
+        if (daemon := self._daemons.get(change.node)) is None or isinstance(daemon, Film | Window):
+            return
+        self._recording.restore(self._graph, change.node, values_of(change))
+        self._graph.set(change.node, self._chosen.get(change.node, {}))
+        daemon.settings = _settings(self._graph, daemon)
+
+    def _end_tick(self, differences: Differences, elapsed: float) -> None:
+        self.stack.end()
+        self.screen.step()
+        differences.end_tick(elapsed)
+        if self._joining.state == msgs.DriveStatus.ENGAGED and elapsed < JOIN_TIME:
+            self.stack.call(topics.SET_SPEED, msgs.SetSpeedRequest(self._joining.set_speed))
+            if self.stack.call(topics.ENGAGE, msgs.TriggerRequest()).success:
+                self._joining = msgs.DriveStatus()
+
+    def _save(self, differences: Differences) -> None:
+        self._chosen[Learner.name].pop("folder")
+        self.figures = {
+            "bag": str(self._recording.bag.path),
+            "changed": {node: values for node, values in self._chosen.items() if values},
+            **differences.figures(),
+            "warnings": self._recording.warnings,
+        }
+        write_atomically(self.written[0], json.dumps(self.figures, indent=2) + "\n")
+
+
+def _settings(graph: Graph, daemon: Daemon) -> Any:
+    return daemon.interface().settings(**graph.values[type(daemon)])

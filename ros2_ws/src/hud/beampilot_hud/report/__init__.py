@@ -1,0 +1,1 @@
+"""A drive's report: one HTML page made from its bag."""
