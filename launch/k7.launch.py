@@ -3,7 +3,7 @@
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
-from beampilot.launching import BOOLEAN, describe_launch, planned_apart
+from beampilot.launching import BOOLEAN, console_arguments, describe_launch, planned_apart
 from beampilot_vehicle_k7.board.mailbox import FOLDER
 
 ARGUMENTS = [
@@ -45,6 +45,7 @@ ARGUMENTS = [
         default_value=FOLDER,
         description="The folder shared with the board's MaixPy process.",
     ),
+    *console_arguments(default="false"),
 ]
 
 

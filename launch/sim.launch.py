@@ -13,12 +13,14 @@ from launch_ros.actions import Node
 
 from beampilot.beamng_graph import beamng_graph
 from beampilot.graph import Graph, sim_graph
-from beampilot.launching import BOOLEAN, describe_launch, nodes
+from beampilot.launching import BOOLEAN, console_arguments, describe_launch, nodes
 from beampilot.model_choice import choose_model, which_model
 from beampilot.output import out_folder
-from beampilot.overrides import apply_overrides
+from beampilot.overrides import apply_overrides, settings_file
 from beampilot_core.errors import InputError
+from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
+from beampilot_hud.rviz.markers import Markers
 from beampilot_hud.window import Window, can_open_window
 from beampilot_simulator.scenario import DEFAULT_SCENARIO
 from beampilot_simulator.simulator import Simulator
@@ -59,6 +61,7 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "rviz", default_value="false", choices=BOOLEAN, description="Start RViz."
     ),
+    *console_arguments(default="true"),
 ]
 
 
@@ -73,18 +76,25 @@ def actions(given: dict[str, str]) -> list[Action]:
     name = "beamng" if in_game else given["scenario"]
     out = out_folder(chosen, name) if record or chosen else None
     params_file = Path(given["params_file"]) if given["params_file"] else None
+    console = given["console_address"] if given["console"].lower() == "true" else ""
 
     started: list[Action] = []
     if not in_game:
-        graph = builtin_graph(given, out, record, window, params_file)
+        graph = builtin_graph(given, out, record, window, console, params_file)
     elif given["seed"] or given["scenario"] != DEFAULT_SCENARIO:
         raise InputError("scenario and seed are for world:=builtin; the game has its own maps")
     else:
         graph = beamng_graph(
-            model=given["model"], window=window, bag=out and out / "bag", params_file=params_file
+            model=given["model"],
+            window=window,
+            console=console,
+            bag=out and out / "bag",
+            params_file=params_file,
         )
         started.append(LogInfo(msg=which_model(graph)))
-    started += nodes(graph, given["namespace"], use_sim_time=not in_game)
+    graph.add(Markers)
+    viewers = {"viewers": (Console, Markers)}
+    started += nodes(graph, given["namespace"], use_sim_time=not in_game, shared=viewers)
     if out:
         out.mkdir(parents=True, exist_ok=True)
         started.append(LogInfo(msg=f"writing to {out.resolve()}"))
@@ -102,7 +112,12 @@ def actions(given: dict[str, str]) -> list[Action]:
 
 
 def builtin_graph(
-    given: dict[str, str], out: Path | None, record: bool, window: bool, params_file: Path | None
+    given: dict[str, str],
+    out: Path | None,
+    record: bool,
+    window: bool,
+    console: str,
+    params_file: Path | None,
 ) -> Graph:
     if given["seed"] and not given["seed"].isdecimal():
         raise InputError(f"seed must be a whole number, not {given['seed']!r}")
@@ -110,7 +125,9 @@ def builtin_graph(
     graph.add(Hud)
     if window:
         graph.add(Window)
-    apply_overrides(graph, params_file)
+    if console:
+        graph.add(Console, address=console)
+    apply_overrides(graph, settings_file(graph, params_file, "sim"))
     choose_model(graph, given["model"])
     graph.set(Simulator.name, {"wait_for": " ".join(daemon.name for daemon in graph.values)})
     return graph

@@ -99,7 +99,8 @@ def test_ctrl_c_leaves_no_process_no_traceback_and_a_whole_bag(
 def test_ctrl_c_while_the_nodes_load_is_as_clean(start, probe, monkeypatch):
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     launch = start(*LAUNCH)
-    probe.until(lambda: launch.output.count("process started") == 12 and "[hud-" in launch.output)
+    count = len(sim_graph("motorway").values) + 2  # the HUD's process, and the viewers'
+    probe.until(lambda: launch.output.count("process started") == count)
     launch.send(signal.SIGINT)
     launch.process.wait(60)
     assert launch.survivors() == []

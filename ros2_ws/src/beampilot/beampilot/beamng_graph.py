@@ -5,12 +5,13 @@ from pathlib import Path
 
 from beampilot.graph import ASSIST, ROUTE, Graph
 from beampilot.model_choice import choose_model, prefer_fetched
-from beampilot.overrides import apply_overrides
+from beampilot.overrides import apply_overrides, settings_file
 from beampilot_beam_bridge.capture.node import Capture
 from beampilot_beam_bridge.link.udp_bridge import UdpBridge
 from beampilot_beam_bridge.wheel.node import Uinput
 from beampilot_core.daemon import Daemon
 from beampilot_core.recorder import Recorder
+from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
 from beampilot_hud.window import Window
 from beampilot_perception.bsm import Bsm
@@ -25,6 +26,7 @@ def beamng_graph(
     *,
     model: str = "",
     window: bool = False,
+    console: str = "",
     bag: Path | None = None,
     params_file: Path | None = None,
     assignments: Iterable[str] = (),
@@ -32,15 +34,18 @@ def beamng_graph(
     """Return the bridge, the camera and the stack, with the user's settings applied.
 
     They are applied here because one of them decides whether the virtual wheel is plugged in.
+    `console` is the address that a web console is to listen on, if there is one.
     """
     graph = Graph(
         (UdpBridge, Capture, Model, Calibration, Radar, Bsm, *ROUTE, *ASSIST, Uinput, Hud)
     )
     if window:
         graph.add(Window, beside_game=True)
+    if console:
+        graph.add(Console, address=console)
     if bag:
         graph.add(Recorder, folder=str(bag))
-    apply_overrides(graph, params_file, assignments)
+    apply_overrides(graph, settings_file(graph, params_file, "beamng"), assignments)
     choose_model(graph, model)
     prefer_fetched(graph)
     if graph.values[UdpBridge].get("controls") != "wheel":

@@ -8,9 +8,12 @@ from typing import Any
 
 from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError, unknown
+from beampilot_core.params_file import EVERY_NODE as EVERY_NODE
 from beampilot_core.recorder import Recorder
 from beampilot_core.settings import build, describe
+from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
+from beampilot_hud.rviz.markers import Markers
 from beampilot_hud.video import Film
 from beampilot_hud.window import Window
 from beampilot_navigation.journal import Journal
@@ -31,8 +34,6 @@ from beampilot_simulator.eyes import Camera, IdealModel
 from beampilot_simulator.scenario import ScenarioSettings
 from beampilot_simulator.simulator import Simulator
 
-EVERY_NODE = "**"
-
 # The stack itself, which is the same for every backend. Lockstep fires timers in this order.
 ASSIST: tuple[type[Daemon], ...] = (
     *(PoseFilter, Leads, Learner, Planner, Supervisor, Controller),
@@ -41,7 +42,7 @@ ASSIST: tuple[type[Daemon], ...] = (
 ROUTE: tuple[type[Daemon], ...] = (Router, Navigator, Journal)  # what trips add
 DAEMONS: tuple[type[Daemon], ...] = (
     *(Simulator, Camera, Model, Calibration, IdealModel, Radar, Bsm),
-    *(*ROUTE, *ASSIST, Hud, Window, Film, Recorder),
+    *(*ROUTE, *ASSIST, Hud, Window, Film, Console, Markers, Recorder),
 )
 
 

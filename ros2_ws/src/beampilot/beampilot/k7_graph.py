@@ -6,13 +6,14 @@ from pathlib import Path
 from beampilot.graph import ASSIST, Graph
 from beampilot.k7_stack import K7_STACK
 from beampilot.model_choice import choose_model, prefer_fetched
-from beampilot.overrides import apply_overrides
+from beampilot.overrides import apply_overrides, settings_file
 from beampilot.replay.recorded_camera import RecordedCamera
 from beampilot.replay.recorded_can import RecordedCan
 from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
 from beampilot_core.recorder import Recorder
+from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
 from beampilot_hud.speaker import Speaker
 from beampilot_hud.window import Window
@@ -31,7 +32,7 @@ DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, RecordedCan, Board, Speaker)
 # What shares a process. No picture is handled in the one that reaches the car.
 _CONTROL: tuple[type[Daemon], ...] = (PandaCan, RecordedCan, *ASSIST)
 _VISION: tuple[type[Daemon], ...] = (*CAMERAS, Model, Calibration)
-_CABIN = (Hud, Board, Speaker, Recorder)
+_CABIN = (Hud, Board, Speaker, Console, Recorder)
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ def k7_graph(
     model: str = "",
     bag: Path | None = None,
     window: bool = False,
+    console: str = "",
 ) -> Graph:
     """Return the graph. Only `sources` decides what is opened and sent: no parameter file can."""
     camera, interface = sources.camera_node, sources.interface
@@ -91,6 +93,8 @@ def k7_graph(
         graph.set(Speaker.name, {"sound_card": False})
     if window:
         graph.add(Window)
+    if console:
+        graph.add(Console, address=console)
     if bag:
         graph.add(Recorder, folder=str(bag))
     if sources.rehearsal:
@@ -108,6 +112,7 @@ def k7_graph(
     }
     for daemon, values in pinned.items():
         graph.set(daemon.name, values)
+    params_file = settings_file(graph, params_file, "k7")
     apply_overrides(graph, params_file)
     choose_model(graph, model)
     prefer_fetched(graph)

@@ -14,8 +14,8 @@ from beampilot_hud.window import can_open_window
 
 def plan(given: dict[str, str]) -> tuple[list[str], list[Process]]:
     """Return the lines to log and the processes to start, for the launch file's arguments."""
-    transmit, record, window = (
-        given[name].lower() == "true" for name in ("transmit", "record", "window")
+    transmit, record, window, console = (
+        given[name].lower() == "true" for name in ("transmit", "record", "window", "console")
     )
     sources = K7Sources(given["camera"], given["can"], transmit, given["mailboxes"])
     out = out_folder(Path(given["out"]) if given["out"] else None, "k7") if record else None
@@ -25,6 +25,7 @@ def plan(given: dict[str, str]) -> tuple[list[str], list[Process]]:
         model=given["model"],
         bag=out / "bag" if out else None,
         window=window and sources.camera != "board" and can_open_window(),
+        console=given["console_address"] if console else "",
     )
     notes = [
         "TRANSMITTING: the car will be steered" if transmit else "shadow mode: nothing is sent",

@@ -36,6 +36,19 @@ COMMON_ARGUMENTS = (
 )
 
 
+def console_arguments(default: str) -> list[DeclareLaunchArgument]:
+    return [
+        DeclareLaunchArgument(
+            "console", default_value=default, choices=BOOLEAN, description="Serve the web console."
+        ),
+        DeclareLaunchArgument(
+            "console_address",
+            default_value="127.0.0.1",
+            description="0.0.0.0 opens the console to the network, behind a token.",
+        ),
+    ]
+
+
 def describe_launch(
     arguments: Sequence[DeclareLaunchArgument], build: Callable[[dict[str, str]], Iterable[Action]]
 ) -> LaunchDescription:
@@ -96,6 +109,7 @@ def planned_apart(module: str, given: dict[str, str]) -> list[Action]:
     done = subprocess.run(command, input=json.dumps(given), capture_output=True, text=True)
     if done.returncode:
         raise InputError(done.stderr.strip())
+    sys.stderr.write(done.stderr)
     notes, planned = json.loads(done.stdout)
     return [*(LogInfo(msg=note) for note in notes), *(_action(Process(*each)) for each in planned)]
 

@@ -9,6 +9,7 @@ from beampilot.output import out_folder
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, every
 from beampilot_core.wall_clock import WallClock
+from beampilot_hud.console.node import ConsoleSettings
 from beampilot_hud.hud import Hud
 from beampilot_hud.window import Window, can_open_window
 from beampilot_perception.model import Model
@@ -21,6 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser, default="`comma` once it is fetched")
     add_settings(parser)
     parser.add_argument("--headless", action="store_true", help="draw no HUD")
+    parser.add_argument(
+        "--console",
+        action=argparse.BooleanOptionalAction,
+        help="serve the web console (default: unless --headless)",
+    )
     parser.add_argument("--record", action="store_true", help="write a bag; --out implies this")
     add_out(parser)
 
@@ -32,20 +38,22 @@ def run(options: argparse.Namespace) -> int:
 def make_host(options: argparse.Namespace) -> WallClock:
     bag = out_folder(options.out, "beamng") / "bag" if options.record or options.out else None
     window = not options.headless and can_open_window()
+    console = not options.headless if options.console is None else options.console
     graph = beamng_graph(
         model=options.model,
         window=window,
+        console=ConsoleSettings().address if console else "",
         bag=bag,
         params_file=options.params_file,
         assignments=options.set,
     )
-    if not window:
+    if not (window or console):
         graph.remove(Hud)
     daemons = graph.daemons()
     running = (f"{daemon.model.description}." for daemon in daemons if isinstance(daemon, Model))
     opening = [which_model(graph), *running]
     if not (window or options.headless):
-        opening.append("There is no HUD, which needs a display and beampilot[window].")
+        opening.append("There is no HUD window, which needs a display and beampilot[window].")
     if bag:
         opening.append(f"Recording to {bag}.")
     opening.append("Ctrl-C ends the run.")
