@@ -52,6 +52,7 @@ class Planner(Daemon):
         self._frame_stamp = msgs.Time()
         self._framed = self._distrusted = -math.inf
         self._reported = msgs.Leads(), 0.0  # and the odometer then
+        self._camera_yaw = 0.0
         self._wanted = WantedAccel()
         self._watched = False  # whether the blind spots were, at the last step
 
@@ -146,6 +147,9 @@ class Planner(Daemon):
         distances = DISTANCES[SIGHTED] + motion.speed * age
         seen = self._choice.sight(model, distances, mount.forward, self.settings.use_lane_lines)
         self._frame_stamp = model.header.stamp
+        if road.seen and mount.yaw != self._camera_yaw:  # a step of the calibration
+            road.turn_view(mount.yaw - self._camera_yaw)
+        self._camera_yaw = mount.yaw
         if self._choice.trust < MIN_TRUST:
             return
         # The camera may be far from base_link, and sees nothing of the road just ahead of itself.

@@ -24,7 +24,7 @@ SIGHTED = np.array([3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40, 46, 52, 5
 
 OFFSET, HEADING, SLANT, SLIP, DRIFT, FIRST_KNOT = range(6)
 CURVATURES = slice(FIRST_KNOT, None)
-FIRST_SPREAD = (2.0, 0.2, 0.01, 0.003, 0.0007)  # m, rad, rad, rad per m/s^2, rad/s
+FIRST_SPREAD = (2.0, 0.2, 0.03, 0.003, 0.0007)  # m, rad, rad, rad per m/s^2, rad/s
 WANDER = (0.015, 0.0015, 0.0015, 0.0001, 0.00012)  # the same, in a second
 BEND_CHANGE = 0.0012  # 1/m from knot to knot on a straight; more where the road already bends
 # 1/m in a second, and twice that FAR metres ahead, so that a mistake about a bend is forgotten.
@@ -97,6 +97,11 @@ class RoadTracker:
         """Follow the parallel line `distance` metres to the left instead."""
         self.state[OFFSET] += distance
         self.state[CURVATURES] /= np.maximum(1 - distance * self.state[CURVATURES], 0.5)
+        self.trace()
+
+    def turn_view(self, angle: float) -> None:
+        """The pictures now show everything `angle` further left, though the car has not turned."""
+        self.state[[HEADING, SLANT]] += angle
         self.trace()
 
     def trace(self) -> None:
