@@ -28,5 +28,8 @@ def bag_name(path: Path) -> str:
 def seconds_bar(duration: float) -> Iterator[Callable[[float], object]]:
     """Yield a function to call with the seconds of the drive that are done."""
     layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"
-    with tqdm(total=max(duration, 0.01), bar_format=layout, leave=False, mininterval=0.5) as bar:
+    # It waits a moment, for what the nodes print as they start.
+    with tqdm(
+        total=duration or 1, bar_format=layout, leave=False, mininterval=0.5, delay=0.5
+    ) as bar:
         yield lambda done: bar.update(min(done, duration) - bar.n)

@@ -9,10 +9,11 @@ from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot.model_choice import choose_model
 from beampilot.output import out_folder, seconds_bar
-from beampilot.overrides import apply_overrides
+from beampilot.overrides import apply_overrides, settings_file
 from beampilot_core import topics
 from beampilot_core.errors import InputError
 from beampilot_core.msgs import TripStatus
+from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
 from beampilot_hud.video import Film
 from beampilot_hud.window import Window, can_open_window
@@ -39,20 +40,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     showing.add_argument(
         "--video", action="store_true", help="save the HUD as drive.mp4 even if there is a display"
     )
+    parser.add_argument(
+        "--console",
+        action=argparse.BooleanOptionalAction,
+        help="serve the web console, and drive in real time (default: when the window shows)",
+    )
     add_out(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     out = out_folder(options.out, options.scenario)
     graph = sim_graph(options.scenario, options.seed, out, record=True, via=options.via)
-    live = not (options.headless or options.video) and can_open_window()
-    if not options.headless:
+    windowed = not (options.headless or options.video) and can_open_window()
+    console = windowed if options.console is None else options.console
+    live = windowed or console
+    filmed = options.video or not (options.headless or live)
+    if live or filmed:
         graph.add(Hud)
-        if live:
-            graph.add(Window)
-        else:
-            graph.add(Film, file=str(out / "drive.mp4"))
-    apply_overrides(graph, options.params_file, options.set)
+    if windowed:
+        graph.add(Window)
+    if filmed:
+        graph.add(Film, file=str(out / "drive.mp4"))
+    if console:
+        graph.add(Console)  # last, so that it sees each tick's messages
+    apply_overrides(graph, settings_file(graph, options.params_file, "sim"), options.set)
     choose_model(graph, options.model)
     drive = Drive(graph)
     out.mkdir(parents=True, exist_ok=True)
@@ -75,7 +86,7 @@ def run(options: argparse.Namespace) -> int:
     if trip and trip.outcome == trip.FAILED and states <= NOT_UNDER_WAY and not scenario.expect:
         raise InputError(f"{options.scenario}: the trip cannot be made: {trip.reason}")
     print(describe(summary, judged=bool(scenario.expect)))
-    for name in ("summary.json", "bag", *(() if live or options.headless else ("drive.mp4",))):
+    for name in ("summary.json", "bag", *["drive.mp4"] * filmed):
         print(out / name)
     return 0 if summary["passed"] else 1
 

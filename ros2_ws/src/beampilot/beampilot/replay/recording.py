@@ -77,7 +77,7 @@ class Recording:
         return next((topic for topic in (VIDEO, topics.PREVIEW) if topic in self.first), None)
 
     def stack(self) -> list[type[Daemon]]:
-        """Return the nodes that the drive had, between its backend and its model and its commands."""
+        """Return the nodes that the drive had, but for its backend, its camera and its model."""
         senses = [d for d in SENSES if d.name in self.settings and topics.NEARBY in self.first]
         return [*senses, *(TRIPS if topics.TRIP in self.first else ()), *ASSIST]
 

@@ -194,7 +194,8 @@ def _cursor(story: Story, shown_charts: list[Chart], drawn: DriveMap | None) -> 
 
 
 def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """Capitalise the first word, unless it is the name of a topic or a node."""
+    return text[0].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
 
 
 def _base64(data: bytes) -> str:
