@@ -3,7 +3,7 @@
 <package format="3">
   <name>beampilot_hud</name>
   <version>0.1.0</version>
-  <description>The HUD, its window and its video.</description>
+  <description>The HUD with its window, sounds and video, the web console and the drive report.</description>
   <maintainer email="maintainers@beampilot.example">The beampilot authors</maintainer>
   <license>MIT</license>
 

@@ -4,62 +4,71 @@ import dataclasses
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-import cv2
 import numpy as np
 
 from beampilot_core import frames, msgs, topics
-from beampilot_core.arrays import Pixels
-from beampilot_core.camera import Lens, Mount
+from beampilot_core.camera import Mount
 from beampilot_core.daemon import Daemon, Health, every, on
-from beampilot_core.msgs import Alert, DriveStatus, TripStatus
-from beampilot_core.pictures import lens_of, mount_of, to_image
+from beampilot_core.numeric import clamp
+from beampilot_core.pictures import mount_of, to_image
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, Topic
-from beampilot_core.trip_states import TRIP_STATES
-from beampilot_hud import palette
+from beampilot_hud import banner, keys, palette, road, scenery
 from beampilot_hud.canvas import Canvas
-from beampilot_hud.cards import Cards
-from beampilot_hud.instruments import Readings, draw_instruments, speed_text
-from beampilot_hud.palette import Colour
-from beampilot_hud.road import LeadMark, Scene, backdrop, draw_road
+from beampilot_hud.cards import Card, Row, draw_card
+from beampilot_hud.diagnostics import Diagnostics
+from beampilot_hud.instruments import draw_instruments, draw_notes
+from beampilot_hud.readings import Note, Readings, live, read
+from beampilot_hud.road import LeadMark, Scene
+from beampilot_hud.streets import Streets
+from beampilot_hud.trip_card import TripCard, trip_note
+from beampilot_hud.viewfinder import fitted
+from beampilot_hud.wording import Units, distance_text, speed_text
 
 PERIOD = 0.05  # s
-MAX_AGE = 0.5  # s; anything older is not shown
+SMALLEST, LARGEST = (320, 180), (3840, 2160)  # px
 MAX_WAIT = 0.25  # s for which pictures are held back for the model's reading of them
 SAME_FRAME = 0.001  # s between the stamps of a picture and of what was read from it
 NEAR_FRAME = 0.15  # s between a picture and a plan or a lead that may be drawn on it
 START_UP = 2.0  # s for which a supervisor that has never spoken is taken to be starting
+HINT_TIME = 10.0  # s for which a new window's help is pointed to
 STEADY_GAP = 0.5  # m/s; a slower change of the gap is not worth a word
-BACKDROP_FOV = math.radians(60)
-
-SHADOW, SHADOW_NOTE = "shadow_mode", "shadow mode: you steer"
-FAILSAFE = Alert("failsafe", Alert.CRITICAL, "no commands: the car is stopping", "Take over.")
-NO_STATUS = Alert("supervisor_stale", Alert.CRITICAL, "the supervisor is silent", "Take over.")
+SAME_TARGET = 2.0  # m between the lead and a radar track that is taken for it
+MATCHED: tuple[Topic[Any], ...] = (
+    *(topics.PREVIEW, topics.MODEL, topics.PLAN),
+    *(topics.LEADS, topics.GUIDANCE, topics.RADAR),
+)
 
 
 @dataclass(frozen=True)
 class HudSettings:
-    units: Literal["km/h", "mph"] = setting("km/h", doc="For speeds.")
-    width: int = setting(640, unit="px", low=320, high=3840, fixed=True, doc="Of the HUD.")
-    height: int = setting(360, unit="px", low=180, high=2160, fixed=True, doc="Of the HUD.")
+    units: Units = setting("km/h", doc="With mph, distances are in feet and miles.")
+    width: int = setting(
+        640, unit="px", low=SMALLEST[0], high=LARGEST[0], fixed=True, doc="Without a window."
+    )
+    height: int = setting(
+        360, unit="px", low=SMALLEST[1], high=LARGEST[1], fixed=True, doc="Without a window."
+    )
+    fit_window: bool = setting(True, doc="Draw at the window's size, rather than be scaled to it.")
 
 
 class Hud(Daemon):
-    """Draws what the stack sees and does over the camera's picture, or over a plain backdrop.
+    """Draws what the stack sees and does, over the camera's picture or a view from behind the car.
 
     It keeps its own time, so it goes on when any other node has died, and says which.
     """
 
     name = "hud"
     reads = (
-        *(topics.PREVIEW, topics.CAMERA_INFO, topics.CAMERA_MOUNT, topics.MODEL, topics.PLAN),
-        *(topics.LEADS, topics.BLIND_SPOTS, topics.CAR_STATE, topics.STATUS, topics.CRUISE),
-        topics.TRIP,
+        *(*MATCHED, topics.CAMERA_INFO, topics.CAMERA_MOUNT, topics.CALIBRATION),
+        *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.CRUISE, topics.TYRES, topics.BLIND_SPOTS),
+        *(topics.STATUS, topics.LEARNED, topics.SCREEN),
+        *(topics.TRIP, topics.ROUTE, topics.POSE, topics.SIGNALS, topics.NEARBY),  # for trips only
     )
-    writes = (topics.HUD,)
+    writes = (topics.HUD, topics.UNITS)
     essential = False
     slow = True
     settings: HudSettings
@@ -67,169 +76,180 @@ class Hud(Daemon):
     def __init__(self, settings: HudSettings | None = None) -> None:
         super().__init__(settings)
         # Topics arrive in any order, so a few of each are kept to be matched by their stamps.
-        self._recent: dict[Topic[Any], deque[Any]] = {
-            topic: deque(maxlen=12)
-            for topic in (topics.PREVIEW, topics.MODEL, topics.PLAN, topics.LEADS)
+        self._recent: dict[Topic[Any], deque[tuple[float, Any]]] = {
+            topic: deque(maxlen=12) for topic in MATCHED
         }
         self._first_drawn = math.inf
-        self._missing: tuple[str, ...] = ()
-        self._cards = Cards()
+        self._told_units = ""
+        self._missing: list[str] = []
+        self._streets: Streets | None = None
+        self._diagnostics, self._trip_card = Diagnostics(self), TripCard()
 
     def receive(self, now: float, topic: Topic[M], message: M, finite: bool = True) -> None:
         super().receive(now, topic, message, finite)
         if finite and topic in self._recent:
-            self._recent[topic].append(message)
+            self._recent[topic].append((now - self.age(topic, now), message))
+
+    @on(topics.ROADS)
+    def take_roads(self, now: float, graph: msgs.RoadGraph) -> None:
+        self._streets = Streets(graph)
 
     @on(topics.TAP)
     def turn_card(self, now: float, tap: msgs.Header) -> None:
-        self._cards.turn(now)
+        self._diagnostics.turn(now)
 
     @on(topics.DIAGNOSTICS)
     def note_health(self, now: float, report: msgs.DiagnosticArray) -> None:
-        self._cards.note(now, report)
+        self._diagnostics.note(now, report)
 
     @every(PERIOD)
     def draw(self, now: float) -> None:
         self._first_drawn = min(self._first_drawn, now)
-        preview, model = self._frame(now)
-        shown = preview or model
-        time = seconds(shown.header.stamp) if shown else now
-        placed = self.latest(topics.CAMERA_MOUNT)
-        mount, forward = (mount_of(placed), placed.forward) if placed else (Mount(), 0.0)
-        seen = self._camera_picture(preview) if preview else None
-        picture, lens = seen or self._backdrop(mount)
-        inputs = (("no camera picture", seen), ("no model output", model))
-        self._missing = tuple(note for note, present in inputs if not present)
+        units, screen = self.settings.units, self.latest(topics.SCREEN)
+        if screen and units != self._told_units:
+            self._told_units = units
+            self.publish(topics.UNITS, msgs.String(units))
+        starting = self.latest(topics.STATUS) is None and now - self._first_drawn < START_UP
+        readings = read(self, now, units, starting)
 
-        readings = self._readings(now)
-        plan = self._nearest(topics.PLAN, time, NEAR_FRAME)
-        path = dataclasses.replace(plan.path, x=plan.path.x - np.float32(forward)) if plan else None
-        lead = self._lead(time, forward, bool(plan and plan.collision_warning), readings.speed)
-        canvas = Canvas(picture)
-        draw_road(canvas, Scene(lens, mount, model, path, readings.state_colour, lead))
+        canvas = self._draw_world(now, readings)
+        if readings.trip:
+            self._trip_card.draw(canvas, readings.trip, self._streets, units)
         draw_instruments(canvas, readings)
-        if readings.alert and readings.alert.level == Alert.CRITICAL and readings.speed:
-            self._cards.close()  # the driver needs to see the road
-        self._cards.draw(canvas, now)
-        self.publish(topics.HUD, to_image(picture, header(now, frames.CAMERA_OPTICAL)))
+        draw_notes(canvas, self._notes(now, readings))
+        top, alert = banner.TOP, readings.alert
+        if alert:
+            top = banner.draw_banner(canvas, alert, readings.blinker) + 6
+        if alert and alert.level >= alert.CRITICAL and readings.speed:
+            self._diagnostics.close()  # the driver needs to see the road
+        elif card := _help(screen) or self._diagnostics.card(now, units):
+            draw_card(canvas, card, top)
+        self.publish(topics.HUD, to_image(canvas.picture, header(now, frames.CAMERA_OPTICAL)))
 
     def health(self, now: float) -> Health:
         return Health(values={"missing": ", ".join(self._missing) or "nothing"})
 
+    def _size(self) -> tuple[int, int]:
+        screen = self.latest(topics.SCREEN)
+        if not (screen and screen.width and screen.height and self.settings.fit_window):
+            return self.settings.width, self.settings.height
+        # Beyond the limits it keeps the window's shape where it can, and the window scales it.
+        size = np.array([screen.width, screen.height])
+        zoom = clamp(1.0, max(SMALLEST / size), min(LARGEST / size))
+        width, height = (size * zoom).round().clip(SMALLEST, LARGEST).tolist()
+        return int(width), int(height)
+
+    def _draw_world(self, now: float, readings: Readings) -> Canvas:
+        preview, model = self._frame(now)
+        shown = preview or model
+        time = seconds(shown.header.stamp) if shown else now
+        placed, info = self.latest(topics.CAMERA_MOUNT), self.latest(topics.CAMERA_INFO)
+        mount, forward = (mount_of(placed), placed.forward) if placed else (Mount(), 0.0)
+        size = self._size()
+        seen = fitted(preview, info, *size) if preview and info else None
+        picture, empty = (
+            (seen[0], Scene(seen[1], mount)) if seen else scenery.chase_view(*size, mount)
+        )
+        inputs = (("camera picture", seen), ("model output", model or readings.trip))
+        self._missing = [name for name, present in inputs if not present]
+
+        # A trip goes by the map, and makes no use of what the model sees.
+        scene = self._filled(empty, time, forward, None if readings.trip else model, readings)
+        canvas = Canvas(picture)
+        if seen:
+            road.draw_road(canvas, scene)
+        else:
+            self._draw_scenery(canvas, scene, now, forward, readings)
+        return canvas
+
     def _frame(self, now: float) -> tuple[msgs.CompressedImage | None, msgs.ModelOutput | None]:
         """Return the newest picture that the model has read, and what it read there."""
-        if (newest := self.fresh(topics.PREVIEW, now, MAX_AGE)) is None:
-            return None, self.fresh(topics.MODEL, now, MAX_AGE)
-        for preview in reversed(self._recent[topics.PREVIEW]):
-            time = seconds(preview.header.stamp)
+        if (newest := live(self, topics.PREVIEW, now)) is None:
+            return None, live(self, topics.MODEL, now)
+        for time, preview in reversed(self._recent[topics.PREVIEW]):
             if abs(seconds(newest.header.stamp) - time) > MAX_WAIT:
                 break
             if model := self._nearest(topics.MODEL, time, SAME_FRAME):
                 return preview, model
         return newest, None
 
-    def _nearest(self, topic: Topic[M], time: float, tolerance: float) -> M | None:
-        def distance(message: Any) -> float:
-            return abs(seconds(message.header.stamp) - time)
+    def _nearest(self, topic: Topic[M], time: float, tolerance: float = NEAR_FRAME) -> M | None:
+        nearest = None
+        for stamped, message in self._recent[topic]:
+            if abs(stamped - time) <= tolerance:
+                nearest, tolerance = message, abs(stamped - time)
+        return nearest
 
-        near = (message for message in self._recent[topic] if distance(message) <= tolerance)
-        return min(near, key=distance, default=None)
-
-    def _camera_picture(self, preview: msgs.CompressedImage) -> tuple[Pixels, Lens] | None:
-        """Return the preview, scaled and cropped to fill the HUD, and the lens that then fits."""
-        info = self.latest(topics.CAMERA_INFO)
-        if info is None or not info.width * info.height or not preview.data.size:
-            return None
-        if (decoded := cv2.imdecode(preview.data, cv2.IMREAD_COLOR)) is None:
-            return None
-        width, height = self.settings.width, self.settings.height
-        zoom = max(width / info.width, height / info.height)
-        lens = lens_of(info).resized(round(info.width * zoom), round(info.height * zoom))
-        if decoded.shape[:2] != (lens.height, lens.width):
-            sampling = cv2.INTER_AREA if zoom <= 0.5 else cv2.INTER_LINEAR
-            decoded = cv2.resize(decoded, (lens.width, lens.height), interpolation=sampling)
-        left, top = (lens.width - width) // 2, (lens.height - height) // 2
-        picture = np.ascontiguousarray(decoded[top : top + height, left : left + width], np.uint8)
-        return picture, dataclasses.replace(
-            lens, width=width, height=height, cx=lens.cx - left, cy=lens.cy - top
+    def _filled(
+        self,
+        empty: Scene,
+        time: float,
+        forward: float,
+        model: msgs.ModelOutput | None,
+        readings: Readings,
+    ) -> Scene:
+        """Return the scene at `time`, with what is given in base_link moved `forward` to the lens."""
+        plan, radar = self._nearest(topics.PLAN, time), self._nearest(topics.RADAR, time)
+        path = plan and msgs.Curve(
+            plan.path.x - np.float32(forward), plan.path.y, probability=plan.path.probability
+        )
+        report: msgs.Guidance | msgs.Leads | None = (
+            self._nearest(topics.GUIDANCE, time)
+            if readings.trip
+            else self._nearest(topics.LEADS, time)
+        )
+        lead = min(report.leads, key=lambda each: each.gap, default=None) if report else None
+        tracks = sorted(
+            (track.x - forward, track.y)
+            for track in (radar.tracks if radar else ())
+            if not lead or math.hypot(track.x - lead.x, track.y - lead.y) > SAME_TARGET
+        )
+        mark = lead and _mark(lead, forward, bool(plan and plan.collision_warning), readings)
+        return dataclasses.replace(
+            empty, model=model, path=path, path_colour=readings.tint, lead=mark, tracks=tracks
         )
 
-    def _backdrop(self, mount: Mount) -> tuple[Pixels, Lens]:
-        lens = Lens.from_fov(self.settings.width, self.settings.height, BACKDROP_FOV)
-        return backdrop(lens, mount).copy(), lens
+    def _draw_scenery(
+        self, canvas: Canvas, scene: Scene, now: float, forward: float, readings: Readings
+    ) -> None:
+        trip, info = readings.trip, self.latest(topics.VEHICLE_INFO)
+        if trip and trip.pose and self._streets:
+            scenery.draw_streets(canvas, scene, self._streets, trip.pose, forward)
+        elif scene.model:
+            scenery.draw_carriageway(canvas, scene, scene.model)
+        road.draw_markings(canvas, scene)
+        # Only a trip may know of the vehicles all round.
+        nearby = live(self, topics.NEARBY, now) if trip else None
+        scenery.draw_vehicles(canvas, scene, forward, info, nearby)
+        road.draw_targets(canvas, scene, road.lead_box(canvas, scene))
 
-    def _lead(
-        self, time: float, forward: float, dangerous: bool, speed: float | None
-    ) -> LeadMark | None:
-        if (report := self._nearest(topics.LEADS, time, NEAR_FRAME)) is None or not report.leads:
-            return None
-        lead, units, detail = report.leads[0], self.settings.units, ""
-        if speed is not None and abs(closing := speed - lead.speed) > STEADY_GAP:
-            trend = "closing" if closing > 0 else "opening"
-            detail = f"{trend} {speed_text(closing, units)} {units}"
-        colour = palette.CORAL if dangerous else palette.WHITE
-        return LeadMark(lead.x - forward, lead.y, f"{max(lead.gap, 0):.0f} m", detail, colour)
-
-    def _readings(self, now: float) -> Readings:
-        car = self.fresh(topics.CAR_STATE, now, MAX_AGE)
-        status = self.fresh(topics.STATUS, now, MAX_AGE)
-        starting = self.latest(topics.STATUS) is None and now - self._first_drawn < START_UP
-        state, colour, alert = _situation(status, bool(car and car.failsafe), starting)
-        gates = status.gates[:1] if status and status.state == status.OFF else []
-        set_speed = status.set_speed if status else None
-        if cruise := self.fresh(topics.CRUISE, now, MAX_AGE):  # the car's own holds the speed
-            set_speed = cruise.set_speed if cruise.active else None
-        notes, caption = [SHADOW_NOTE] if _has(status, SHADOW) else [], "set"
-        if (trip := self.fresh(topics.TRIP, now, MAX_AGE)) and trip.state != trip.OFF:
-            notes += [_progress(trip), *[trip.reason] * bool(trip.reason)]
-            if set_speed is None or trip.speed_limit < set_speed:
-                set_speed, caption = trip.speed_limit or None, "limit"
-        return Readings(
-            units=self.settings.units,
-            speed=car.speed if car else None,
-            set_speed=set_speed,
-            set_caption=caption,
-            state=state,
-            state_colour=colour,
-            notes=(*notes, *(gate.text for gate in gates), *self._missing),
-            blinker=car.blinker.side if car else msgs.Blinker.NONE,
-            blind_spots=self.fresh(topics.BLIND_SPOTS, now, MAX_AGE),
-            alert=alert,
-        )
+    def _notes(self, now: float, readings: Readings) -> list[Note]:
+        notes = list(readings.notes)
+        if readings.trip and (doing := trip_note(readings.trip.status)):
+            notes.append(doing)
+        # A scenario with ideal sensors never had a camera, which is no fault.
+        ideal = self._missing == ["camera picture"] and not self.latest(topics.PREVIEW)
+        notes[:0] = (Note(f"No {name}", None if ideal else palette.AMBER) for name in self._missing)
+        if (screen := self.latest(topics.SCREEN)) and not screen.help:
+            by_hand = screen.driving_keys and readings.state == "Ready"
+            if by_hand or now - self._first_drawn < HINT_TIME:
+                notes.append(
+                    Note("E engages · H lists the keys" if by_hand else "H lists the keys")
+                )
+        return notes
 
 
-def _progress(trip: TripStatus) -> str:
-    left = trip.remaining
-    distance = f"{left / 1000:.1f} km" if left >= 1000 else f"{left:.0f} m"
-    return f"{TRIP_STATES[trip.state]}, {distance} to go"
+def _mark(lead: msgs.Lead, forward: float, dangerous: bool, readings: Readings) -> LeadMark:
+    units, detail = readings.units, ""
+    if readings.speed is not None and abs(closing := readings.speed - lead.speed) > STEADY_GAP:
+        trend = "closing" if closing > 0 else "opening"
+        detail = f"{trend} {speed_text(closing, units)} {units}"
+    colour = palette.CORAL if dangerous else palette.WHITE
+    return LeadMark(lead.x - forward, lead.y, distance_text(lead.gap, units), detail, colour)
 
 
-def _has(status: DriveStatus | None, name: str) -> bool:
-    return status is not None and any(alert.name == name for alert in status.alerts)
-
-
-def _situation(
-    status: DriveStatus | None, failsafe: bool, starting: bool
-) -> tuple[str, Colour, Alert | None]:
-    """Return who drives, in a word and a colour, and the most urgent alert."""
-    # Shadow mode lasts a whole drive, so it is a note, and leaves the banner to passing alerts.
-    alert = next((a for a in status.alerts if a.name != SHADOW), None) if status else None
-    if failsafe:
-        # The supervisor's own critical alert says more: it names the node that failed.
-        named = alert and alert.level == Alert.CRITICAL
-        return "Stopping", palette.CORAL, alert if named else FAILSAFE
-    if status is None:
-        return (
-            ("Starting", palette.MUTED, None)
-            if starting
-            else ("No status", palette.CORAL, NO_STATUS)
-        )
-    if status.state == status.ENGAGED:  # green is only for when the stack really steers
-        if _has(status, SHADOW):
-            return "Shadowing", palette.BLUE, alert
-        if _has(status, "steering_paused"):
-            return "Paused", palette.AMBER, alert
-        return "Engaged", palette.GREEN, alert
-    if status.state == status.STOPPING:
-        return "Stopping", palette.CORAL, alert
-    return ("Not ready", palette.AMBER, alert) if status.gates else ("Ready", palette.BLUE, alert)
+def _help(screen: msgs.Screen | None) -> Card | None:
+    if not (screen and screen.help):
+        return None
+    listed = (*keys.DRIVING_HELP * screen.driving_keys, *keys.WINDOW_HELP)
+    return Card("Keys", "H closes this", [Row(*each) for each in listed])

@@ -14,17 +14,13 @@ from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, Health, every, on
 from beampilot_core.msgs import Alert, DriveStatus
 from beampilot_core.settings import setting
+from beampilot_hud.alerts import style_of
 from beampilot_hud.sounds import RATE, TUNES, samples
 
 MAX_SILENCE = 0.5  # s of the supervisor, after which nobody is known to drive
 SILENCE_ALARM = 4.0  # s for which that is sounded
 FORGET = 2.0  # s for which an alert must be gone to sound again, so that a flicker does not nag
 _URGENCY = list(TUNES)
-_BY_ALERT = {"collision_warning": "collision", "emergency_braking": "collision"} | {
-    name: name
-    for name in ("steering_fault", "steering_paused", "lead_departed", "green_light", "shadow_mode")
-}
-_BY_LEVEL = {Alert.CRITICAL: "take_control", Alert.WARNING: "warning"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +68,7 @@ class Speaker(Daemon):
         self._engaged = engaged
         alarms = []
         for alert in status.alerts:
-            sound = _BY_ALERT.get(alert.name) or _BY_LEVEL.get(alert.level)
+            sound = style_of(alert).sound
             if sound and alert.level == Alert.CRITICAL:
                 alarms.append(sound)
             elif sound and alert.name not in self._seen:

@@ -15,10 +15,13 @@ from beampilot_core.files import set_aside, user_path
 from beampilot_core.pictures import from_image
 from beampilot_core.settings import setting
 from beampilot_core.stamps import seconds
+from beampilot_hud.viewfinder import letterboxed
 
 _TIME_BASE = Fraction(1, 90_000)  # s; every common frame rate is a whole number of these
 # OpenCV converts by BT.601. Untagged, a player would take a large picture for BT.709.
 _ENCODING = {"preset": "ultrafast", "crf": "25", "colorspace": "smpte170m", "color_range": "tv"}
+# Written in fragments of half a second, which outlive SIGKILL. Closing makes an ordinary mp4 of it.
+_MUXING = {"movflags": "+hybrid_fragmented", "frag_duration": "500000", "flush_packets": "1"}
 
 
 class VideoWriter:
@@ -29,15 +32,15 @@ class VideoWriter:
         path.parent.mkdir(parents=True, exist_ok=True)
         set_aside(path)
         path.touch()  # fail now, and by name, if it cannot be written
-        # An absolute path is never taken for a URL. With faststart, it plays while it downloads.
-        self._file = av.open(str(path.absolute()), "w", "mp4", {"movflags": "+faststart"})
+        # An absolute path is never taken for a URL.
+        self._file = av.open(str(path.absolute()), "w", "mp4", dict(_MUXING))
         self._stream = self._file.add_stream("libx264", rate, dict(_ENCODING))
         codec = self._stream.codec_context
         # Browsers play only 4:2:0, which needs even sides.
         codec.width, codec.height = width + width % 2, height + height % 2
         codec.pix_fmt = "yuv420p"
         codec.time_base = _TIME_BASE
-        codec.thread_type = "FRAME"
+        codec.thread_type, codec.thread_count = "FRAME", 4  # each thread holds a frame back
         self._period = round(1 / rate / _TIME_BASE)
         self._origin: int | None = None
         self._last = -1
@@ -74,7 +77,7 @@ class FilmSettings:
 
 
 class Film(Daemon):
-    """Saves the HUD as an H.264 video, which is complete once the node has stopped."""
+    """Saves the HUD as an H.264 video. If it is killed, less than a second of that is lost."""
 
     name = "film"
     slow = True
@@ -84,13 +87,16 @@ class Film(Daemon):
     def __init__(self, settings: FilmSettings | None = None) -> None:
         super().__init__(settings)
         self._writer: VideoWriter | None = None
+        self._size = (0, 0)
 
     @on(topics.HUD)
     def record(self, now: float, image: msgs.Image) -> None:
         if self._writer is None:
-            path = user_path(self.settings.file)
-            self._writer = VideoWriter(path, image.width, image.height, Fraction(20))
-        self._writer.write(from_image(image), seconds(image.header.stamp))
+            self._size = image.width, image.height
+            self._writer = VideoWriter(user_path(self.settings.file), *self._size, Fraction(20))
+        # The HUD follows its window's size, which a video cannot.
+        picture = letterboxed(from_image(image), *self._size)
+        self._writer.write(picture, seconds(image.header.stamp))
 
     def stop(self) -> None:
         if self._writer:

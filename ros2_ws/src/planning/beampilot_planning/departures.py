@@ -114,8 +114,11 @@ class Departures(Daemon):
 
     def _look_on_trip(self, now: float, stop: Stop, trip: msgs.TripStatus) -> Alert | None:
         route, signals = self.latest(topics.ROUTE), self.fresh(topics.SIGNALS, now, MAX_AGE)
-        if route and signals and stop.turned_green(next_light(route, trip, signals, LIGHT_RANGE)):
+        light = next_light(route, trip, signals, LIGHT_RANGE) if route and signals else None
+        if stop.turned_green(light):
             return GREEN_LIGHT
+        if light and light.action != TrafficSignal.GO:
+            return None  # a car that moves off at red is none to follow
         lead = _nearest(self.fresh(topics.GUIDANCE, now, MAX_AGE))
         return LEAD_DEPARTED if stop.lead_departed(now, lead) else None
 

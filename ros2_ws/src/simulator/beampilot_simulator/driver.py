@@ -1,4 +1,4 @@
-"""The simulated person at the wheel, who starts the drive and then acts out the events."""
+"""The simulated person at the wheel, who starts the drive and then acts out events and keys."""
 
 from collections import deque
 from collections.abc import Callable
@@ -7,12 +7,19 @@ from typing import Any
 from beampilot_core import msgs, topics
 from beampilot_core.topics import Topic
 from beampilot_simulator.ego import EgoCar
+from beampilot_simulator.hands import Hands
 from beampilot_simulator.scenario import Event, Scenario
 
 ENGAGE_WINDOW = 1.0  # s; the sensors need a moment to fill, so the driver keeps pressing
 TRIP_START = 0.1  # s, by when they have
 FIRM_BRAKING = 3.0  # m/s^2
 SIDES = {"left": msgs.Blinker.LEFT, "right": msgs.Blinker.RIGHT, "none": msgs.Blinker.NONE}
+KEY_SIDES = {msgs.Keys.SIGNAL_LEFT: msgs.Blinker.LEFT, msgs.Keys.SIGNAL_RIGHT: msgs.Blinker.RIGHT}
+KEY_EVENTS = {
+    msgs.Keys.ENGAGE: Event(0.0, engage=True),
+    msgs.Keys.CANCEL: Event(0.0, cancel=True),
+    msgs.Keys.TRIP: Event(0.0, trip=True),
+}
 
 
 class Driver:
@@ -29,6 +36,7 @@ class Driver:
         elif scenario.road and not self._on_trip:
             first.append(Event(0.0, set_speed=scenario.road.speed_limit))
         self._events = deque(sorted((*first, *scenario.events), key=lambda event: event.at))
+        self._hands = Hands(car)
         self.blinker = msgs.Blinker()
         self.disengagements = 0
         # Without a trip the scenario starts engaged, so a refusal counts as a disengagement.
@@ -38,6 +46,7 @@ class Driver:
         """`driven` is whether the stack drives the car on this tick."""
         while self._events and self._events[0].at <= now:
             self._act(self._events.popleft())
+        self._hands.step(now)
         self._starting &= not driven and now < ENGAGE_WINDOW
         if self._starting:
             self._press(msgs.DriverRequest.ENGAGE)
@@ -45,6 +54,15 @@ class Driver:
             handed_back = self._on_trip and self._car.parked
             self.disengagements += self._driven and not driven and not handed_back
             self._driven = driven
+
+    def take_keys(self, now: float, keys: msgs.Keys) -> None:
+        self._hands.take(now, keys)
+        if keys.button in KEY_EVENTS:
+            self._act(KEY_EVENTS[keys.button])
+        elif keys.button == keys.SET_SPEED:
+            self._press(msgs.DriverRequest.SET_SPEED, keys.speed)
+        elif side := KEY_SIDES.get(keys.button):
+            self.blinker = msgs.Blinker(msgs.Blinker.NONE if side == self.blinker.side else side)
 
     def _act(self, event: Event) -> None:
         car = self._car

@@ -192,6 +192,10 @@ class Simulator(TimeKeeper):
     def move_blinker(self, now: float, blinker: msgs.Blinker) -> None:
         self.driver.blinker = blinker
 
+    @on(topics.KEYS)
+    def take_keys(self, now: float, keys: msgs.Keys) -> None:
+        self.driver.take_keys(now, keys)
+
     @on(topics.RAY_REQUEST)
     def cast_rays(self, now: float, request: msgs.RayRequest) -> None:
         if fault := ray_fault(request):
