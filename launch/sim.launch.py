@@ -12,7 +12,7 @@ from launch.actions import DeclareLaunchArgument, LogInfo
 from launch_ros.actions import Node
 
 from beampilot.beamng_graph import beamng_graph
-from beampilot.graph import Graph, sim_graph
+from beampilot.graph import Graph, add_window, sim_graph
 from beampilot.launching import BOOLEAN, console_arguments, describe_launch, nodes
 from beampilot.model_choice import choose_model, which_model
 from beampilot.output import out_folder
@@ -21,7 +21,7 @@ from beampilot_core.errors import InputError
 from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
 from beampilot_hud.rviz.markers import Markers
-from beampilot_hud.window import Window, can_open_window
+from beampilot_hud.window import can_open_window
 from beampilot_simulator.scenario import DEFAULT_SCENARIO
 from beampilot_simulator.simulator import Simulator
 
@@ -124,7 +124,7 @@ def builtin_graph(
     graph = sim_graph(given["scenario"], int(given["seed"] or -1), out, record)
     graph.add(Hud)
     if window:
-        graph.add(Window)
+        add_window(graph)
     if console:
         graph.add(Console, address=console)
     apply_overrides(graph, settings_file(graph, params_file, "sim"))

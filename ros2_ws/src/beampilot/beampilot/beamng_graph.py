@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from beampilot.graph import ASSIST, ROUTE, Graph
+from beampilot.graph import ASSIST, ROUTE, Graph, add_window
 from beampilot.model_choice import choose_model, prefer_fetched
 from beampilot.overrides import apply_overrides, settings_file
 from beampilot_beam_bridge.capture.node import Capture
@@ -13,7 +13,6 @@ from beampilot_core.daemon import Daemon
 from beampilot_core.recorder import Recorder
 from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
-from beampilot_hud.window import Window
 from beampilot_perception.bsm import Bsm
 from beampilot_perception.calibration.node import Calibration
 from beampilot_perception.model import Model
@@ -40,7 +39,7 @@ def beamng_graph(
         (UdpBridge, Capture, Model, Calibration, Radar, Bsm, *ROUTE, *ASSIST, Uinput, Hud)
     )
     if window:
-        graph.add(Window, beside_game=True)
+        add_window(graph, beside_game=True)
     if console:
         graph.add(Console, address=console)
     if bag:

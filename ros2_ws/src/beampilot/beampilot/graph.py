@@ -14,6 +14,7 @@ from beampilot_core.settings import build, describe
 from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
 from beampilot_hud.rviz.markers import Markers
+from beampilot_hud.speaker import Speaker
 from beampilot_hud.video import Film
 from beampilot_hud.window import Window
 from beampilot_navigation.journal import Journal
@@ -42,7 +43,7 @@ ASSIST: tuple[type[Daemon], ...] = (
 ROUTE: tuple[type[Daemon], ...] = (Router, Navigator, Journal)  # what trips add
 DAEMONS: tuple[type[Daemon], ...] = (
     *(Simulator, Camera, Model, Calibration, IdealModel, Radar, Bsm),
-    *(*ROUTE, *ASSIST, Hud, Window, Film, Console, Markers, Recorder),
+    *(*ROUTE, *ASSIST, Hud, Window, Speaker, Film, Console, Markers, Recorder),
 )
 
 
@@ -95,6 +96,13 @@ class Graph:
     def daemons(self) -> list[Daemon]:
         """Make the daemons, for the lockstep host."""
         return [kind(kind.interface().settings(**values)) for kind, values in self.values.items()]
+
+
+def add_window(graph: Graph, **values: object) -> None:
+    """Show and sound the HUD on this computer. The keys drive only a simulator's car."""
+    simulated = any(issubclass(daemon, Simulator) for daemon in graph.values)
+    graph.add(Window, driving_keys=simulated, **values)
+    graph.add(Speaker)
 
 
 def sim_graph(

@@ -27,7 +27,7 @@ from beampilot_vehicle_k7.camera.usb_camera import UsbCamera
 from beampilot_vehicle_k7.car.panda_can import PandaCan
 
 CAMERAS: tuple[type[Daemon], ...] = (BoardCamera, UsbCamera, RecordedCamera)
-DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, RecordedCan, Board, Speaker)
+DAEMONS: tuple[type[Daemon], ...] = (*CAMERAS, RecordedCan, Board)
 
 # What shares a process. No picture is handled in the one that reaches the car.
 _CONTROL: tuple[type[Daemon], ...] = (PandaCan, RecordedCan, *ASSIST)
@@ -90,6 +90,7 @@ def k7_graph(
     graph.set(Hud.name, {"width": 640, "height": 480})
     if camera is BoardCamera:
         graph.add(Board, mailboxes=sources.mailboxes)
+        graph.set(Hud.name, {"fit_window": False})  # a window elsewhere must not resize its screen
         graph.set(Speaker.name, {"sound_card": False})
     if window:
         graph.add(Window)
