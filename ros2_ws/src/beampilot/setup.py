@@ -19,6 +19,7 @@ setup(
             "beampilot = beampilot.cli:main",
             "recorded_camera = beampilot.replay.recorded_camera:RecordedCamera.main",
             "recorded_can = beampilot.replay.recorded_can:RecordedCan.main",
+            "replay = beampilot.replay.node:Replay.main",
         ]
     },
 )

@@ -97,7 +97,8 @@ def k7_graph(
     if console:
         graph.add(Console, address=console)
     if bag:
-        graph.add(Recorder, folder=str(bag))
+        # The board has neither the memory nor the time to encode video.
+        graph.add(Recorder, folder=str(bag), video=camera is not BoardCamera)
     if sources.rehearsal:
         graph.replace(PandaCan, RecordedCan)
         graph.set(camera.name, {"wait_for": " ".join(daemon.name for daemon in graph.values)})
