@@ -1,6 +1,7 @@
 """The console node."""
 
 import ipaddress
+import math
 from collections import deque
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from beampilot_hud.console.controls import SERVICES, Controls
 from beampilot_hud.console.snapshot import MAX_AGE, PERIOD, Sample, Snapshot
 
 HISTORY = 30.0  # s in the plots
+OTHER_CLOCK = 1e8  # s; simulated time starts at 0, and the wall clock in 1970
 MIN_SPEED = 1.0  # m/s; any slower, and yaw rate over speed is only noise
 
 
@@ -86,6 +88,8 @@ class Console(Daemon):
         self._serving.close()
 
     def health(self, now: float) -> Health:
+        if OTHER_CLOCK < abs(self.age(topics.STATUS, now)) < math.inf:
+            return Health(msgs.DiagnosticStatus.WARN, "its use_sim_time is not the other nodes'")
         return self._health
 
     @on(topics.VEHICLE_INFO)

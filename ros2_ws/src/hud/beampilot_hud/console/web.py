@@ -71,7 +71,7 @@ def application(site: Site) -> Application:
             (r"/(|\w+\.\w+)", Page, {"path": str(PAGE), "default_filename": "index.html"}),
         ],
         site=site,
-        default_handler_class=Guarded,
+        default_handler_class=Missing,
         log_function=lambda handler: None,  # a line for each request would show the token
         websocket_max_message_size=MAX_BODY,
         websocket_ping_interval=PING,
@@ -133,6 +133,12 @@ class Guarded(RequestHandler):
             raise RefusalError(422, str(error)) from error
         except UnansweredError as error:
             raise RefusalError(504, str(error)) from error
+
+
+class Missing(Guarded):
+    def prepare(self) -> None:
+        super().prepare()
+        raise HTTPError(404)
 
 
 class Page(Guarded, StaticFileHandler):

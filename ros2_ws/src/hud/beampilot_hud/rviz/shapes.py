@@ -31,7 +31,7 @@ LIFT = 0.05  # m between the road and what lies on it, or they would flicker
 
 
 def car(info: msgs.VehicleInfo, state: msgs.CarState, status: msgs.DriveStatus) -> Iterator[Marker]:
-    """A body, a cabin and four wheels, to the car's own size. It is green while the stack drives."""
+    """A body, a cabin and four wheels, to the car's size. It is green while the stack drives."""
     length, width, height = info.length, info.width, info.height
     floor, waist = WHEEL / 3, 0.6 * height
     paint = GREEN if stack_drives(status) else WHITE

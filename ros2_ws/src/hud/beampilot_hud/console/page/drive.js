@@ -16,8 +16,9 @@ export function showDrive({ status, car, simulated }, unit) {
   say($("car-name"), car?.name ?? "");
 
   const alert = status?.alerts[0] ?? (status?.state === 0 ? status.gates[0] : null);
+  const calm = car && !simulated ? "No alerts. A real car is driven by its own controls." : "No alerts.";
   if (alert) say($("notice"), `${sentence(alert.text)}. ${alert.remedy}`, ALERT_TONES[alert.level]);
-  else say($("notice"), car && !simulated ? "A real car is engaged by its own controls." : "", "");
+  else say($("notice"), status ? calm : "The supervisor is silent.", "");
 
   for (const control of document.querySelectorAll("[data-simulated]")) control.hidden = !simulated;
   $("engage").disabled = status?.state === 1;

@@ -5,7 +5,7 @@ import { $, colours, roundStep, say, sentence, surface } from "./dom.js";
 import { Roads } from "./roads.js";
 import { drawMap, drawSurroundings } from "./scene.js";
 
-const VIEW = 90; // m from top to bottom, at first
+const VIEW = 120; // m from top to bottom, at first
 const MIN_VIEW = 15;
 const MAX_VIEW = 50000;
 const CAR_AT = 0.8; // of the height

@@ -17,13 +17,15 @@ class Row {
     this.reset.title = String(about.default);
     this.lock = element("p", { className: "lock", hidden: true }, "Not while engaged.");
     this.problem = element("p", { className: "problem", role: "alert" });
-    const range = about.low === null ? "" : ` ${about.low} to ${about.high} ${about.unit}`.trimEnd();
+    const unit = about.unit.replace("^2", "²").replace("^3", "³");
+    const range = about.low === null ? unit : `${about.low} to ${about.high} ${unit}`;
+    const doc = about.doc.split("`").map((part, i) => (i % 2 ? element("code", {}, part) : part));
     this.element = element(
       "div",
       { className: "setting" },
-      element("label", { htmlFor: this.path }, about.name),
+      element("label", { htmlFor: this.path }, about.name, " ", element("small", {}, range)),
       element("span", { className: "editor" }, this.reset, this.input),
-      element("p", { className: "quiet" }, `${about.doc}${range}${range && "."}`),
+      element("p", { className: "quiet" }, ...doc),
       this.lock,
       this.problem,
     );
