@@ -81,7 +81,8 @@ def measure(path: Path, height_share: float, trusted: bool) -> tuple[float, ...]
     within, cpu, scenario = good[-1][0] if good else math.inf, spent[0] / drive.now, camera.scenario
     print(
         f"{path.stem} {scenario.ego.vehicle:6} {scenario.light:5} {scenario.weather:5}"
-        f" {pitch:6.2f} {yaw:6.2f} {height:6.1f} % {within:5.1f} s {min(calibrated):8.1f} s {cpu:6.1%}"
+        f" {pitch:6.2f} {yaw:6.2f} {height:6.1f} % {within:5.1f} s"
+        f" {min(calibrated):8.1f} s {cpu:6.1%}"
         f" {summary['lateral_error_max']:6.2f} m {'' if summary['passed'] else 'the drive failed'}",
         flush=True,
     )

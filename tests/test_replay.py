@@ -54,7 +54,8 @@ def replay(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_model("lane.onnx")
     cv2.imwrite("road.png", GREY)
-    return lambda *words: main(["replay", "--model", "lane.onnx", "--out", "out", *words])
+    level = ("--pitch", "0", "--yaw", "0", "--height", "1.22")
+    return lambda *words: main(["replay", "--model", "lane.onnx", "--out", "out", *level, *words])
 
 
 def records(folder):
@@ -126,7 +127,6 @@ def test_neither_earlier_results_nor_the_source_are_lost(replay, tmp_path, capsy
     [
         ("missing.mp4", "missing.mp4: no such local file"),
         ("file:road.png", "no such local file"),
-        ("bag", "is a bag"),
         ("lane.onnx", "not a video or a picture"),
         ("road.png --fov nan", "--fov: must be 10 to 170, not nan"),
         ("road.png --fov 180", "--fov: must be 10 to 170"),
@@ -140,8 +140,6 @@ def test_neither_earlier_results_nor_the_source_are_lost(replay, tmp_path, capsy
     ],
 )
 def test_bad_input_is_one_line_and_status_2(replay, tmp_path, capfd, words, cause):
-    (tmp_path / "bag").mkdir()
-    (tmp_path / "bag" / "bag_0.mcap").touch()
     assert replay(*words.split()) == 2
     (line,) = capfd.readouterr().err.splitlines()
     assert cause in line and not (tmp_path / "out").exists()

@@ -88,6 +88,19 @@ def fetch(store, folder, monkeypatch):
     return run
 
 
+def test_the_board_neither_fetches_it_nor_drives_with_it(
+    fetch, folder, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(model_files, "NPU_LIBRARY", library := tmp_path / "libax_engine.so")
+    library.touch()
+    assert fetch("/whole") == 2
+    assert "MaixCAM2" in capsys.readouterr().err and not model_files.RELEASE.path.exists()
+    library.unlink()
+    assert (fetch("/whole"), model_files.default_model()) == (0, "comma")
+    library.touch()
+    assert model_files.default_model() == "own"
+
+
 @pytest.mark.parametrize(
     "paths", [["/whole"], ["/lfs/objects/batch"], ["/gone", "/longer", "/cut", "/whole"]]
 )

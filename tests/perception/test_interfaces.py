@@ -1,5 +1,6 @@
 """What each interface is fed. Picture n holds n in its road view, and n + 100 in its wide view."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -7,7 +8,8 @@ from beampilot_core import msgs, topics
 from beampilot_core.pictures import to_image
 from beampilot_core.stamps import header
 from beampilot_perception.driving_model import DrivingModel
-from beampilot_perception.feeder import Moment, pack
+from beampilot_perception.feeder import Feeder, Moment, pack
+from beampilot_perception.interfaces import INTERFACES
 from beampilot_perception.model import Model, ModelSettings
 
 LEFT, RIGHT = msgs.Blinker.LEFT, msgs.Blinker.RIGHT
@@ -129,18 +131,32 @@ def test_neighbouring_frames_tell_no_speed_just_after_a_drop(show):
 
 
 @pytest.mark.parametrize("interface", "AB")
-@pytest.mark.parametrize("rate", [10, 25, 30, 60])
+@pytest.mark.parametrize("rate", [10, 24, 25, 29.97, 50, 60])
 def test_any_rate_of_pictures_gives_histories_at_20_hz(show, rate):
-    show(range(1, rate), time=lambda n: n / rate)
-    exact = 0
-    for number in range(rate, 2 * rate + 1):
+    count = round(rate)
+    show(range(1, count), time=lambda n: n / rate)
+    for number in range(count, 2 * count + 1):
         fed, output = show([number], time=lambda n: n / rate, lane_change=RIGHT)
-        spacing = (fed["pictures"][1] - fed["pictures"][0]) / rate
-        exact += spacing == 0.2
-        assert output.timed == (abs(spacing - 0.2) < 0.03)
-    assert exact >= min(rate, 20)  # any others fall between two frames
+        assert fed["pictures"][:3] == [earlier := number - round(0.2 * rate), number, earlier + 100]
+        assert output.timed
     assert fed["features"][-5] / rate == pytest.approx(1.0, abs=0.05)
     assert fed["desires"][-6:] == [4, 0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("rate", [24, 25, 29.97, 50, 60])
+def test_a_picture_50_ms_old_is_made_where_the_video_has_none(rate):
+    grain = cv2.GaussianBlur(np.random.default_rng(0).uniform(0, 255, (768, 1024)), (0, 0), 4)
+    scene = cv2.normalize(grain, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+
+    def views(time):  # panning at 300 pixels a second
+        return cv2.warpAffine(scene, np.array([[1, 0, -300 * time], [0, 1, 0]]), (512, 768))
+
+    feeder = Feeder(next(each for each in INTERFACES if each.name == "D"))
+    for number in range(7):
+        feeder.take(views(number / rate), Moment(number / rate))
+    older, newer = feeder.inputs(0)["input_imgs"][0, [0, 6]].astype(float)
+    (shift, _), _ = cv2.phaseCorrelate(newer[:, 20:-20], older[:, 20:-20])
+    assert feeder.timed and 2 * shift == pytest.approx(15, abs=1)
 
 
 @pytest.mark.parametrize("interface", "B")
@@ -199,10 +215,14 @@ def test_the_side_of_the_road_is_the_users_or_else_the_maps(node, keep, on_map, 
 
 
 @pytest.mark.parametrize(("duration", "slow"), [(0.04, False), (0.08, True)])
-def test_a_model_too_slow_for_20_hz_is_named_once(node, caplog, duration, slow):
+def test_a_model_too_slow_for_20_hz_is_named_once(node, wired, caplog, duration, slow):
     model, _ = node(gpu=False)
+    notices = wired(model)[topics.NOTICES]
     model.steady = iter(np.arange(100) * duration).__next__
     for number in range(1, 30):
         send(model, number)
     assert ("80 ms a frame, too slow for 20 Hz" in model.health(1.5).message) == slow
+    assert {alert.name for told in notices for alert in told.alerts} == (
+        {"model_slow"} if slow else set()
+    )
     assert caplog.text.count("B.onnx (interface B) runs on CPU: 80 ms") == slow

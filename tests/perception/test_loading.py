@@ -12,7 +12,7 @@ import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from onnxruntime.capi.onnxruntime_pybind11_state import Fail
+from onnxruntime.capi.onnxruntime_pybind11_state import RuntimeException
 
 from beampilot_core.errors import InputError
 from beampilot_perception.driving_model import DrivingModel
@@ -150,7 +150,7 @@ def runtime(monkeypatch):
 
         def __init__(self, data, options, providers):
             if self.fuses_badly and options.graph_optimization_level.name != "ORT_DISABLE_ALL":
-                raise Fail("SimplifiedLayerNormFusion")
+                raise RuntimeException("SimplifiedLayerNormFusion")
             super().__init__(data, options, ["CPUExecutionProvider"])
             self.asked = providers
 

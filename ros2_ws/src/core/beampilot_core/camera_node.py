@@ -26,12 +26,16 @@ class CameraNode(Daemon):
         *(topics.CAMERA_SETUP, topics.CAMERA_MOUNT, topics.TF_STATIC),
         *CAMERA_TOPICS,
     )
+    _given: tuple[object, ...] = ()
     _believed: msgs.CameraMount | None = None
     _feed: CameraFeed | None = None
 
     def set_up(self, now: float, setup: msgs.CameraSetup) -> None:
-        self._believe(now, setup.mount)
-        self.publish(topics.CAMERA_SETUP, setup)
+        """Start from a mounting, unless it is the last one again, whose calibration holds."""
+        if (given := dataclasses.astuple(setup)) != self._given:
+            self._given = given
+            self._believe(now, setup.mount)
+            self.publish(topics.CAMERA_SETUP, setup)
 
     @on(topics.CALIBRATION)
     def follow(self, now: float, learned: msgs.Calibration) -> None:

@@ -17,6 +17,10 @@ class DamagedError(Exception):
     """The file could not be used, and has been set aside. The message says why and where."""
 
 
+class NewerFormatError(OSError):
+    """A later release wrote the file. Like any that cannot be read, it must be left as it is."""
+
+
 class SavedValues:
     def __init__(self, folder: Path, owner: Mapping[str, str], version: int) -> None:
         # Names come from outside, so they only hint; the digest is what keeps owners apart.
@@ -32,6 +36,11 @@ class SavedValues:
         try:
             with self.path.open("rb") as file:
                 saved = json.loads(file.read(MAX_BYTES))
+            if isinstance(saved["format"], int) and saved["format"] > self._version:
+                raise NewerFormatError(
+                    f"{self.path} is in format {saved['format']!r:.20}, and this beampilot reads"
+                    f" up to {self._version}: upgrade it"
+                )
             if saved["format"] != self._version:
                 raise ValueError(f"its format is {saved['format']!r:.20}, not {self._version}")
             values = {name: float(saved["values"][name]) for name in ranges}

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from beampilot_core import msgs
 from beampilot_core.arrays import Pixels
 from beampilot_core.warp import split_views
-from beampilot_perception.interfaces import Feed, Interface
+from beampilot_perception.interfaces import IMAGE_QUEUE, Feed, Interface
 from beampilot_perception.sessions import Tensors
+from beampilot_perception.spacing import EarlierPictures
 
 PERIOD = 0.05  # s; the rate is part of the model
 MAX_GAP = 1.0  # s without a picture, after which the past is another scene
 PHASE_GAIN = 0.05  # a camera's clock is followed slowly, so that its jitter is not taken for drops
-SPACING_TOLERANCE = 0.15  # the share by which a pair's spacing, and so every speed, may be off
 LATENCY = 1.5 * PERIOD  # s: a picture's age, and half of the time for which its answer holds
 SMOOTHING, STEERING_ALLOWANCE = 0.3, 0.2  # s that openpilot adds to the pedals' lag, and for D
 LANE_CHANGES = {msgs.Blinker.LEFT: 3, msgs.Blinker.RIGHT: 4}  # places among comma's eight desires
@@ -48,7 +48,8 @@ class Feeder:
     """Holds each signal's value in each recent frame. All of them start at zero.
 
     A frame for which no picture came repeats the one before it, so the histories keep time and stay
-    in step. A second picture within one frame takes the place of the first.
+    in step. A second picture within one frame takes the place of the first. The earlier picture of
+    a pair is chosen by its own time, since every speed depends on their spacing.
     """
 
     def __init__(self, interface: Interface) -> None:
@@ -62,16 +63,16 @@ class Feeder:
             signal: deque([_zeros(feed)] * (max(feed.ages) + 1), max(feed.ages) + 1)
             for signal, feed in self._feeds.items()
         }
-        pair = self._interface.spacing + 1
-        self._captured = deque([-math.inf] * pair, pair)
+        self._earlier = EarlierPictures(self._interface.spacing * PERIOD)
+        self._partner: dict[str, Pixels] = {}  # the earlier picture, by the signals that hold it
+        self._captured = -math.inf  # the time of the newest picture
         self._clock = -math.inf  # the time of the newest frame
         self._lane_change = msgs.Blinker.NONE
 
     @property
     def timed(self) -> bool:
         """Whether the two pictures are as far apart as the model takes them to be."""
-        spacing = (self._captured[-1] - self._captured[0]) / (self._interface.spacing * PERIOD)
-        return abs(spacing - 1) <= SPACING_TOLERANCE
+        return bool(self._partner)
 
     def take(self, views: Pixels, moment: Moment) -> None:
         """Move on to the frame in which a picture falls."""
@@ -84,12 +85,13 @@ class Feeder:
             pulse[LANE_CHANGES[moment.lane_change]] = 1.0
         self._lane_change = moment.lane_change
         planes = pack(views)
+        if self._interface.plans_speed:  # beampilot's own reads one picture
+            partner = self._earlier.partner_of(self._captured, planes)
+            self._partner = {} if partner is None else _pictures(partner) | {IMAGE_QUEUE: partner}
         look_ahead = moment.steer_lag + LATENCY, moment.pedal_lag + SMOOTHING + LATENCY
         self.note(
             {
-                "views": planes,
-                "road": planes[0],
-                "wide": planes[1],
+                **_pictures(planes),
                 "pulse": pulse,
                 "traffic": np.array([not moment.keep_left, moment.keep_left], np.float32),
                 "look_ahead": np.array(look_ahead),
@@ -106,15 +108,27 @@ class Feeder:
         tensors = {}
         for name, feed in self._interface.stages[stage].items():
             history = self._histories[feed.signal]
-            rows = np.concatenate([history[-1 - age].ravel()[: feed.width] for age in feed.ages])
+            values = [history[-1 - age] for age in feed.ages]
+            if feed.signal in self._partner and feed.ages[0]:
+                values[0] = self._with_partner(feed, values[0])
+            rows = np.concatenate([value.ravel()[: feed.width] for value in values])
             if feed.group > 1:
                 rows = rows.reshape(-1, feed.group, feed.width).max(axis=1)
             tensors[name] = rows.reshape(feed.shape)
         return tensors
 
+    def _with_partner(self, feed: Feed, oldest: NDArray[Any]) -> NDArray[Any]:
+        if feed.queue_axis is None:
+            return self._partner[feed.signal]
+        queue = oldest.copy()  # as it was a frame ago, so its newest picture has the age of one
+        np.moveaxis(queue, feed.queue_axis, 0)[-self._interface.spacing] = self._partner[
+            feed.signal
+        ]
+        return queue
+
     def _advance(self, time: float | None) -> bool:
         """Return whether a new frame has begun."""
-        last = self._captured[-1]
+        last = self._captured
         if time is None:
             time = max(last + PERIOD, 0.0)
         if not 0 <= time - last <= MAX_GAP:
@@ -124,14 +138,17 @@ class Feeder:
         self._clock += frames * PERIOD
         self._clock += PHASE_GAIN * (time - self._clock)
         self.missed += max(frames - 1, 0)
-        self._captured.extend([self._captured[-1]] * frames)
-        self._captured[-1] = time
+        self._captured = time
         for signal, history in self._histories.items():
             for _ in range(frames - 1):
                 history.append(_missed(self._feeds[signal], history[-1]))
             if frames:
                 history.append(history[-1])  # until this frame's value is noted
         return frames > 0
+
+
+def _pictures(planes: Pixels) -> dict[str, Pixels]:
+    return {"views": planes, "road": planes[0], "wide": planes[1]}
 
 
 def _zeros(feed: Feed) -> NDArray[Any]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from beampilot_perception.sessions import Port
 
-PICTURES = ("road", "wide", "views", "next_state_img_q")  # the signals that may be fed as bytes
+IMAGE_QUEUE = "next_state_img_q"
+PICTURES = ("road", "wide", "views", IMAGE_QUEUE)  # the signals that may be fed as bytes
 
 
 class Feed(NamedTuple):
@@ -52,7 +53,7 @@ _A = {
     "desire": Feed((8,), "pulse", pulses=True),
     **_TRAFFIC,
     **_ACTION,
-    "state_img_q": Feed((2, 5, 6, 128, 256), "next_state_img_q", (1,), queue_axis=1),
+    "state_img_q": Feed((2, 5, 6, 128, 256), IMAGE_QUEUE, (1,), queue_axis=1),
     "state_desire_q": Feed((100, 1, 8), "next_state_desire_q", (1,), queue_axis=0, pulses=True),
     "state_feat_q": Feed((96, 1, 512), "next_state_feat_q", (1,), queue_axis=0),
 }

@@ -6,6 +6,7 @@ from typing import Literal
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, Health, on
+from beampilot_core.notifier import Notifier
 from beampilot_core.pictures import from_image
 from beampilot_core.settings import setting
 from beampilot_core.stamps import seconds
@@ -15,6 +16,7 @@ from beampilot_perception.model_files import find_model
 
 MAX_AGE = 0.5  # s, of the car's state and of the plan
 TIMED_FRAMES = 20
+FASTER = "Install a GPU build of onnxruntime, or choose the model `own`."
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Model(Daemon):
 
     name = "model"
     reads = (topics.CAMERA_MOUNT, topics.VEHICLE_INFO, topics.CAR_STATE, topics.PLAN, topics.ROADS)
-    writes = (topics.MODEL,)
+    writes = (topics.MODEL, topics.NOTICES)
     slow = True
     settings: ModelSettings
 
@@ -53,6 +55,7 @@ class Model(Daemon):
         self._durations: deque[float] = deque(maxlen=TIMED_FRAMES)
         self._lane_change = msgs.Blinker.NONE
         self._warned = False
+        self._notifier = Notifier(self)
 
     def start(self, now: float) -> None:
         self.log.info(self.model.description)
@@ -65,9 +68,18 @@ class Model(Daemon):
             output.header = views.header
             self.publish(topics.MODEL, output)
             self._durations.append(self.steady() - started)
-            if not self._warned and (slowness := self._slowness()):
+            self._report_slowness(now)
+
+    def _report_slowness(self, now: float) -> None:
+        alerts = []
+        if slowness := self._slowness():
+            alerts = [
+                msgs.Alert("model_slow", msgs.Alert.WARNING, f"the model takes {slowness}", FASTER)
+            ]
+            if not self._warned:
                 self._warned = True
-                self.log.warning(f"{self.model.description}: {slowness}")
+                self.log.warning(f"{self.model.description}: {slowness}. {FASTER}")
+        self._notifier.tell(now, [], alerts)
 
     def _moment(self, now: float, captured: float) -> Moment:
         car, plan = (
@@ -109,7 +121,4 @@ def too_slow(duration: float) -> str:
     """Return what is wrong with a model that takes `duration` seconds a frame, if anything."""
     if duration <= PERIOD:
         return ""
-    return (
-        f"{duration * 1e3:.0f} ms a frame, too slow for 20 Hz, which allows {PERIOD * 1e3:.0f}."
-        " Install a GPU build of onnxruntime, or choose the model `own`"
-    )
+    return f"{duration * 1e3:.0f} ms a frame, too slow for 20 Hz, which allows {PERIOD * 1e3:.0f}"

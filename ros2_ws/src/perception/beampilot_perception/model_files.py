@@ -11,6 +11,7 @@ SHIPPED_MODEL = Path(__file__).parent / "models" / "beampilot.onnx"
 OWN_NAME, FETCHED_NAME = "own", "comma"
 HALVES = ("driving_vision", "driving_policy")  # of a model that comes as two files
 MAX_BYTES = 2**31  # no ONNX file can be larger
+NPU_LIBRARY = Path("/usr/local/lib/libax_engine.so")
 _POINTER = b"version https://git-lfs"
 
 
@@ -48,9 +49,14 @@ RELEASE = Release(
 )
 
 
+def on_the_board() -> bool:
+    """Return whether this is the MaixCAM2's image, into which its installer copies the library."""
+    return NPU_LIBRARY.exists()
+
+
 def default_model() -> str:
     """Return the model for real roads and the game: comma's, once it is fetched."""
-    return FETCHED_NAME if RELEASE.path.exists() else OWN_NAME
+    return FETCHED_NAME if RELEASE.path.exists() and not on_the_board() else OWN_NAME
 
 
 def find_model(name_or_path: str | Path) -> Path:

@@ -51,7 +51,8 @@ class OnnxSession:
         providers = [*(name for name in GPU_PROVIDERS if name in installed), "CPUExecutionProvider"]
         try:
             session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
-        except _ERRORS.Fail:  # one of its fusions breaks the graph of openpilot 0.9.7
+        except (_ERRORS.Fail, _ERRORS.RuntimeException):
+            # One of its fusions breaks half-precision graphs, such as openpilot 0.9.7's.
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
             session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
         except _ERRORS.InvalidProtobuf as error:

@@ -12,12 +12,13 @@ import numpy as np
 from beampilot.commands.drive import describe
 from beampilot.model_check import drive_with, judge
 from beampilot_core.camera import Mount
+from beampilot_core.errors import InputError
 from beampilot_core.warp import VIEWS_SHAPE
 from beampilot_perception import model_files
 from beampilot_perception.download import download
 from beampilot_perception.driving_model import DrivingModel
 from beampilot_perception.heads import KNOWN_SIZES
-from beampilot_perception.model import too_slow
+from beampilot_perception.model import FASTER, too_slow
 
 TIMED_RUNS = 9
 
@@ -46,6 +47,8 @@ def run(options: argparse.Namespace) -> int:
 
 
 def fetch(options: argparse.Namespace) -> int:
+    if model_files.on_the_board():
+        raise InputError("the MaixCAM2 has neither the memory nor the speed for comma's model")
     release = model_files.RELEASE
     if release.is_intact():
         print(f"{release.path} is already there, and intact.")
@@ -104,4 +107,6 @@ def _speed(model: DrivingModel) -> str:
         model.run(views, Mount.height)
         durations.append(time.perf_counter() - started)
     duration = statistics.median(durations)
-    return too_slow(duration) or f"{duration * 1e3:.1f} ms a frame, fast enough for 20 Hz"
+    if slowness := too_slow(duration):
+        return f"{slowness}. {FASTER}"
+    return f"{duration * 1e3:.1f} ms a frame, fast enough for 20 Hz"

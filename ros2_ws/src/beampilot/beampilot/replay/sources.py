@@ -23,6 +23,8 @@ from beampilot_core.errors import InputError
 
 MIN_SIDE, MAX_SIDE, MAX_ASPECT = 32, 8192, 10
 USUAL_RATE = Fraction(25)  # frames a second, for a bare stream that states none
+UNSTATED_LENGTH = 20.0  # s over which a video is sampled if its header gives no length
+KEY_FRAME_INTERVAL = 2.0  # s; most encoders make one at least this often
 _STILL_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "PPM")
 # Only containers that hold their own pictures. A playlist could name other files, or URLs.
 _VIDEO_OPTIONS = {
@@ -54,13 +56,12 @@ class Source:
     expected: int | None = 1  # how many frames the header claims, if it says
     pixel_aspect: float = 1.0  # a pixel's width over its height
     flaws: list[str] = field(default_factory=list)  # filled as the last frame is read
+    notes: list[str] = field(default_factory=list)  # what was estimated or assumed of its camera
 
 
 def require_file(path: Path) -> None:
     if path.is_dir():
-        bag = (path / "metadata.yaml").exists() or any(path.glob("*.mcap"))
-        kind = "a bag; replay reads videos and pictures" if bag else "a folder, not a file"
-        raise InputError(f"{path} is {kind}")
+        raise InputError(f"{path} is a folder, not a file")
     if not path.is_file():
         raise InputError(f"{path}: {'not a plain' if path.exists() else 'no such local'} file")
     if not path.stat().st_size:
@@ -68,8 +69,11 @@ def require_file(path: Path) -> None:
 
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
-    """Open a local file by what it holds, whatever its name. Its first frame is known to read."""
+def open_source(path: Path, sample: int = 0) -> Iterator[Source]:
+    """Open a local file by what it holds, whatever its name. Its first frame is known to read.
+
+    With `sample`, a video gives at most so many frames, spread over its length.
+    """
     require_file(path)
     with path.open("rb") as file:
         if (picture := _read_still(file, path)) is not None:
@@ -83,7 +87,7 @@ def open_source(path: Path) -> Iterator[Source]:
             problem = "is not a video or a picture that can be read; it may be cut short"
             raise InputError(f"{path} {problem}") from error
         with container:
-            yield _Video(container, path).source
+            yield _Video(container, path, sample).source
 
 
 def _check_size(path: Path, width: int, height: int) -> None:
@@ -115,7 +119,7 @@ def _read_still(file: BinaryIO, path: Path) -> Pixels | None:
 class _Video:
     """Decodes as many frames as the file really has, one at a time."""
 
-    def __init__(self, container: InputContainer, path: Path) -> None:
+    def __init__(self, container: InputContainer, path: Path, sample: int) -> None:
         if container.metadata.get("major_brand") in _STILL_BRANDS:
             raise InputError(f"{path} is a HEIC or AVIF picture; save it as JPEG or PNG")
         stream = next(iter(container.streams.video), None)
@@ -126,6 +130,8 @@ class _Video:
             _check_size(path, self._codec.width, self._codec.height)
         self._codec.thread_type = "AUTO"
         self._packets = self._damaged = 0
+        length = self._stated_length() or UNSTATED_LENGTH
+        self._interval = length / sample if sample else 0.0  # s between the frames that are given
         rate = stream.guessed_rate or stream.average_rate or USUAL_RATE
         self._rate = Fraction(rate.numerator, rate.denominator)
         decoded = self._decode()
@@ -139,7 +145,10 @@ class _Video:
         width, height = self._size[::-1] if self._transposed else self._size
         aspect = float(stream.sample_aspect_ratio or 1) ** (-1 if self._transposed else 1)
         expected = stream.frames or round(self._stated_length() * self._rate) or None
-        frames = self._frames(itertools.chain([first], decoded))
+        frames: Iterator[Frame] = self._frames(itertools.chain([first], decoded))
+        if self._interval > KEY_FRAME_INTERVAL:  # which spares decoding all the others
+            self._codec.skip_frame = "NONKEY"
+        frames = itertools.islice(frames, sample or None)
         self.source = Source(path, width, height, frames, self._rate, expected, aspect)
 
     def _decode(self) -> Iterator[av.VideoFrame]:
@@ -164,7 +173,7 @@ class _Video:
     def _frames(self, decoded: Iterator[av.VideoFrame]) -> Iterator[Frame]:
         unit = self._stream.time_base or 1
         tick, period = Fraction(unit.numerator, unit.denominator), 1 / self._rate
-        count, time, origin = 0, -period, None
+        count, time, origin, due = 0, -period, None, 0.0
         for frame in decoded:
             # An AVI has no times of showing, and FFmpeg's guesses at them come out of order.
             stamp = frame.dts if self._container.format.name == "avi" else frame.pts
@@ -175,7 +184,9 @@ class _Video:
                     origin = stamp * tick - time - period
                 time = stamp * tick - origin
             count += 1
-            yield Frame(float(time), self._upright(frame))
+            if time >= due:
+                due += self._interval
+                yield Frame(float(time), self._upright(frame))
         if self._damaged:
             self.source.flaws.append(f"is damaged or cut short; {count} frames could be read")
         elif self._ends_early(float(time + period)):

@@ -44,7 +44,7 @@ _TO_RAY = np.linalg.inv(_FROM_RAY)
 _PLACES = np.random.default_rng(0).permutation(
     np.mgrid[8 : LENS.width - 8 : 6, 5 : LENS.height - 5 : 7, 1:2].reshape(3, -1).T.astype(float)
 )
-_PATCH_OFFSETS = np.indices(PATCH[::-1])[::-1].reshape(2, -1).T - np.array(PATCH) // 2
+_PATCH_OFFSETS = np.indices(PATCH[::-1])[::-1].reshape(2, 1, -1) - np.reshape(PATCH, (2, 1, 1)) // 2
 
 
 class Travel(NamedTuple):
@@ -130,8 +130,8 @@ def _detail(luma: Floats) -> Pixels:
 
 
 def _patches(picture: Pixels, centres: Floats) -> Floats:
-    places = (centres[:, None] + _PATCH_OFFSETS).astype(np.float32)
-    patches = cv2.remap(picture, places, np.empty(0), cv2.INTER_LINEAR).astype(np.float32)
+    u, v = (centres.T[..., None] + _PATCH_OFFSETS).astype(np.float32)
+    patches = cv2.remap(picture, u, v, cv2.INTER_LINEAR).astype(np.float32)
     return np.asarray(patches - patches.mean(axis=1, keepdims=True))
 
 

@@ -32,7 +32,7 @@ class CalibrationSettings:
     folder: str = setting(
         "~/.local/state/beampilot/calibration",
         fixed=True,
-        doc="Where calibrations are kept. Empty keeps none; nor does a simulated or recorded camera.",
+        doc="Where calibrations are kept. Empty keeps none. A simulated camera has none.",
     )
 
 
