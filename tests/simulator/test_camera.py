@@ -1,5 +1,6 @@
 """The renderer, against pinhole geometry worked out here."""
 
+import dataclasses
 import math
 import tracemalloc
 
@@ -9,6 +10,7 @@ import pytest
 from beampilot_core.camera import Lens, rotation
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Air, Look, Paving, Renderer, Roadside, Stripe
+from beampilot_simulator.camera.look import Mark
 from beampilot_simulator.road import Road, RoadLayout, Segment
 
 LENS = Lens.from_fov(640, 360, math.radians(60))
@@ -197,3 +199,29 @@ def test_memory_does_not_grow_with_the_road():
 
     picture()  # fills the shared caches
     assert peak(Road(RoadLayout((Segment(200e3),))), 199e3) < 1.2 * peak(STRAIGHT, 0.0)
+
+
+def is_asphalt(bgr):
+    return np.ptp(bgr) < 15 and 60 < bgr.mean() < 140
+
+
+def test_an_unmarked_road_has_only_its_edges():
+    image = picture(Road(RoadLayout((Segment(1000),), lanes=1, oncoming_lanes=1, marked=False)))
+    assert all(is_asphalt(colour(image, 14.0, left)) for left in np.arange(-1.9, 5.5, 0.05))
+    assert not is_asphalt(colour(image, 14.0, -3.5))
+
+
+@pytest.mark.parametrize(("keep", "side"), [("right", -1), ("left", 1)])
+def test_a_side_road_breaks_the_kerb_line_and_paves_the_verge(keep, side):
+    image = picture(Road(RoadLayout((Segment(1000),), keep=keep, side_roads=(20.0,))))
+    assert colour(image, 7.0, 1.8 * side).min() > 150
+    assert is_asphalt(colour(image, 14.0, 1.8 * side))
+    assert is_asphalt(colour(image, 20.0, 9.0 * side))
+
+
+def test_a_mark_lies_where_it_is_put_and_is_left_behind():
+    square = np.array([(10, -1), (14, -1), (14, 1), (10, 1)], float)
+    look = dataclasses.replace(BARE, marks=(Mark((0, 0, 255), square),))
+    assert colour(picture(look=look), 12.0, 0.0)[2] > 200
+    assert is_asphalt(colour(picture(look=look), 16.0, 0.0))
+    assert (picture(x=20.0, look=look) == picture(x=20.0, look=BARE)).all()

@@ -41,6 +41,10 @@ class RoadLayout:
     lane_width: float = setting(3.6, unit="m", low=2.5, high=6.0, doc="Between line centres.")
     speed_limit: float = setting(36.1, unit="m/s", low=1.0, high=70.0, doc="The default set speed.")
     keep: Literal["right", "left"] = setting("right", doc="The side that traffic keeps to.")
+    marked: bool = setting(True, doc="Whether it has painted lines, or only its edges.")
+    side_roads: tuple[float, ...] = setting(
+        (), unit="m", low=0.0, high=200e3, doc="How far along it each one joins, at the kerb."
+    )
 
     @property
     def all_lanes(self) -> int:

@@ -10,7 +10,8 @@ from beampilot_core.arrays import Pixels
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.chance import Scatter
 from beampilot_simulator.camera.ground import Shadows
-from beampilot_simulator.camera.look import Roadside
+from beampilot_simulator.camera.look import Look
+from beampilot_simulator.camera.mouths import in_the_way
 from beampilot_simulator.camera.view import SHIFT, UP, Figure, View, fixed
 
 _PANEL = 4.0  # m between posts
@@ -20,16 +21,18 @@ _STRETCH = 50 * _PANEL
 _MARKER_SPACING = 6 * _PANEL
 _CLEARANCE = 0.35  # m from the paving
 _POST_WIDTH = 0.1  # m
+_SIDES = np.array([[-1.0], [1.0]])
 
 
 class Barriers:
     def __init__(
         self,
         edges: tuple[float, float],
-        roadside: Roadside,
+        look: Look,
         atmosphere: Atmosphere,
         rng: np.random.Generator,
     ) -> None:
+        roadside, self._mouths = look.roadside, look.mouths
         self._offsets = np.array([[edges[0] - _CLEARANCE], [edges[1] + _CLEARANCE]])
         self._roadside, self._atmosphere = roadside, atmosphere
         self._stretches = Scatter(rng, _STRETCH, 2)
@@ -54,7 +57,9 @@ class Barriers:
         starts, ends = feet[:, :-1].reshape(-1, 3), feet[:, 1:].reshape(-1, 3)
         railed = (self._stretches.at(stations[:-1]) < self._roadside.barriers).ravel()
         marked = ~railed & np.tile(stations[:-1] % _MARKER_SPACING == 0, 2)
+        marked &= self._roadside.markers
         seen = (railed | marked) & view.sees(ends, 1.0) & (view.sunk(starts) < 0.3)
+        seen &= ~in_the_way(self._mouths, stations[:-1] + _PANEL / 2, _SIDES).ravel()
         starts, ends, railed = starts[seen], ends[seen], railed[seen]
 
         distances, light, clear = self._atmosphere.shading(view, starts)

@@ -6,6 +6,9 @@ Colours are blue, green and red from 0 to 255; a surface's is the one it shows i
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from beampilot_core.arrays import Floats
+from beampilot_simulator.road import RoadLayout
+
 Colour = tuple[float, float, float]
 Light = Literal["day", "dusk", "night"]
 Weather = Literal["clear", "rain", "fog"]
@@ -39,9 +42,30 @@ class Paving:
     wear: float = 0.3  # 0 is fresh paint, 1 is half gone
     grain: float = 0.06  # the texture's contrast
     tracks: float = 0.07  # how much darker the wheel tracks are
+    drips: float = 0.0  # how much darker the middle of each lane is
+    streaks: float = 0.0  # the contrast of fine lines along the road
     cracks: int = 5  # in each repeat of the texture
     patches: float = 0.25  # the chance of a repair in each stretch
     patch_contrast: float = 0.1
+
+
+@dataclass(frozen=True)
+class Mouth:
+    """Where a side road joins. The edge line stops there, and so do barriers and trees."""
+
+    station: float
+    side: int  # 1 on the left, -1 on the right
+    width: float = 6.5  # m
+    radius: float = 7.0  # m, of its corners
+    skew: float = 0.0  # m that it runs along our road for each metre away from it
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Any shape that lies on the road, over its lines."""
+
+    colour: Colour
+    outline: Floats  # (corners, 2): stations and offsets
 
 
 @dataclass(frozen=True)
@@ -57,6 +81,7 @@ class Roadside:
     barriers: float = 0.6  # the share of the road that has one
     barrier_colour: Colour = (184, 180, 176)
     barrier_span: tuple[float, float] = (0.45, 0.75)  # m high at its lower and upper edge
+    markers: bool = True  # whether posts stand where there is no barrier
     hills: float = 0.075  # rad above the horizon
 
 
@@ -83,6 +108,8 @@ class Look:
     paving: Paving = Paving()
     roadside: Roadside = Roadside()
     air: Air = Air()
+    mouths: tuple[Mouth, ...] = ()
+    marks: tuple[Mark, ...] = ()
 
 
 _CLEAR_AIR = {
@@ -113,6 +140,15 @@ _OVERCAST = {
     "dusk": (118.0, 112.0, 122.0),
     "night": (34.0, 29.0, 26.0),
 }
+
+
+def look_for(layout: RoadLayout, light: Light, weather: Weather) -> Look:
+    """Return the look of a scenario's road."""
+    paving, kerb = Paving(), -1 if layout.keep == "right" else 1
+    if not layout.marked:
+        paving = Paving(paving.colour, (), (), (), (), (0.25, 0.25), paving.colour)
+    mouths = tuple(Mouth(station, kerb) for station in layout.side_roads)
+    return Look(paving, air=air_for(light, weather), mouths=mouths)
 
 
 def air_for(light: Light, weather: Weather) -> Air:

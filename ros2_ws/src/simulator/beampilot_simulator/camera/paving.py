@@ -4,10 +4,12 @@ import math
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
+from beampilot_simulator.camera import mouths
 from beampilot_simulator.camera.chance import Scatter
-from beampilot_simulator.camera.look import Colour, Look, Paving, Stripe, scaled
+from beampilot_simulator.camera.look import Colour, Look, Mark, Paving, Stripe, scaled
 from beampilot_simulator.camera.view import SHIFT, View, fixed, resampled
 from beampilot_simulator.road import RoadLayout
 
@@ -62,6 +64,11 @@ class Pavement:
         ]
         self._patches = Scatter(rng, 25.0, 5)
         self._chips = Scatter(rng, 0.3, 5)
+        self._marks = [
+            Mark(self._asphalt, mouths.outline(mouth, mouth.side * max(mouth.side * lines)))
+            for mouth in look.mouths
+        ] + list(look.marks)
+        self._spans = np.array([np.sort(m.outline[:, 0])[[0, -1]] for m in self._marks])
 
     def draw(self, canvas: Pixels, view: View, top: int) -> None:
         """Draw on a canvas whose first row is the picture's row `top`."""
@@ -91,9 +98,22 @@ class Pavement:
 
         surfaces, repairs = len(self._surfaces), len(patches)
         layers = strips[:surfaces] + marks[:repairs] + strips[surfaces:] + marks[repairs:]
-        for polygons, colour in layers:
+        for polygons, colour in layers + self._shapes(view, top):
             if polygons:
                 cv2.fillPoly(canvas, polygons, (self._tint * colour).tolist(), cv2.LINE_8, SHIFT)
+
+    def _shapes(self, view: View, top: int) -> list[tuple[list[NDArray[np.int32]], Colour]]:
+        """Return the look's own marks, as far as the road is in one piece."""
+        if not self._marks:
+            return []
+        end = view.stations[np.argmin(np.append(view.visible, False)) - 1]
+        near = (self._spans[:, 1] > view.station) & (self._spans[:, 0] < end)
+        marks = [self._marks[index] for index in np.flatnonzero(near)]
+        stations, offsets = np.vstack([np.empty((0, 2)), *(mark.outline for mark in marks)]).T
+        points = view.road.points(stations.clip(view.station, end), offsets)
+        corners = fixed(resampled(view.project(points), SUPERSAMPLING, (0, top)))
+        outlines = np.split(corners, np.cumsum([len(mark.outline) for mark in marks], dtype=int))
+        return [([outline], mark.colour) for outline, mark in zip(outlines, marks, strict=False)]
 
     # Each group of marks is their start, length, offset and width (4, n), and their colour.
 

@@ -1,6 +1,7 @@
 """Puts a frame together: sky, ground, whatever stands on it from far to near, then rain."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -10,13 +11,18 @@ from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.barriers import Barriers
 from beampilot_simulator.camera.blocks import Obstacles
-from beampilot_simulator.camera.ground import Ground
-from beampilot_simulator.camera.look import Light, Look, Weather, air_for
+from beampilot_simulator.camera.ground import Ground, Shadows
+from beampilot_simulator.camera.look import Light, Look, Weather, look_for
 from beampilot_simulator.camera.paving import paved_edges
 from beampilot_simulator.camera.traffic import Traffic
 from beampilot_simulator.camera.trees import Trees
-from beampilot_simulator.camera.view import View
+from beampilot_simulator.camera.view import Figure, View
 from beampilot_simulator.road import Road
+
+
+class Scenery(Protocol):
+    def look(self, view: View, /) -> tuple[list[Figure], list[Shadows]]:
+        """Return what is in sight, and its shadows."""
 
 
 class Renderer:
@@ -32,18 +38,18 @@ class Renderer:
         look: Look | None = None,
         obstacles: Sequence[Body] = (),
     ) -> None:
-        look = look or Look(air=air_for(light, weather))
+        look = look or look_for(road.layout, light, weather)
         rng = np.random.default_rng(seed)
         self._road, self._lens = road, lens
-        self._atmosphere = Atmosphere(look.air, look.roadside, rng)
-        self._ground = Ground(road.layout, lens, look, self._atmosphere, rng)
+        self.atmosphere = Atmosphere(look.air, look.roadside, rng)
+        self._ground = Ground(road.layout, lens, look, self.atmosphere, rng)
         edges = paved_edges(road.layout, look.paving)
-        self._scenery = (
-            Trees(edges, look.roadside, self._atmosphere, rng),
-            Barriers(edges, look.roadside, self._atmosphere, rng),
-            Obstacles(obstacles, self._atmosphere),
-        )
-        self._traffic = Traffic(self._atmosphere, rng)
+        self.scenery: list[Scenery] = [
+            Trees(edges, look, self.atmosphere, rng),
+            Barriers(edges, look, self.atmosphere, rng),
+            Obstacles(obstacles, self.atmosphere),
+        ]
+        self.traffic = Traffic(self.atmosphere, rng)
 
     def render(
         self,
@@ -58,15 +64,15 @@ class Renderer:
         `orientation` takes the camera's body axes (x forward, y left, z up) into the map's.
         """
         view = View(self._road, self._lens, position, orientation, station)
-        layers = [layer.look(view) for layer in self._scenery]
-        layers.append(self._traffic.look(view, vehicles))
+        layers = [layer.look(view) for layer in self.scenery]
+        layers.append(self.traffic.look(view, vehicles))
         figures = [figure for figures, _ in layers for figure in figures]
         shadows = [shadow for _, shadows in layers for shadow in shadows if shadow.darkness]
 
         picture = np.empty((self._lens.height, self._lens.width, 3), np.uint8)
-        self._atmosphere.draw_sky(picture, view)
+        self.atmosphere.draw_sky(picture, view)
         self._ground.draw(picture, view, shadows)
         for figure in sorted(figures, key=lambda figure: -figure.distance):
             figure.draw(picture)
-        self._atmosphere.draw_rain(picture, time)
+        self.atmosphere.draw_rain(picture, time)
         return picture

@@ -39,7 +39,9 @@ class Texture:
             noise(_ROWS, _COLUMNS, 1, 64, 0.85), rng.integers(_ROWS, size=2).tolist(), (0, 1)
         )
         grain *= contrast * NEUTRAL
-        grain += (NEUTRAL * (1 - paving.tracks * tracks)).astype(np.float32)
+        stains = paving.drips * np.exp(-((in_lane / 0.4) ** 2))
+        stains += paving.streaks * noise(_ROWS, _COLUMNS, 1, 64, 0.85)[paving.cracks]
+        grain += (NEUTRAL * (1 - paving.tracks * tracks - stains * paved)).astype(np.float32)
         pattern = cv2.convertScaleAbs(grain)
 
         for _ in range(paving.cracks):

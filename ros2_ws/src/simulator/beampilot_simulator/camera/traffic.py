@@ -46,16 +46,18 @@ _HALO = 0.75  # m
 
 
 class Traffic:
+    """`palettes` holds the colour of each `Material`, for each of the ids that look different."""
+
     def __init__(self, atmosphere: Atmosphere, rng: np.random.Generator) -> None:
         self._atmosphere = atmosphere
         # A vehicle's id picks its make and colours, so it keeps them for the whole drive.
         self._makes = rng.integers(_MAKES, size=61)
-        self._palettes = np.zeros((len(self._makes), len(Material), 3))
+        self.palettes = np.zeros((len(self._makes), len(Material), 3))
         paints = _PAINTS[rng.integers(len(_PAINTS), size=len(self._makes))]
-        self._palettes[:, Material.PAINT] = paints * rng.uniform(0.9, 1.05, (len(paints), 1))
-        self._palettes[:, Material.PANEL] = 0.86 * self._palettes[:, Material.PAINT]
+        self.palettes[:, Material.PAINT] = paints * rng.uniform(0.9, 1.05, (len(paints), 1))
+        self.palettes[:, Material.PANEL] = 0.86 * self.palettes[:, Material.PAINT]
         for material, colour in _FINISHES.items():
-            self._palettes[:, material] = colour
+            self.palettes[:, material] = colour
 
     def look(self, view: Viewpoint, bodies: Sequence[Body]) -> tuple[list[Figure], list[Shadows]]:
         """Return the vehicles that are in sight, and their shadows."""
@@ -68,7 +70,7 @@ class Traffic:
         distances, light, clear = self._atmosphere.shading(view, feet)
         floors = view.floors(feet)
         figures = [
-            Figure(distance, partial(self._draw, view, *vehicle))
+            Figure(distance, partial(self.draw, view, *vehicle))
             for distance, *vehicle in zip(
                 distances, bodies, turns, light, clear, floors, strict=True
             )
@@ -84,7 +86,7 @@ class Traffic:
         shadows = Shadows(cast.reshape(-1, 4, 3), self._atmosphere.air.shadow)
         return figures, [shadows, Shadows(under, _UNDERSIDE)]
 
-    def _draw(
+    def draw(
         self,
         view: Viewpoint,
         body: Body,
@@ -103,7 +105,7 @@ class Traffic:
         sunlit = 0.82 + air.shadow * 0.55 * (normals @ self._atmosphere.sun) + 0.2 * normals[:, 2]
         # Glass and gloss mirror the sky, the more so the more they face it.
         gloss = (0.03 + 0.22 * normals[:, 2:].clip(0)) * (materials <= Material.GLASS)[:, None]
-        colours = self._palettes[entry, materials] * sunlit[:, None]
+        colours = self.palettes[entry, materials] * sunlit[:, None]
         colours = self._atmosphere.shade(colours, light, clear * (1 - gloss))
 
         depth = max(float(view.depth(faces[0, 0])), 3.0)

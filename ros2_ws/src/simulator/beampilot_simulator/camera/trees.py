@@ -10,7 +10,8 @@ from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.chance import Scatter
 from beampilot_simulator.camera.ground import Shadows
-from beampilot_simulator.camera.look import Roadside
+from beampilot_simulator.camera.look import Look
+from beampilot_simulator.camera.mouths import in_the_way
 from beampilot_simulator.camera.view import REACH, Figure, View
 
 _SIZE = 192  # px, the height of a sprite
@@ -63,10 +64,11 @@ class Trees:
     def __init__(
         self,
         edges: tuple[float, float],
-        roadside: Roadside,
+        look: Look,
         atmosphere: Atmosphere,
         rng: np.random.Generator,
     ) -> None:
+        roadside, self._mouths = look.roadside, look.mouths
         self._edges, self._roadside, self._atmosphere = edges, roadside, atmosphere
         self._places = Scatter(rng, _SPACING, 5)
         self._dapples = rng.normal(0, 0.14, (len(_KINDS), _DAPPLES, 2)) @ np.array([1, 1j])
@@ -109,6 +111,7 @@ class Trees:
         middles = view.centres + (right + left) / 2 * view.across
         gaps = np.hypot(feet[:, :1] - middles[:, 0], feet[:, 1:2] - middles[:, 1]).min(axis=1)
         keep = (chance < self._roadside.trees) & (gaps > (left - right) / 2 + 0.9 * clearance)
+        keep &= ~in_the_way(self._mouths, stations, side - 0.5)
         return feet[keep], heights[keep], kinds[keep]
 
     def _shadows(self, feet: Floats, heights: Floats, kinds: Floats, view: View) -> Shadows:
