@@ -5,6 +5,7 @@ Run it from the repository's root: python -m benchmarks.model_accuracy [--model 
 
 import argparse
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from pathlib import Path
@@ -19,13 +20,13 @@ from beampilot_core.camera import Lens
 from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
 from beampilot_perception.heads import X_IDXS
 from beampilot_simulator.camera import Light, Look, Renderer, Weather
-from beampilot_simulator.camera.look import air_for
+from beampilot_simulator.camera.look import look_for
 from beampilot_simulator.road import Road, RoadLayout, Segment
 from training.generate import Camera, samples
 from training.labels import HEIGHT, PLAN_ARCS, label
-from training.scenes import Scene, scene_at, vehicle_at
+from training.scenes import Scene, random_size, scene_at, vehicle_at
 
-SEED = 1_000_003  # training uses 0
+SEED = 1_000_003  # training uses none so large
 NEAR = np.array([5.0, 15.0, 25.0])  # m
 FAR = np.array([30.0, 50.0, 70.0, 100.0])  # m along the lane
 LEAD_BANDS = ((2, 10), (10, 30), (30, 60), (60, 100))  # m
@@ -55,12 +56,12 @@ def lane_keeping(model: DrivingModel) -> None:
     print("\nLane centre at 5, 15, 25 m, in cm: the worst of five roads' bias | the noise about it")
     roads = ((None, 3.6), (150, 3.2), (-150, 3.8), (400, 3.75), (-240, 3.5))
     cases = [(*air, HEIGHT) for air in product(get_args(Light), get_args(Weather))]
-    cases += [("day", "clear", 1.1), ("day", "clear", 2.3)]
+    cases += [("day", "clear", 1.0), ("day", "clear", 2.5)]
     for light, weather, height in cases:
         errors = []
         for seed, (radius, width) in enumerate(roads):
             road = Road(RoadLayout((Segment(450, radius),), lane_width=width))
-            look = Look(air=air_for(light, weather))
+            look = look_for(road.layout, light, weather)
             frames = drive(model, road, look, np.arange(20, 300, 7.3), height, SEED + seed)
             errors.append([centre_error(s, label(s)["curves"], output) for s, output in frames])
         bias, noise = np.abs(np.mean(errors, 1)).max(0), np.sqrt(np.var(errors, 1).mean(0))
@@ -70,7 +71,7 @@ def lane_keeping(model: DrivingModel) -> None:
 def bends(model: DrivingModel) -> None:
     distances = (90, 70, 50, 30, 10)
     print(f"\nThe plan's sharpest curvature over the true one, {distances} m before the full bend")
-    for radius, transition in ((60, 20), (60, 70), (30, 40), (None, 0)):
+    for radius, transition in ((60, 0), (60, 20), (60, 70), (30, 40), (None, 0)):
         found = []
         for seed, side in enumerate((1, -1) * 5):
             bend = Segment(120, radius and side * radius, transition)
@@ -104,6 +105,30 @@ def next_lane(model: DrivingModel) -> None:
         print(f"  {f'{radius} m radius' if radius else 'straight':14} {_row(np.array(shares))}")
 
 
+def leads(model: DrivingModel) -> None:
+    """Follow any vehicle that is in our lane, on roads of every light and weather."""
+    print("\nA lone lead: found | within 8 % | median and 90th percentile of the error, in %")
+    rng, airs = np.random.default_rng(SEED), list(product(get_args(Light), get_args(Weather)))
+    for band in LEAD_BANDS:
+        found, errors = [], []
+        for index, gap in enumerate(np.linspace(*band, 180)):
+            radius = None if index % 2 else rng.uniform(250, 1500) * rng.choice([-1, 1])
+            road = Road(RoadLayout((Segment(300, radius),), lane_width=rng.uniform(3.2, 3.8)))
+            size, station = random_size(rng), rng.uniform(0, 150)
+            car = vehicle_at(road, index, station + gap + size[0] / 2, rng.normal(0, 0.2), size)
+            look = look_for(road.layout, *airs[index % len(airs)])
+            scene = scene_at(road, look, station, 0.0, HEIGHT, np.eye(3), [car])
+            renderer = Renderer(road, CAMERA.lens, seed=SEED + index, look=look)
+            lead = model.run(CAMERA.warp(CAMERA.picture(renderer, scene)), HEIGHT).leads[0]
+            found.append(lead.probability > 0.5)
+            if found[-1]:
+                errors.append(100 * abs(lead.x / label(scene)["near_vehicles"][0, 2] - 1))
+        shares = 100 * np.array([np.mean(found), np.mean(np.array(errors) <= 8)])
+        print(
+            f"  {band[0]:2} to {band[1]:3} m {_row(shares)} | {_row(np.percentile(errors, [50, 90]))}"
+        )
+
+
 def _sharpest(path: msgs.Curve) -> float:
     steps = np.diff(path.x), np.diff(path.y)
     turns = np.diff(np.unwrap(np.arctan2(steps[1], steps[0])))
@@ -111,10 +136,14 @@ def _sharpest(path: msgs.Curve) -> float:
 
 
 def random_scenes(model: DrivingModel, title: str, plain_share: float, count: int) -> None:
-    centres, found, plans, leads, false_leads, blanks = [], [], [], [], [], []
+    centres, found, plans, ahead_of_us, false_leads, blanks = [], [], [], [], [], []
+    beliefs, kinds = [], defaultdict(list)
     for scene, views, truth in islice(samples(SEED, plain_share), count):
         output, scale = model.run(views, scene.height), scene.height / HEIGHT
         (left, right), lead = output.lane_lines[1:3], output.leads[0]
+        beliefs += zip(
+            (line.probability for line in output.lane_lines), truth["painted"], strict=True
+        )
         if not truth["road"]:
             blanks.append(max(left.probability, right.probability, lead.probability))
             continue
@@ -125,18 +154,25 @@ def random_scenes(model: DrivingModel, title: str, plain_share: float, count: in
             )
         misses = output.path.y + truth["plan"][:, 1] * scale
         plans.append([np.interp(FAR, PLAN_ARCS * scale, v) for v in (misses, output.path.std)])
-        _, _, ahead, _, _, in_lane = truth["vehicles"].T
+        for kind in _kinds(scene):
+            kinds[kind].append(abs(np.interp(15.0, PLAN_ARCS * scale, misses)))
+        _, _, ahead, _, _, in_lane, _ = truth["near_vehicles"].T
         x = ahead[in_lane == 1].min(initial=math.inf) * scale
         if math.isinf(x):
             false_leads.append(lead.probability > 0.5)
         else:
-            leads.append((x, lead.probability > 0.5, lead.x - x, lead.x_std))
+            ahead_of_us.append((x, lead.probability > 0.5, lead.x - x, lead.x_std))
 
     print(f"\n{title}: {count} scenes. Errors are median | 90th percentile | share within 2 std")
     print(f"  both ego lines found     {np.mean(found):.1%}")
     print(f"  lane centre at 5, 15, 25 m (cm)  {_errors(100 * np.array(centres))}")
     print(f"  plan at 30, 50, 70, 100 m (m)    {_errors(np.array(plans), 2)}")
-    table = np.array(leads)
+    for kind, errors in sorted(kinds.items()):
+        print(f"  plan at 15 m, {kind:18} (cm) {_row(100 * np.percentile(errors, [50, 90]))}")
+    said, there = np.array(beliefs).T
+    fifths = [there[(said * 4.999).astype(int) == fifth].mean() for fifth in range(5)]
+    print(f"  lines that are there, by fifths of their probability {_row(np.array(fifths), 2)}")
+    table = np.array(ahead_of_us)
     for low, high in LEAD_BANDS:
         band = table[(table[:, 0] >= low) & (table[:, 0] < high)]
         seen = band[band[:, 1] > 0]
@@ -144,6 +180,20 @@ def random_scenes(model: DrivingModel, title: str, plain_share: float, count: in
         print(f"  lead at {low:2} to {high:3} m: found {band[:, 1].mean():6.1%}, x (%) {errors}")
     print(f"  false leads              {np.mean(false_leads):.1%}")
     print(f"  no road, yet a line or lead  {np.mean(np.array(blanks) > 0.5):.1%} of {len(blanks)}")
+
+
+def _kinds(scene: Scene) -> list[str]:
+    layout = scene.road.layout
+    offset = scene.road.locate(*scene.position[:2], scene.station)[1]
+    kinds = {
+        "any road": True,
+        "no paint": not layout.marked,
+        "left-hand traffic": layout.keep == "left",
+        "junction ahead": any(0 < m.station - scene.station < 30 for m in scene.look.mouths),
+        "changing lane": abs(offset - scene.lane * layout.lane_step) > 0.7,
+        "camera over 2 m": scene.height > 2.0,
+    }
+    return [kind for kind, holds in kinds.items() if holds]
 
 
 def _errors(pairs: Floats, digits: int = 1) -> str:
@@ -168,6 +218,7 @@ def main() -> None:
     model = DrivingModel(args.model)
     lane_keeping(model)
     bends(model)
+    leads(model)
     next_lane(model)
     random_scenes(model, "The simulator's look", 1.0, args.scenes)
     random_scenes(model, "Randomised looks and cameras", 0.0, args.scenes)

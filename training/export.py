@@ -14,11 +14,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from beampilot_perception.driving_model import SHIPPED_MODEL
 from beampilot_perception.heads import HEAD_SIZES, T_IDXS
-from training.labels import HEIGHT, PLAN_SPEED, TOP
+from beampilot_perception.model_files import SHIPPED_MODEL
+from training.crops import FAR, NEAR
+from training.labels import HEIGHT, PLAN_SPEED
 from training.quantise import INPUT_SHAPE, quantise
-from training.spotter import Spotter, read
+from training.sightings import sightings
+from training.spotter import Spotter
 from training.surveyor import Survey, Surveyor
 
 _UNKNOWN = math.log(1000.0)  # the log std of what one picture cannot tell
@@ -34,16 +36,17 @@ class Network(nn.Module):
         self.spotter.load_state_dict(torch.load(folder / "spotter.pt"))
         self.surveyor.load_state_dict(torch.load(folder / "surveyor.pt"))
 
-    def forward(self, big_img: Tensor) -> Tensor:
-        newest = big_img[:, 6:, TOP // 2 :].float()
-        heads = _heads(self.surveyor(read(self.spotter(newest))))
+    def forward(self, img: Tensor, big_img: Tensor) -> Tensor:
+        # Each input holds an earlier frame, then the newest.
+        near, far = big_img[:, 6:, NEAR.plane_rows].float(), img[:, 6:, FAR.plane_rows].float()
+        heads = _heads(self.surveyor(sightings(self.spotter(near, far))))
         return torch.cat([heads[name].reshape(1, size) for name, size in HEAD_SIZES.items()], 1)
 
 
 def _heads(survey: Survey) -> dict[str, Tensor]:
     """Return a single picture's survey in comma's layout: all means, then all log stds."""
     curves, curve_spreads, plan, plan_spreads, logits, places, spreads, in_lane = (
-        x[0] for x in survey
+        x[0] for x in (*survey[:-1], *survey.vehicles)
     )
     # The lead is the nearest vehicle that is probably in our lane, or else the likeliest.
     first = (100 * in_lane.clamp(max=0) - places[:, 0].log()).argmax(0, keepdim=True)
@@ -82,12 +85,9 @@ def _heads(survey: Survey) -> dict[str, Tensor]:
     }
 
 
-def _add_interface(model: onnx.ModelProto) -> None:
-    """Give a model the inputs and the metadata that comma's have."""
+def _add_metadata(model: onnx.ModelProto) -> None:
+    """Give a model the metadata that comma's have, and no other."""
     graph = model.graph
-    # The interface has the road view too, though this network has no use for it.
-    unused = onnx.helper.make_tensor_value_info("img", onnx.TensorProto.UINT8, INPUT_SHAPE)
-    graph.input.insert(0, unused)
     # The exporter notes the paths of its source files on everything.
     for parts in (
         [graph],
@@ -117,14 +117,14 @@ def main() -> None:
     args = parser.parse_args()
     program = torch.onnx.export(
         Network(args.folder).eval(),
-        (torch.zeros(INPUT_SHAPE, dtype=torch.uint8),),
-        input_names=["big_img"],
+        tuple(torch.zeros(2, *INPUT_SHAPE, dtype=torch.uint8)),
+        input_names=["img", "big_img"],
         output_names=["outputs"],
         opset_version=18,
     )
     assert program is not None
     model = quantise(program.model_proto, np.load(args.folder / "planes.npy", mmap_mode="r"))
-    _add_interface(model)
+    _add_metadata(model)
     onnx.checker.check_model(model)
     onnx.save(model, args.out)
 

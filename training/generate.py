@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
 from tqdm import tqdm
@@ -16,18 +17,22 @@ from tqdm import tqdm
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens, Mount, project, rotation
 from beampilot_core.warp import WIDE_VIEW, Warp
-from beampilot_perception.feeder import pack
 from beampilot_simulator.camera import Renderer
 from training import labels
+from training.crops import NEAR, PLANES_SHAPE, cropped
+from training.dressing import DressedTraffic
 from training.looks import plain_look, random_look
-from training.scenes import Scene, random_road, random_scene
+from training.scenes import STRETCH, Scene, random_road, random_scene
 from training.spoil import no_road, spoil
+from training.surroundings import Surroundings
 
-PLANES_SHAPE = (6, (WIDE_VIEW.height - labels.TOP) // 2, WIDE_VIEW.width // 2)
-_PLAIN_SHARE = 0.33  # of scenes that look as they do in the simulator
+_FILES = ("planes.npy", "labels.npy")
+_BATCH = 4000
+_PLAIN_SHARE = 0.27  # of scenes that look as they do in the simulator
 _NO_ROAD_SHARE = 0.04
-_FRAMES_PER_ROAD = 3
+_FRAMES_PER_ROAD = 4
 _CAMERAS = 40  # a warp takes longer to set up than a picture to render, so they are shared
+_WIDTHS = (140, 240, 360, 480, 560, 640, 640, 720, 840, 960)  # px
 
 
 class Camera:
@@ -48,10 +53,12 @@ def _camera(index: int) -> Camera:
     lens, pitch = Lens.from_fov(640, 360, math.radians(60)), 0.0
     if index:
         rng = np.random.default_rng(index)
-        width = int(rng.choice([400, 512, 640, 640, 640, 720]))
-        lens = Lens.from_fov(width, width * 9 // 32 * 2, math.radians(rng.uniform(42, 80)))
+        width = _WIDTHS[index % len(_WIDTHS)]
+        # Of a wider lens, the views would show only the middle, as if it had fewer pixels.
+        fov = min(rng.uniform(42, 100), 60)
+        lens = Lens.from_fov(width, width * 9 // 32 * 2, math.radians(fov))
         pitch = math.radians(rng.uniform(-4, 7))
-    up = (WIDE_VIEW.cy - labels.TOP + 4) / WIDE_VIEW.fy
+    up = (WIDE_VIEW.cy - NEAR.top + 4) / WIDE_VIEW.fy
     down = (WIDE_VIEW.height - WIDE_VIEW.cy + 6) / WIDE_VIEW.fy
     rows = project(np.array([[1, 0, up], [1, 0, -down]]), lens, Mount(pitch=pitch))[:, 1]
     top, bottom = (int(row) // 2 * 2 for row in rows.clip(0, lens.height))
@@ -62,13 +69,19 @@ def samples(seed: int, plain_share: float) -> Iterator[tuple[Scene, Pixels, NDAr
     """Yield scenes without end, each with its views and its labels."""
     rng = np.random.default_rng(seed)
     while True:
-        road, plain = random_road(rng), rng.random() < plain_share
-        look = plain_look(rng) if plain else random_look(rng, road.layout)
+        (road, start), plain = random_road(rng), rng.random() < plain_share
+        layout, end = road.layout, start + STRETCH + 50
+        look = plain_look(rng, layout) if plain else random_look(rng, layout, start, end)
         camera = _camera(0 if plain else int(rng.integers(_CAMERAS)))
         renderer = Renderer(road, camera.lens, seed=int(rng.integers(2**32)), look=look)
+        renderer.traffic = traffic = DressedTraffic(renderer.atmosphere, rng, plain)
+        if not plain and rng.random() < 0.85:
+            renderer.scenery.append(Surroundings(rng, look, renderer.atmosphere))
         for _ in range(_FRAMES_PER_ROAD):
-            scene = random_scene(rng, road, look)
-            picture, truth = camera.picture(renderer, scene), labels.label(scene)
+            scene = random_scene(rng, road, look, start)
+            picture, seen = camera.picture(renderer, scene), traffic.seen()
+            scene = replace(scene, vehicles=[body for body in scene.vehicles if id(body) in seen])
+            truth = labels.label(scene)
             if rng.random() < _NO_ROAD_SHARE:
                 picture, truth = no_road(rng, picture), labels.blank()
             elif not plain:
@@ -77,22 +90,28 @@ def samples(seed: int, plain_share: float) -> Iterator[tuple[Scene, Pixels, NDAr
             yield scene, camera.warp(picture), truth
 
 
+def _fill(folder: Path, start: int) -> None:
+    """Render one batch, which is seeded by where it starts, into the data set's files."""
+    cv2.setNumThreads(1)
+    planes, truths = (np.load(folder / name, mmap_mode="r+") for name in _FILES)
+    stream = samples(start, _PLAIN_SHARE)
+    for index in range(start, min(start + _BATCH, len(planes))):
+        _, views, truths[index] = next(stream)
+        planes[index] = cropped(views)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--frames", type=int, default=36_000, help="110 kB each")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--frames", type=int, default=68_000, help="184 kB each")
+    parser.add_argument("--jobs", type=int, default=-1, help="by default, one for each core")
     args = parser.parse_args()
-    cv2.setNumThreads(1)
     args.folder.mkdir(parents=True, exist_ok=True)
-    planes = open_memmap(args.folder / "planes.npy", "w+", np.uint8, (args.frames, *PLANES_SHAPE))
-    truths = np.empty(args.frames, labels.LABELS)
-    stream = samples(args.seed, _PLAIN_SHARE)
-    for index in tqdm(range(args.frames), mininterval=10):
-        _, views, truths[index] = next(stream)
-        planes[index] = pack(views)[1, :, labels.TOP // 2 :]
-    planes.flush()
-    np.save(args.folder / "labels.npy", truths)
+    open_memmap(args.folder / _FILES[0], "w+", np.uint8, (args.frames, *PLANES_SHAPE))
+    open_memmap(args.folder / _FILES[1], "w+", labels.LABELS, (args.frames,))
+    starts = range(0, args.frames, _BATCH)
+    workers = Parallel(args.jobs, return_as="generator")
+    list(tqdm(workers(delayed(_fill)(args.folder, start) for start in starts), total=len(starts)))
 
 
 if __name__ == "__main__":

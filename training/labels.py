@@ -1,7 +1,8 @@
 """What the model should say about a scene.
 
-Everything is in comma's axes (x forward, y right, z down), scaled so that the camera is `HEIGHT`
-above the road, or in pixels of the wide view. NaN stands for what is absent or out of view.
+Lengths are in comma's axes (x forward, y right, z down), scaled so that the camera is `HEIGHT`
+above the road. Each crop has labels in the pixels of its own view, named after it. NaN stands for
+what is absent or out of view.
 """
 
 import math
@@ -10,21 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
+from beampilot_core.camera import Lens, rotation
 from beampilot_core.warp import WIDE_VIEW
 from beampilot_perception.heads import T_IDXS, X_IDXS
 from beampilot_simulator.camera.paving import boundaries, markings, paved_edges
-from beampilot_simulator.camera.view import View
+from training.crops import CROPS, CURVES, NEAR, Crop
 from training.looks import is_painted
 from training.scenes import Scene
 
 HEIGHT = 1.22  # m
 PLAN_SPEED = 12.0  # m/s
 PLAN_ARCS = PLAN_SPEED * T_IDXS  # m along the lane's centre
-TOP = 112  # the first row of the wide view that the model reads; above it is only sky
-ROWS = np.arange(TOP + 1.5, WIDE_VIEW.height, 4.0)  # where each curve is looked for
-WAYPOINT_ARCS = np.array([10.0, 18.0, 28.0, 40.0, 54.0, 70.0, 90.0, 115.0])  # m
-CURVES = 6  # the four lane lines from left to right, then the left and the right edge
-MAX_VEHICLES = 8
+MAX_VEHICLES = 14
 
 LABELS = np.dtype(
     [
@@ -32,23 +30,25 @@ LABELS = np.dtype(
         ("painted", np.float32, 4),
         ("curves", np.float32, (CURVES, len(X_IDXS), 2)),  # y and z
         ("plan", np.float32, (len(PLAN_ARCS), 4)),  # x, y, z and yaw
-        ("horizon", np.float32),  # the row to which the road under the car would vanish
-        ("columns", np.float32, (CURVES, len(ROWS))),
-        ("waypoints", np.float32, (len(WAYPOINT_ARCS), 2)),
-        # The column and row of each one's foot, its x and y, its width in pixels, and 1 if it is
-        # in our lane.
-        ("vehicles", np.float32, (MAX_VEHICLES, 6)),
+        ("horizon", np.float32),  # the wide view's row to which the road under the car vanishes
+        *((f"{c.name}_columns", np.float32, (len(c.curves), len(c.rows))) for c in CROPS),
+        # The column and row of each one, and the lane's yaw there.
+        *((f"{c.name}_waypoints", np.float32, (len(c.arcs), 3)) for c in CROPS),
+        # The column and row of each one's foot, its x and y, its width in pixels, 1 if it is in our
+        # lane, and how many lanes it is to the right of ours.
+        *((f"{c.name}_vehicles", np.float32, (MAX_VEHICLES, 7)) for c in CROPS),
     ]
 )
 
 _ARCS = np.geomspace(6.0, 216.0, 130) - 8.0  # m, where curves are sampled
 _STEEPEST = math.radians(70)  # a curve that turns further than this stops being y(x)
-_ROW_REACH = 110.0  # m
-_VEHICLE_REACH = 130.0  # true metres
+_ROW_REACH = 120.0  # m
+_VEHICLE_REACH = 145.0  # true metres
 _INTRUSION = 0.4  # true metres of our lane that a vehicle must cover to be in it
 
 
 def label(scene: Scene) -> NDArray[np.void]:
+    """Return the labels of a scene, all of whose vehicles can be seen."""
     labels = blank()
     labels["road"] = 1.0
     layout, scale = scene.road.layout, HEIGHT / scene.height
@@ -61,7 +61,11 @@ def label(scene: Scene) -> NDArray[np.void]:
     stations = scene.station + _ARCS / scale
     curves = _seen(scene, scene.road.points(stations, offsets[:, None]))
     for index in np.flatnonzero([*exists, True, True]):
-        labels["curves"][index], labels["columns"][index] = _curve(curves[index])
+        points = _until_it_turns(curves[index])
+        labels["curves"][index] = _curve(points)
+        for crop in CROPS:
+            if index in crop.curves:
+                labels[f"{crop.name}_columns"][crop.curves.index(index)] = _columns(points, crop)
 
     centre = _seen(scene, scene.road.points(stations, scene.lane * layout.lane_step))
     steps = np.diff(centre, axis=0)
@@ -69,15 +73,20 @@ def label(scene: Scene) -> NDArray[np.void]:
     arcs -= np.interp(0.0, centre[:20, 0], arcs[:20])
     yaw = np.unwrap(np.arctan2(steps[:, 1], steps[:, 0]))
     labels["plan"][:, :3] = _sampled(centre, arcs, PLAN_ARCS)
-    labels["plan"][:, 3] = np.interp(PLAN_ARCS, (arcs[1:] + arcs[:-1]) / 2, yaw)
-    waypoints = _pixels(_sampled(centre, arcs, WAYPOINT_ARCS))
-    labels["waypoints"] = np.where(_inside(waypoints)[:, None], waypoints, np.nan)
+    middles = (arcs[1:] + arcs[:-1]) / 2
+    labels["plan"][:, 3] = np.interp(PLAN_ARCS, middles, yaw)
+    for crop in CROPS:
+        pixels = _pixels(_sampled(centre, arcs, np.array(crop.arcs)), crop.view)
+        waypoints = np.column_stack([pixels, np.interp(crop.arcs, middles, yaw)])
+        labels[f"{crop.name}_waypoints"] = np.where(
+            _inside(pixels, crop)[:, None], waypoints, np.nan
+        )
+        for slot, vehicle in enumerate(_vehicles(scene, crop)[:MAX_VEHICLES]):
+            labels[f"{crop.name}_vehicles"][slot] = vehicle
 
-    view = View(scene.road, WIDE_VIEW, scene.position, scene.axes, scene.station)
-    forward, _, up = view.normals[3] @ scene.axes
+    place = scene.road.at(scene.station)
+    forward, _, up = rotation(-place.bank, -place.grade, place.heading)[:, 2] @ scene.axes
     labels["horizon"] = WIDE_VIEW.cy + WIDE_VIEW.fy * forward / up
-    for slot, vehicle in enumerate(_vehicles(scene, view)):
-        labels["vehicles"][slot] = vehicle
     return labels
 
 
@@ -88,50 +97,49 @@ def blank() -> NDArray[np.void]:
     return labels
 
 
-def _vehicles(scene: Scene, view: View) -> list[tuple[float, ...]]:
-    """Return the vehicles that can be seen, nearest first, by the end that faces us."""
-    layout, scale = scene.road.layout, HEIGHT / scene.height
+def _vehicles(scene: Scene, crop: Crop) -> list[tuple[float, ...]]:
+    """Return the vehicles in a crop, nearest first, by the end that faces us."""
+    layout, scale, lens = scene.road.layout, HEIGHT / scene.height, crop.view
     reach = min(_VEHICLE_REACH, 0.7 * scene.look.air.visibility)
     found: list[tuple[float, ...]] = []
-    covered: list[tuple[float, float, float]] = []  # left, right and top, in pixels
     for body in sorted(scene.vehicles, key=lambda body: body.station - body.length / 2):
         station = body.station - body.length / 2
-        end = scene.road.points(np.array(station), body.offset)
-        x, y, _ = point = _seen(scene, end)
-        if x < 0.5 or station - scene.station > reach or view.sunk(end[None])[0] > body.height / 2:
+        x, y, _ = point = _seen(scene, scene.road.points(np.array(station), body.offset))
+        if x < 0.5 or station - scene.station > reach:
             continue
-        (u, v), magnified = _pixels(point), scale * WIDE_VIEW.fx / x
-        half = body.width * magnified / 2
-        hidden = any(
-            left < u - half / 2 and u + half / 2 < right and top < v for left, right, top in covered
-        )
-        covered.append((u - half, u + half, v - body.height * magnified))
+        (u, v), width = _pixels(point, lens), body.width * scale * lens.fx / x
         # Close up, the foot of a vehicle is below the picture and its middle may be beside it.
-        if not hidden and abs(u - WIDE_VIEW.cx) < WIDE_VIEW.cx + half / 2:
-            u, v = np.clip((u, v), (0, TOP), (WIDE_VIEW.width - 1, WIDE_VIEW.height - 1))
-            aside = abs(body.offset - scene.lane * layout.lane_step)
-            in_lane = aside < (layout.lane_width + body.width) / 2 - _INTRUSION
-            found.append((u, v, x, y, 2 * half, in_lane))
+        if abs(u - lens.cx) < lens.cx + width / 4 and (crop is NEAR or crop.top < v < crop.bottom):
+            u, v = np.clip((u, v), (0, crop.top), (lens.width - 1, crop.bottom - 1))
+            right = scene.lane * layout.lane_step - body.offset
+            in_lane = abs(right) < (layout.lane_width + body.width) / 2 - _INTRUSION
+            found.append((u, v, x, y, width, in_lane, right / layout.lane_width))
     return found
 
 
-def _curve(points: Floats) -> tuple[Floats, Floats]:
-    """Return a curve's y and z at each of `X_IDXS`, and its column in each of `ROWS`."""
+def _until_it_turns(points: Floats) -> Floats:
     steps = np.diff(points, axis=0)
     turned = np.abs(np.arctan2(steps[:, 1], steps[:, 0])) > _STEEPEST
-    count = max(int(np.argmax(np.append(turned, True))), 1)
-    points = points[: count + 1]
+    return points[: max(int(np.argmax(np.append(turned, True))), 1) + 1]
+
+
+def _curve(points: Floats) -> Floats:
+    """Return a curve's y and z at each of `X_IDXS`."""
     # It goes on along its last tangent, so that the error there, and so the spread, is large.
-    onwards = points[-1] + steps[count - 1] * (1, 1, 0) * 400 / np.linalg.norm(steps[count - 1])
-    whole = np.vstack([points, onwards])
-    columns = np.full(len(ROWS), np.nan)
-    u, v = _pixels(points[(points[:, 0] > 2.0) & (points[:, 0] < _ROW_REACH)]).T
+    step = points[-1] - points[-2]
+    whole = np.vstack([points, points[-1] + step * (1, 1, 0) * 400 / np.linalg.norm(step)])
+    return _sampled(whole[:, 1:], whole[:, 0], X_IDXS)
+
+
+def _columns(points: Floats, crop: Crop) -> Floats:
+    """Return a curve's column in each of a crop's rows."""
+    u, v = _pixels(points[(points[:, 0] > 2.0) & (points[:, 0] < _ROW_REACH)], crop.view).T
     rising = np.logical_and.accumulate(np.diff(v, prepend=np.inf) < 0)  # up to the first crest
-    if rising.any():
-        # A straight line stays straight in the picture, so interpolating there is exact.
-        columns = np.interp(ROWS, v[rising][::-1], u[rising][::-1], np.nan, np.nan)
-        columns[(columns < 0) | (columns > WIDE_VIEW.width - 1)] = np.nan
-    return _sampled(whole[:, 1:], whole[:, 0], X_IDXS), columns
+    if not rising.any():
+        return np.full(len(crop.rows), np.nan)
+    # A straight line stays straight in the picture, so interpolating there is exact.
+    columns = np.interp(crop.rows, v[rising][::-1], u[rising][::-1], np.nan, np.nan)
+    return np.where((columns < 0) | (columns > crop.view.width - 1), np.nan, columns)
 
 
 def _seen(scene: Scene, points: Floats) -> Floats:
@@ -139,14 +147,14 @@ def _seen(scene: Scene, points: Floats) -> Floats:
     return np.asarray((points - scene.position) @ scene.axes * scales)
 
 
-def _pixels(points: Floats) -> Floats:
+def _pixels(points: Floats, lens: Lens) -> Floats:
     ahead = np.maximum(points[..., :1], 0.1)
-    return points[..., 1:] / ahead * WIDE_VIEW.fx + (WIDE_VIEW.cx, WIDE_VIEW.cy)
+    return points[..., 1:] / ahead * lens.fx + (lens.cx, lens.cy)
 
 
-def _inside(pixels: Floats) -> NDArray[np.bool_]:
+def _inside(pixels: Floats, crop: Crop) -> NDArray[np.bool_]:
     u, v = pixels.T
-    return np.asarray((u > 0) & (u < WIDE_VIEW.width - 1) & (v > TOP) & (v < WIDE_VIEW.height - 1))
+    return np.asarray((u > 0) & (u < crop.view.width - 1) & (v > crop.top) & (v < crop.bottom - 1))
 
 
 def _sampled(values: Floats, along: Floats, at: Floats) -> Floats:

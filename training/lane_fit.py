@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from beampilot_core.warp import WIDE_VIEW
-from training.labels import HEIGHT, ROWS
+from training.labels import HEIGHT
+from training.sightings import ROWS
 
 _KNOTS = torch.tensor([0.0, 10.0, 20.0, 32.0, 48.0, 70.0, 100.0, 140.0])  # m
 # The parameters: the centre's offset, slope and curvature, its change between each two knots,
@@ -23,6 +24,7 @@ _ITERATIONS = 3
 _SQUARINGS = 28
 _FURTHEST = 4.0 / WIDE_VIEW.fy  # rad below the horizon; rows above it are not measured
 _RANGES = torch.tensor([7.0, 14.0, 28.0, 56.0])  # m around which the evidence is totalled
+_SIDES = torch.tensor([[-0.5], [0.5]])
 SUMMARY = 3 * 2 * len(_RANGES)
 
 
@@ -38,7 +40,8 @@ class Lane(NamedTuple):
 
     def centre(self, basis: Tensor) -> Tensor:
         """Return y or its slope, for one of the pair that `bases` returns."""
-        return (basis * self.parameters[:, None, :_CENTRE]).sum(-1)
+        own = self.parameters[:, :_CENTRE].view(-1, *[1] * max(basis.ndim - 3, 0), _CENTRE, 1)
+        return (basis @ own).squeeze(-1)
 
     def ground(self, x: Tensor) -> Tensor:
         """Return z. No crest goes on for ever, so the sag fades with distance."""
@@ -92,48 +95,66 @@ def _solve(matrix: Tensor, vector: Tensor) -> Tensor:
     return (repeat[:, :size, size:].float() * scale).squeeze(-1)
 
 
+class Fit(NamedTuple):
+    lane: Lane
+    evidence: Tensor  # a summary of how much was seen, and how well it fits
+    misses: Tensor  # (ROWS, 4): each line's miss in metres times its weight, then both weights
+    offsets: Tensor  # each curve's distance from the lane's centre, times its weight
+    weights: Tensor
+
+
 class LaneFit(nn.Module):
     """Gauss-Newton steps from a prior, with a learned weight for each measurement."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.trust = nn.Sequential(nn.Linear(5, 16), nn.ReLU(), nn.Linear(16, 1))
+        self.own_trust, self.place_trust = nn.Linear(2, 16), nn.Linear(3, 16, bias=False)
+        self.row_trust = nn.Parameter(torch.zeros(len(ROWS), 16))
+        self.trust = nn.Linear(16, 1)
 
-    def forward(
-        self, columns: Tensor, prior: Tensor, precision: Tensor
-    ) -> tuple[Lane, Tensor, Tensor, Tensor]:
-        """Return the lane, a summary of evidence, and each curve's weighted offset and weight."""
-        column, log_spread, sure = columns.unbind(1)
-        bearing, chance = (column - WIDE_VIEW.cx) / WIDE_VIEW.fx, sure.exp()
-        sides = torch.tensor([[-0.5], [0.5]])
-        lane = Lane(prior)
+    def forward(self, ours: Tensor, columns: Tensor, prior: Tensor, precision: Tensor) -> Fit:
+        """Fit our two lines, and measure every curve's `columns` from the result."""
+        bearing, weight = _measurements(ours)
+        chance = ours[:, 2].exp()
+        own_trust = self.own_trust(torch.stack([ours[:, 1], chance], -1)) + self.row_trust
+        stiffness, lane = precision.unsqueeze(-1) * torch.eye(len(UNITS)), Lane(prior)
         for iteration in range(_ITERATIONS):
-            x, meets = lane.distance(torch.tensor(ROWS, dtype=torch.float32))
+            x, meets = (part[:, None] for part in lane.distance(ROWS))
             basis, slope_basis = bases(x)
-            centre, slope = lane.centre(basis)[:, None], lane.centre(slope_basis)[:, None]
-            x, stretch = x[:, None], (1 + slope.clamp(-2, 2) ** 2).sqrt()
-            y = bearing * x
-            spread = (log_spread.exp() + 0.2) * x / WIDE_VIEW.fx
-            weights = meets[:, None] * (chance / spread) ** 2
-
-            misses = y[:, 1:3] - centre - sides * stretch * lane.width[:, None]
-            surprise = ((misses / spread[:, 1:3]) ** 2 / 9).log1p() * min(iteration, 1)
-            clues = (log_spread[:, 1:3], chance[:, 1:3], surprise, x.log() - 3, stretch)
-            trust = self.trust(torch.stack([clue.expand_as(misses) for clue in clues], -1)).squeeze(
-                -1
-            )
-            ours = weights[:, 1:3] * (trust.clamp(max=3) - 1.5 - surprise).exp()
+            centre, slope = lane.centre(basis), lane.centre(slope_basis)
+            stretch = (1 + slope.clamp(-2, 2).square()).sqrt()
+            y, half, per_area = bearing * x, _SIDES * stretch, meets / x.square()
+            misses, weights = y - centre - half * lane.width[:, None], weight * per_area
+            surprise = (misses.square() * weights * (min(iteration, 1) / 9)).log1p()
+            place = torch.stack(torch.broadcast_tensors(surprise, x.log() - 3, stretch), -1)
+            trust = self.trust((own_trust + self.place_trust(place)).relu()).squeeze(-1)
+            weights = weights * (trust.clamp(max=3) - 1.5 - surprise).exp()
             # Lower ground moves a pixel's point away along its ray.
-            sinking = (x * slope - y[:, 1:3]) * x / HEIGHT
-            rest = torch.stack([sides * stretch, sinking, sinking * x], -1) * UNITS[_CENTRE:]
-            jacobian = torch.cat([basis[:, None].expand(-1, 2, -1, -1), rest], -1).flatten(1, 2)
-            weighted = (jacobian * ours.flatten(1).unsqueeze(-1)).transpose(1, 2)
-            normal = weighted @ jacobian + precision.unsqueeze(-1) * torch.eye(len(UNITS))
-            pull = (precision * (prior - lane.parameters)).unsqueeze(-1)
-            step = _solve(normal, weighted @ misses.flatten(1).unsqueeze(-1) + pull)
-            lane = Lane(lane.parameters + step)
+            sinking = (x * slope - y) * x / HEIGHT
+            rest = torch.stack([half, sinking, sinking * x], -1) * UNITS[_CENTRE:]
+            jacobian = torch.cat([basis.expand(-1, 2, -1, -1), rest], -1).flatten(1, 2)
+            weighted = (jacobian * weights.flatten(1).unsqueeze(-1)).transpose(1, 2)
+            pull = weighted @ misses.flatten(1).unsqueeze(-1)
+            pull = pull + (precision * (prior - lane.parameters)).unsqueeze(-1)
+            lane = Lane(lane.parameters + _solve(weighted @ jacobian + stiffness, pull))
 
-        ranges = (-2 * (x.transpose(1, 2) / _RANGES).log() ** 2).exp()
-        evidence = torch.cat([ours * x**2 / 1e4, chance[:, 1:3], surprise * chance[:, 1:3]], 1)
-        offsets = (weights * (y - centre) / stretch).sum(-1)
-        return lane, (evidence @ ranges).log1p().flatten(1), offsets, weights.sum(-1)
+        ranges = (-2 * (x.transpose(1, 2) / _RANGES).log().square()).exp()
+        evidence = torch.cat([weights * x.square() / 1e4, chance, surprise * chance], 1)
+        near = slice(columns.shape[-1])
+        bearing, weight = _measurements(columns)
+        weight = weight * per_area[..., near]
+        offsets = (bearing * x[..., near] - centre[..., near]) / stretch[..., near]
+        return Fit(
+            lane,
+            (evidence @ ranges).log1p().flatten(1),
+            torch.cat([misses * weights, weights], 1).transpose(1, 2),
+            (weight * offsets).sum(-1),
+            weight.sum(-1),
+        )
+
+
+def _measurements(columns: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the bearings of a curve's sightings, and one over their variances."""
+    column, log_spread, sure = columns.unbind(1)
+    weights = (WIDE_VIEW.fx * sure.exp() / (log_spread.exp() + 0.1)).square()
+    return (column - WIDE_VIEW.cx) / WIDE_VIEW.fx, weights

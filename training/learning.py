@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -59,6 +60,7 @@ class Muon(torch.optim.Optimizer):
 def optimise(
     network: nn.Module,
     losses_of: Callable[[Tensor], Losses],
+    file: Path,
     *,
     hidden: list[nn.Parameter],
     samples: int,
@@ -66,7 +68,10 @@ def optimise(
     steps: int,
     rate: float,
 ) -> None:
-    """Lower the losses of batches of sample indices: `hidden` weights by Muon, others by Adam."""
+    """Lower the losses of batches of sample indices: `hidden` weights by Muon, others by Adam.
+
+    The weights are saved in `file` at every report.
+    """
     others = [p for p in network.parameters() if not any(p is weight for weight in hidden)]
     optimisers = [Muon(hidden, rate), torch.optim.Adam(others, rate, betas=(0.9, 0.98))]
     order = torch.cat([torch.randperm(samples) for _ in range(steps * batch // samples + 1)])
@@ -82,7 +87,8 @@ def optimise(
             optimiser.step()
         for name, loss in losses.items():
             totals[name] += loss.item() / _REPORT_EVERY
-        if step % _REPORT_EVERY == 0:
+        if step % _REPORT_EVERY == 0 or step == steps:
             print(f"{step}/{steps}", *(f"{k} {v:.3f}" for k, v in totals.items()), flush=True)
             totals.clear()
+            torch.save(network.state_dict(), file)
     network.eval()

@@ -8,7 +8,7 @@ import onnx
 from onnxruntime import quantization
 
 from beampilot_core.arrays import Pixels
-from training.labels import TOP
+from training.crops import FAR, HEIGHTS, NEAR
 
 INPUT_SHAPE = (1, 12, 128, 256)
 _PICTURES = 300  # from which the ranges of the activations are taken
@@ -22,9 +22,10 @@ class _Pictures(quantization.CalibrationDataReader):  # type: ignore[misc]
         planes = next(self._planes, None)
         if planes is None:
             return None
-        frames = np.zeros(INPUT_SHAPE, np.uint8)
-        frames[0, 6:, TOP // 2 :] = planes
-        return {"big_img": frames}
+        road, wide = np.zeros((2, *INPUT_SHAPE), np.uint8)
+        near, far = np.split(planes, HEIGHTS[:1], axis=1)
+        wide[0, 6:, NEAR.plane_rows], road[0, 6:, FAR.plane_rows] = near, far
+        return {"img": road, "big_img": wide}
 
 
 def quantise(model: onnx.ModelProto, planes: Pixels) -> onnx.ModelProto:

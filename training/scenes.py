@@ -13,6 +13,7 @@ from beampilot_simulator.camera import Look
 from beampilot_simulator.road import Road, RoadLayout, Segment
 
 Size = tuple[float, float, float]  # length, width, height
+STRETCH = 110.0  # m of a road from which its pictures are taken
 
 
 @dataclass(frozen=True)
@@ -29,46 +30,55 @@ class Scene:
     vehicles: list[Body]
 
 
-def random_road(rng: Generator) -> Road:
-    """Return a motorway, a country road or a mountain road."""
+def random_road(rng: Generator) -> tuple[Road, float]:
+    """Return a motorway, a country road or a mountain road, and where its `STRETCH` starts."""
     kind = rng.choice(3, p=(0.45, 0.25, 0.3))
-    tightest, widest = ((300.0, 3000.0), (120.0, 500.0), (27.0, 150.0))[kind]
+    tightest, widest = ((300.0, 6000.0), (120.0, 500.0), (27.0, 150.0))[kind]
     hilly = rng.random() < 0.4
     segments: list[Segment] = []
-    for _ in range(7):
+    for _ in range(5):
         radius = _log_uniform(rng, tightest, widest) * rng.choice([-1, 1])
         straight = rng.random() < (0.55 if segments and segments[-1].radius else 0.2)
-        length = rng.uniform(60, 160) if kind == 2 else rng.uniform(100, 300)
+        length = rng.uniform(60, 160) if kind == 2 else rng.uniform(100, 400)
         segments.append(
             Segment(
                 length if straight else min(length, 3.3 * abs(radius)),
                 None if straight else radius,
-                transition=rng.uniform(10, 75) if kind == 2 else rng.uniform(30, 150),
+                transition=rng.uniform(0, 75 if kind == 2 else 150),
                 bank_deg=math.copysign(rng.uniform(0, 3), radius) * (hilly and not straight),
                 grade_deg=rng.normal(0, 1.4) * hilly,
             )
         )
     lanes = int(rng.integers(*((2, 5), (1, 3), (1, 2))[kind]))
     two_way = rng.random() < (0.15, 0.7, 0.85)[kind]
+    start = rng.uniform(0, sum(segment.length for segment in segments) - 60 - STRETCH)
+    if kind == 2 and rng.random() < 0.4:  # a straight that ends in a bend, to see it coming
+        bend = _log_uniform(rng, tightest, widest) * rng.choice([-1, 1])
+        segments[:2] = Segment(200.0), Segment(2.5 * abs(bend), bend, rng.uniform(0, 60))
+        start = 85.0
     layout = RoadLayout(
         tuple(segments),
         lanes=lanes,
         oncoming_lanes=int(rng.integers(1, min(lanes, 2) + 1)) * two_way,
-        lane_width=rng.uniform(3.2, 3.85) if rng.random() < 0.8 else rng.uniform(2.7, 4.3),
+        lane_width=rng.uniform(3.2, 3.85) if rng.random() < 0.72 else rng.uniform(2.6, 5.2),
         keep="left" if rng.random() < 0.3 else "right",
+        marked=lanes > 1 or rng.random() > 0.2,
+        side_roads=(start + rng.uniform(20, STRETCH + 20),) * (rng.random() < 0.15),
     )
-    return Road(layout)
+    return Road(layout), start
 
 
-def random_scene(rng: Generator, road: Road, look: Look) -> Scene:
+def random_scene(rng: Generator, road: Road, look: Look, start: float) -> Scene:
     """Return a moment anywhere in a lane, seen by a camera that is mounted a little askew."""
     layout = road.layout
-    lane, station = int(rng.integers(layout.lanes)), rng.uniform(0, road.length - 60)
+    lane, station = int(rng.integers(layout.lanes)), start + rng.uniform(0, STRETCH)
     changing = rng.random() < 0.3
     aside = rng.uniform(-0.5, 0.5) if changing else np.clip(rng.normal(0, 0.08), -0.45, 0.45)
     heading = rng.normal(0, math.radians(2.5 if changing else 0.7))
     height = rng.uniform(*((1.1, 1.35), (1.0, 1.8), (1.8, 2.5))[rng.choice(3, p=(0.5, 0.3, 0.2))])
-    errors = rng.uniform(-2.8, 2.8, 2) if rng.random() < 0.5 else rng.normal(0, 0.4, 2)
+    # Degrees of pitch and yaw: before calibration, on a car that pitches, and on a steady one.
+    spread = (1.9, 0.45, 0.12)[rng.choice(3, p=(0.38, 0.34, 0.28))]
+    errors = rng.normal(0, spread, 2).clip(-4, 4) * (1, 3 if rng.random() < 0.05 else 1)
     roll = rng.normal(0, 1.0 if rng.random() < 0.3 else 0.15)
     mounting = rotation(*np.radians([roll, *errors]))
     offset = lane * layout.lane_step + aside * layout.lane_width
@@ -108,21 +118,27 @@ def vehicle_at(
 def _traffic(rng: Generator, road: Road, lane: int, station: float, ours: float) -> list[Body]:
     layout = road.layout
     wanted = []  # the lane, the gap to the near end, and the offset from the lane's centre
-    if rng.random() < 0.5:
-        gap = _log_uniform(rng, 2.0, 30.0) if rng.random() < 0.4 else rng.uniform(15, 110)
+    if rng.random() < 0.55:
+        gap = _log_uniform(rng, 2.0, 30.0) if rng.random() < 0.35 else rng.uniform(15, 115)
         wanted.append((lane, gap, rng.normal(0, 0.25)))
-    if rng.random() < 0.15:  # one that is between lanes
+        if rng.random() < 0.2:
+            wanted.append((lane, gap + rng.uniform(8, 50), rng.normal(0, 0.25)))
+    if rng.random() < 0.12:  # one that is between lanes
         side = rng.choice([-1, 1]) * layout.lane_width
         wanted.append((lane, rng.uniform(6, 70), side * rng.uniform(0.2, 0.9)))
     others = [other for other in range(-1, layout.all_lanes) if other != lane]
-    for _ in range(rng.choice([0, 1, 2, 4, 6])):
-        other = rng.choice(others) if rng.random() < 0.7 else lane + rng.choice([-1, 1])
+    for _ in range(rng.choice([0, 1, 2, 4, 6, 12], p=(0.2, 0.2, 0.2, 0.17, 0.13, 0.1))):
+        other = rng.choice(others) if rng.random() < 0.6 else lane + rng.choice([-1, 1])
         if other < layout.all_lanes and (other >= 0 or rng.random() < 0.4):  # -1 is parked
-            wanted.append((other, 125 * rng.random() ** 1.4 - 4, rng.normal(0, 0.2)))
+            wanted.append((other, 135 * rng.random() ** 1.3 - 4, rng.normal(0, 0.2)))
+    if rng.random() < 0.07:  # a row of parked cars
+        other, inwards = (-1, 0.6) if rng.random() < 0.7 else (layout.all_lanes, -0.6)
+        for gap in np.arange(rng.uniform(-3, 20), rng.uniform(30, 80), rng.uniform(5.5, 9)):
+            wanted.append((other, gap, inwards * np.sign(layout.lane_step)))
 
     vehicles: list[Body] = []
     for index, gap, aside in wanted:
-        size = _size(rng)
+        size = random_size(rng)
         offset = index * layout.lane_step + aside
         turn = rng.normal(0, 0.01 + 0.02 * abs(aside)) + math.pi * (index >= layout.lanes)
         body = vehicle_at(
@@ -135,12 +151,13 @@ def _traffic(rng: Generator, road: Road, lane: int, station: float, ours: float)
     return vehicles
 
 
-def _size(rng: Generator) -> Size:
+def random_size(rng: Generator) -> Size:
     least, most = (
-        ((3.9, 1.7, 1.3), (5.0, 1.95, 1.75)),
+        ((3.9, 1.7, 1.3), (5.0, 1.95, 1.85)),
         ((4.8, 1.9, 1.9), (6.5, 2.1, 2.7)),
         ((8.0, 2.4, 2.9), (14.0, 2.55, 4.0)),
-    )[rng.choice(3, p=(0.72, 0.14, 0.14))]
+        ((2.0, 0.6, 1.45), (2.3, 0.9, 1.75)),  # as much of a motorcycle as a box can be
+    )[rng.choice(4, p=(0.72, 0.13, 0.13, 0.02))]
     length, width, height = rng.uniform(least, most)
     return length, width, height
 

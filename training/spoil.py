@@ -7,6 +7,7 @@ from numpy.random import Generator
 from beampilot_core.arrays import Pixels
 from beampilot_simulator.camera.atmosphere import add_glow
 from beampilot_simulator.camera.chance import noise
+from training import textures
 
 _MOTTLE_SIZE = 512
 
@@ -14,17 +15,20 @@ _MOTTLE_SIZE = 512
 def spoil(rng: Generator, picture: Pixels, horizon: float) -> Pixels:
     """Return the picture with a random few faults. `horizon` is its row."""
     row = int(np.clip(horizon, 1, len(picture) - 8))
-    if rng.random() < 0.45:
-        _clutter(rng, picture[:row], int(rng.integers(1, 25)), 0.1)
-    if rng.random() < 0.4:
+    if rng.random() < 0.35:
         _dapple(rng, picture[row:])
-    if rng.random() < 0.25:
+    if rng.random() < 0.2:
         _band(rng, picture[row:])
     if rng.random() < 0.4:
         _bonnet(rng, picture, row)
-    if rng.random() < 0.15:  # the sun, a lamp or the dashboard, in the windscreen
+    if rng.random() < 0.12:  # the dashboard, mirrored in the windscreen
+        lower = picture[rng.integers(row, len(picture) - 4) :]
+        cv2.addWeighted(lower, 1.0, _texture(rng, lower, 24), rng.uniform(0.05, 0.3), 0.0, lower)
+    if rng.random() < 0.12:  # the sun or a lamp
         centre, radii = rng.random(2) * picture.shape[1::-1], rng.uniform(20, 200, 2)
         add_glow(picture, centre, radii, (230.0, 245.0, 255.0), rng.uniform(0.2, 0.9))
+    if rng.random() < 0.06:  # a wiper, a pillar, or a game's gauges
+        _clutter(rng, picture, int(rng.integers(1, 4)), 0.2)
     if rng.random() < 0.5:
         _relight(picture, 1 + rng.uniform(0.02, 0.1) * _mottle(rng, picture, rng.uniform(0.3, 4)))
     return _through_a_camera(rng, picture)
@@ -32,7 +36,7 @@ def spoil(rng: Generator, picture: Pixels, horizon: float) -> Pixels:
 
 def no_road(rng: Generator, picture: Pixels) -> Pixels:
     """Return a picture of the same size that shows no road."""
-    kind = rng.integers(6)
+    kind = rng.integers(12)
     if kind == 0:
         return np.full_like(picture, rng.choice([0, 128, 255, int(rng.integers(256))]))
     if kind == 1:
@@ -42,42 +46,69 @@ def no_road(rng: Generator, picture: Pixels) -> Pixels:
         return picture[::-1].copy()
     if kind == 3:
         picture = np.asarray(cv2.resize(picture.swapaxes(0, 1), picture.shape[1::-1]), np.uint8)
-    else:  # a wall, or a field under the sky
-        picture[rng.integers(len(picture) // 3) * (kind - 4) :] = _colour(rng)
+    elif kind == 4:  # a wall
+        picture[:] = textures.colour(rng)
         _relight(picture, 1 + rng.uniform(0, 0.3) * _mottle(rng, picture, rng.uniform(0.3, 6)))
+    elif kind < 7:  # a field or a floor, with whatever is behind it
+        ground = picture[rng.integers(len(picture) // 8, len(picture) // 3) :]
+        ground[:] = textures.colour(rng, 0.3)
+        _dapple(rng, ground)
+    elif kind < 9:
+        picture = _texture(rng, picture, int(rng.integers(16, 128)))
+    else:
+        _tilted_pattern(rng, picture)
     _clutter(rng, picture, int(rng.integers(12)), 0.3)
     return _through_a_camera(rng, picture)
 
 
+def _tilted_pattern(rng: Generator, picture: Pixels) -> None:
+    """Fill the picture with a board or a screen at an angle, whose edges converge as lines do."""
+    kinds = (textures.chequers, textures.chequers, textures.facade, textures.sign, textures.wall)
+    pattern, size = textures.pick(rng, kinds[rng.integers(len(kinds))]), picture.shape[1::-1]
+    square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)], np.float32)
+    corners = size[0] * (square * rng.uniform(0.15, 0.6, 2) * rng.uniform(0.6, 1.4, (4, 2)))
+    corners += rng.uniform(0.2, 0.8, 2) * size
+    tilt = cv2.getPerspectiveTransform(
+        (square + 1) * (len(pattern) / 2), corners.astype(np.float32)
+    )
+    cv2.warpPerspective(pattern[..., :3], tilt, size, picture, borderValue=textures.colour(rng))
+
+
+def _texture(rng: Generator, area: Pixels, rows: int) -> Pixels:
+    kinds = (textures.jumble, textures.facade, textures.sign, textures.wall, textures.slope)
+    part = textures.pick(rng, kinds[rng.integers(len(kinds))])[:rows, :, :3]
+    return np.asarray(cv2.resize(part, area.shape[1::-1]), np.uint8)
+
+
 def _through_a_camera(rng: Generator, picture: Pixels) -> Pixels:
+    if rng.random() < 0.5:
+        grain = np.empty(picture.shape[:2], np.int8)
+        cv2.setRNGSeed(int(rng.integers(2**31)))
+        cv2.randn(grain, np.zeros(1), np.array([1 + 7 * rng.random() ** 3]))
+        picture = np.asarray(cv2.add(picture, cv2.merge([grain] * 3), dtype=cv2.CV_8U), np.uint8)
     optics = rng.random()
-    if optics < 0.6:
+    if optics < 0.7:
         soft = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.4, 1.3))
         sharpening = rng.uniform(0.3, 1.2) if optics < 0.15 else -1.0
         cv2.addWeighted(picture, 1 + sharpening, soft, -sharpening, 0.0, picture)
-    if rng.random() < 0.3:
-        _, packed = cv2.imencode(
-            ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 85))]
-        )
+    if rng.random() < 0.35:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 85))]
+        packed = cv2.imencode(".jpg", picture, quality)[1]
         return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR), np.uint8)
     return picture
 
 
-def _colour(rng: Generator) -> list[float]:
-    return list((rng.uniform(10, 230) * np.exp(rng.normal(0, 0.15, 3))).clip(0, 255))
-
-
 def _clutter(rng: Generator, area: Pixels, count: int, size: float) -> None:
-    """Scatter buildings, signs, bridges and poles, as boxes and lines."""
+    """Scatter boxes and lines."""
     extent = np.array(area.shape[1::-1])
     for _ in range(count):
         corner = rng.random(2) * extent
         other = corner + rng.normal(0, size * extent[0], 2) * rng.random(2) ** 2
         start, end = corner.astype(int).tolist(), other.astype(int).tolist()
         if rng.random() < 0.7:
-            cv2.rectangle(area, start, end, _colour(rng), -1)
+            cv2.rectangle(area, start, end, textures.colour(rng), -1)
         else:
-            cv2.line(area, start, end, _colour(rng), int(rng.integers(1, 4)))
+            cv2.line(area, start, end, textures.colour(rng), int(rng.integers(1, 4)))
 
 
 def _mottle(rng: Generator, area: Pixels, zoom: float) -> "cv2.typing.MatLike":
@@ -124,17 +155,17 @@ def _band(rng: Generator, ground: Pixels) -> None:
 
 
 def _bonnet(rng: Generator, picture: Pixels, horizon: int) -> None:
-    """Cover the foot of the picture with a bonnet, which mirrors what is above it."""
+    """Cover the foot of the picture with a bonnet that mirrors what is above, or a dashboard."""
     height, width = picture.shape[:2]
-    top = int(horizon + (height - horizon) * rng.uniform(0.55, 0.97))
-    area = picture[top:]
-    gloss = rng.uniform(0, 0.5)
+    top = int(horizon + (height - horizon) * rng.uniform(0.42, 0.97))
+    area, gloss = picture[top:], rng.uniform(0, 0.5)
     mirrored = cv2.resize(picture[rng.integers(top) : top][::-1], area.shape[1::-1])
-    paint = cv2.add(
-        cv2.convertScaleAbs(mirrored, alpha=gloss), (*np.multiply(_colour(rng), 1 - gloss), 0)
-    )
-    mask = np.zeros(area.shape[:2], np.uint8)
-    centre = (int(width * rng.uniform(0.35, 0.65)), 60)
-    cv2.ellipse(mask, centre, (int(width * rng.uniform(0.5, 1.4)), 60), 0, 0, 360, (255,), -1)
-    mask[60:] = 255
+    if rng.random() < 0.3:
+        mirrored = _texture(rng, area, 24)
+    own = np.multiply(textures.colour(rng, 0.25), (1 - gloss) * rng.choice([0.2, 1.0]))
+    paint = cv2.add(cv2.convertScaleAbs(mirrored, alpha=gloss), (*own, 0))
+    mask, rise = np.zeros(area.shape[:2], np.uint8), int(rng.integers(10, 70))
+    centre = (int(width * rng.uniform(0.35, 0.65)), rise)
+    cv2.ellipse(mask, centre, (int(width * rng.uniform(0.5, 1.4)), rise), 0, 0, 360, (255,), -1)
+    mask[rise:] = 255
     cv2.copyTo(paint, mask, area)

@@ -9,11 +9,15 @@ from torch.nn import functional
 
 from beampilot_core.warp import WIDE_VIEW
 from beampilot_perception.heads import X_IDXS
-from training.labels import CURVES, PLAN_ARCS, ROWS
+from training.crops import CURVES, NEAR
+from training.judge import Judge, Verdict
+from training.labels import PLAN_ARCS
 from training.lane_fit import SUMMARY, UNITS, Lane, LaneFit, bases
-from training.spotter import CANDIDATES, CONTEXT, POINTS, Sightings, horizon_row
+from training.layers import perceptron, silent
+from training.sightings import POINTS, ROWS, Sightings
+from training.spotter import CONTEXT, PLAN_POINTS, horizon_row
 
-_HIDDEN = 192
+_HIDDEN = 224
 _KNOTS = 9  # every fourth point of a curve is predicted, and the rest interpolated
 _X, _ARCS = torch.from_numpy(X_IDXS), torch.from_numpy(PLAN_ARCS)
 _BETWEEN = torch.tensor(
@@ -25,7 +29,9 @@ _INTEGRAL = torch.cumulative_trapezoid(torch.eye(33), _ARCS)
 _INTEGRAL = functional.pad(_INTEGRAL, (1, 0))
 _USUAL_OFFSETS = torch.tensor([-1.5, -0.5, 0.5, 1.5, -1.5, 1.5])  # lane widths from the centre
 _EGO = torch.tensor([0.0, 1.0, 1.0, 0.0, 0.0, 0.0])
-_USUAL_WIDTH = 3.2  # m
+# Of the fit's parameters: a straight lane 3.2 m wide, and the part that each radian of pitch adds.
+_USUAL = functional.pad(torch.tensor([3.2, 0.0, 0.0]), (len(UNITS) - 3, 0)) / UNITS
+_PITCH = functional.pad(torch.tensor([0.0, 1.0, 0.0]), (len(UNITS) - 3, 0)) / UNITS
 
 
 class Survey(NamedTuple):
@@ -36,68 +42,46 @@ class Survey(NamedTuple):
     plan: Tensor  # (33, 4)
     plan_spreads: Tensor
     logits: Tensor  # of a road and of the four lines
-    vehicles: Tensor  # (CANDIDATES, 2): x and y
-    vehicle_spreads: Tensor
-    in_lane: Tensor  # the logit that each is a vehicle, and in our lane
-
-
-def _perceptron(inputs: int, hidden: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU())
-
-
-def _silent(inputs: int, outputs: int) -> nn.Linear:
-    """Return a layer that starts by saying nothing, so that training starts from the geometry."""
-    layer = nn.Linear(inputs, outputs)
-    nn.init.zeros_(layer.weight)
-    nn.init.zeros_(layer.bias)
-    return layer
+    vehicles: Verdict
 
 
 class Surveyor(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.dropout = nn.Dropout(0.15)
-        self.glance = _perceptron(CURVES * len(ROWS) + 4 * POINTS + 6 + CONTEXT, _HIDDEN)
-        self.prior = _silent(_HIDDEN, 2 * len(UNITS))
+        rows = (CURVES * len(NEAR.rows) + 2 * len(ROWS)) // 2
+        ahead = 5 * POINTS + len(PLAN_POINTS)
+        self.glance = perceptron(2 * rows + ahead + 6 + CONTEXT, _HIDDEN)
+        self.prior = silent(_HIDDEN, 2 * len(UNITS))
         self.fit = LaneFit()
-        self.review = _perceptron(_HIDDEN + len(UNITS) + SUMMARY + CURVES + 4 * POINTS, _HIDDEN)
-        self.along = _silent(_HIDDEN, (3 + CURVES + 1 + 4) * _KNOTS)
-        self.whole = _silent(_HIDDEN, CURVES + 5)
-        self.setting = nn.Linear(_HIDDEN, 8)
-        self.judge = _perceptron(8 + 19, 64)
-        self.verdict = _silent(64, 7)
+        self.review = perceptron(_HIDDEN + len(UNITS) + SUMMARY + CURVES + ahead, _HIDDEN)
+        self.along = silent(_HIDDEN, (3 + CURVES + 1 + 4) * _KNOTS)
+        self.whole = silent(_HIDDEN, CURVES + 5)
+        self.judge = Judge(_HIDDEN)
 
     def forward(self, seen: Sightings) -> Survey:
         horizon = horizon_row(seen.overall)[:, None]
-        u, v, log_spread, sure = seen.points.unbind(1)
-        chance = sure.exp()
-        bearing, dip = (u - WIDE_VIEW.cx) / WIDE_VIEW.fx, (v - horizon) / WIDE_VIEW.fy
-        there = chance.sqrt()
-        points = torch.cat([8 * bearing * there, 20 * dip * there, log_spread, chance], 1)
-        column, _, sure = seen.columns[..., 1::2].unbind(1)
-        columns = torch.cat([(column / WIDE_VIEW.cx - 1) * sure.exp(), sure.exp()], 1).flatten(1)
-        clues = [columns, points, (seen.overall / 4).tanh(), self.dropout(seen.context)]
-        glance = self.glance(torch.cat(clues, 1))
+        u, v, log_spread, yaw, sure = seen.points.unbind(1)
+        bearing, dip = (u - WIDE_VIEW.cx) * (8 / WIDE_VIEW.fx), (v - horizon) * (20 / WIDE_VIEW.fy)
+        places = torch.stack([bearing, dip, yaw], 1) * (sure / 2).exp()[:, None]
+        ahead = torch.cat([places.flatten(1), log_spread, sure.exp(), seen.overall[:, 6:]], 1)
+        rows = torch.cat([seen.columns.flatten(2), seen.ours.flatten(2)], -1)[..., 1::2]
+        column, chance = rows[:, 0] / WIDE_VIEW.cx - 1, rows[:, 2].exp()
+        clues = [column * chance, chance, ahead, (seen.overall[:, :6] / 4).tanh()]
+        glance = self.glance(torch.cat([*clues, self.dropout(seen.context)], 1))
 
         prior, log_precision = self.prior(glance).split(len(UNITS), 1)
         pitch = (horizon - WIDE_VIEW.cy) / WIDE_VIEW.fy
-        known = functional.pad(
-            torch.cat([torch.full_like(pitch, _USUAL_WIDTH), pitch], 1), (len(UNITS) - 3, 1)
-        )
+        known = _USUAL + _PITCH * pitch
         precision = (6 * (log_precision / 6).tanh()).exp()
-        lane, evidence, offsets, weights = self.fit(seen.columns, prior + known / UNITS, precision)
-        clues = [
-            glance,
-            (lane.parameters - known / UNITS).asinh(),
-            evidence,
-            weights.log1p() / 5,
-            points,
-        ]
-        review = self.review(torch.cat(clues, 1))
+        fit = self.fit(seen.ours, seen.columns, prior + known, precision)
+        lane = fit.lane
+        clues = [glance, (lane.parameters - known).asinh(), fit.evidence, fit.weights.log1p() / 5]
+        review = self.review(torch.cat([*clues, ahead], 1))
 
         nudges, logits = self.whole(review).split([CURVES, 5], 1)
         usual = _USUAL_OFFSETS * lane.width
-        measured = (offsets + 30 * usual) / (weights + 30) + nudges
+        measured = (fit.offsets + 30 * usual) / (fit.weights + 30) + nudges
         offsets = _EGO * usual + (1 - _EGO) * measured
         along = self.along(review).view(len(review), -1, _KNOTS) @ _BETWEEN
         bend, turn, rise = along[:, :3].unbind(1)
@@ -109,40 +93,12 @@ class Surveyor(nn.Module):
         plan_spreads = (
             along[:, 4 + CURVES :].transpose(1, 2) + (0.05 + (_ARCS[:, None] / 50) ** 2).log()
         )
-        vehicles = self._vehicles(seen.vehicles, lane, plan, plan_spreads, review)
-        logits = logits + seen.overall[:, :5]
-        return Survey(curves, curve_spreads, plan, plan_spreads, logits, *vehicles)
-
-    def _vehicles(
-        self, seen: Tensor, lane: Lane, plan: Tensor, plan_spreads: Tensor, review: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Return each candidate's position, its spreads, and the logit that it is in our lane."""
-        heat, u, v, guess, log_size, in_lane = seen.unbind(1)
-        bearing, width = (u - WIDE_VIEW.cx) / WIDE_VIEW.fx, lane.width.clamp(min=1)
-        # Three log distances: the spotter's guess, from the row of its foot, and from its size
-        # beside the lane's, as a car is about half a lane wide.
-        by_row, by_size = lane.distance(v)[0].log(), (WIDE_VIEW.fx * width / 2).log() - log_size
-        others = (torch.stack([by_row, by_size], -1) - guess[..., None]).clamp(-0.5, 0.5)
-
-        # How far it is beside the plan, at the plan's points that are about as far away.
-        distance = guess + (1 + bearing * bearing).log() / 2
-        gaps = (plan[:, None, :, :2].detach().norm(dim=-1) + 0.5).log() - distance[..., None]
-        table = torch.cat([plan.detach(), plan_spreads[..., 1:2].detach()], -1)
-        x, y, _, yaw, doubt = ((-60 * gaps * gaps).softmax(-1) @ table).unbind(-1)
-        beside = ((bearing * x - y) / width).clamp(-2, 2)
-
-        clues = [heat / 2, in_lane / 3, guess - 3, log_size - 3, (v - WIDE_VIEW.cy) / 50, doubt]
-        clues += [3 * beside, 3 * beside.abs(), beside.abs() * (-doubt / 2).exp() / 2]
-        clues += [2 * bearing, 3 * bearing.abs(), 3 * (yaw - bearing).abs(), 3 * yaw.abs()]
-        clues += [(width - 3).expand_as(u), (in_lane - in_lane.amax(1, keepdim=True)) / 3]
-        setting = self.setting(self.dropout(review))[:, None].expand(-1, CANDIDATES, -1)
-        judged = self.judge(
-            torch.cat([torch.stack(clues, -1), 5 * others, 5 * others.abs(), setting], -1)
+        fit = fit._replace(misses=fit.misses.detach())
+        verdict = self.judge(
+            seen.vehicles, fit, plan.detach(), plan_spreads[..., 1].detach(), review
         )
-        blend, nudge, spreads, logit = self.verdict(judged).split([2, 2, 2, 1], -1)
-        log_x = guess + (blend.sigmoid() * others).sum(-1) + 0.1 * nudge[..., 0]
-        places = torch.stack([log_x.exp(), bearing * log_x.exp() + 0.1 * nudge[..., 1]], -1)
-        return places, spreads + log_x.detach()[..., None] - 3, logit[..., 0] + heat
+        logits = logits + seen.overall[:, :5]
+        return Survey(curves, curve_spreads, plan, plan_spreads, logits, verdict)
 
 
 def _curves(lane: Lane, offsets: Tensor, bend: Tensor, rise: Tensor) -> Tensor:

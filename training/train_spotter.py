@@ -3,64 +3,33 @@
 import argparse
 from pathlib import Path
 
-import numpy as np
+import cv2
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from beampilot_core.warp import WIDE_VIEW
-from training.labels import TOP
-from training.learning import Losses, Truth, as_tensors, error, laplace, mean_where, optimise
-from training.spotter import (
-    CELL,
-    GRID,
-    Maps,
-    Spotter,
-    columns_at,
-    horizon_row,
-    log_total,
-    points_at,
-    vehicles_at,
-)
+from training.batches import DataSet
+from training.crops import CELL, FAR, NEAR, Crop
+from training.heat_maps import Maps, columns_at, log_total, points_at, vehicles_at
+from training.learning import Losses, Truth, error, laplace, mean_where, optimise
+from training.spotter import PLAN_POINTS, Spotted, Spotter, horizon_row
 
 _BATCH = 16
-_CURVE_WEIGHTS = torch.tensor([0.4, 2.0, 2.0, 0.4, 0.4, 0.4]).view(-1, 1)  # the ego lines steer
-_POINT_WEIGHTS = torch.tensor([0.4, 0.6, 1.0, 1.3, 1.5, 1.5, 1.2, 0.5])  # bends show far away
-
-
-def mirror(planes: Tensor, truth: Truth) -> tuple[Tensor, Truth]:
-    """Return a batch's mirror image. Only the labels in pixels follow it."""
-    last = WIDE_VIEW.width - 1
-    mirrored = {
-        "painted": truth["painted"].flip(1),
-        "columns": last - truth["columns"][:, [3, 2, 1, 0, 5, 4]],
-    }
-    for name in ("waypoints", "vehicles"):
-        mirrored[name] = torch.cat([last - truth[name][..., :1], truth[name][..., 1:]], -1)
-    # Even and odd columns of luma change places.
-    return planes[:, [2, 3, 0, 1, 4, 5]].flip(3), truth | mirrored
-
-
-def expose(planes: Tensor, noise: Tensor) -> Tensor:
-    """Return most pictures with another tone curve, saturation, white balance and grain."""
-    strength = (torch.rand(len(planes), 1, 1, 1) < 0.75).float()
-
-    def jitter(spread: float, channels: int = 1) -> Tensor:
-        return spread * strength * torch.randn(len(planes), channels, 1, 1)
-
-    luma, chroma = planes[:, :4] / 255, planes[:, 4:] - 128
-    luma = luma * (1 + jitter(0.35).clamp(-0.9, 0.9) * (1 - luma)) * (255 * jitter(0.2).exp())
-    luma += jitter(2.5) * noise.roll(int(torch.randint(WIDE_VIEW.width, ())), -1)
-    chroma = chroma * (jitter(0.35) - 0.15 * strength).exp() + jitter(2.5, 2) + 128
-    return torch.cat([luma, chroma], 1).clamp_(0, 255)
+# The ego lines steer, and bends show far away.
+_CURVE_WEIGHTS = {NEAR: [0.9, 5.0, 5.0, 0.9, 1.1, 1.1], FAR: [1.0, 1.0]}
+_POINT_WEIGHTS = {
+    NEAR: [0.2, 0.3, 0.5, 0.6, 0.6, 0.6, 0.5, 0.2],
+    FAR: [0.4, 0.6, 0.7, 0.7, 0.6, 0.4],
+}
 
 
 def _cells(pixels: Tensor, count: int) -> Tensor:
     return ((pixels.nan_to_num() + 0.5) / CELL).long().clamp(0, count - 1)
 
 
-def _flat_cells(pixels: Tensor) -> Tensor:
-    return _cells(pixels[..., 1] - TOP, GRID[0]) * GRID[1] + _cells(pixels[..., 0], GRID[1])
+def _flat_cells(pixels: Tensor, crop: Crop) -> Tensor:
+    height, width = crop.grid
+    return _cells(pixels[..., 1] - crop.top, height) * width + _cells(pixels[..., 0], width)
 
 
 def _surprise(logits: Tensor, cells: Tensor, sure: Tensor, present: Tensor) -> Tensor:
@@ -80,99 +49,100 @@ def _placing(errors: Tensor, log_spread: Tensor) -> Tensor:
 
 
 def _row_loss(maps: Maps, columns: Tensor) -> Tensor:
-    cells, present = _cells(columns, GRID[1]), columns.isfinite()
+    cells, present = _cells(columns, maps.crop.grid[1]), columns.isfinite()
     column, log_spread, sure = columns_at(maps, cells).unbind(1)
     loss = _surprise(maps.rows[:, 0], cells, sure, present)
     loss = loss + present * _placing(error(column, columns), log_spread)
-    return (loss * _CURVE_WEIGHTS).mean()
+    return (loss * torch.tensor(_CURVE_WEIGHTS[maps.crop])[:, None]).mean()
 
 
-def _point_loss(maps: Maps, pixels: Tensor) -> Tensor:
-    cells, present = _flat_cells(pixels), pixels[..., 0].isfinite()
-    u, v, log_spread, sure = points_at(maps, cells).unbind(1)
-    placed = _placing(error(u, pixels[..., 0]), log_spread) + 0.4 * _sharp(error(v, pixels[..., 1]))
+def _point_loss(maps: Maps, points: Tensor) -> Tensor:
+    cells, present = _flat_cells(points, maps.crop), points[..., 0].isfinite()
+    u, v, log_spread, yaw, sure = points_at(maps, cells).unbind(1)
+    placed = _placing(error(u, points[..., 0]), log_spread) + 0.4 * _sharp(error(v, points[..., 1]))
+    placed = placed + 0.4 * _sharp(20 * error(yaw / 4, points[..., 2]))
     loss = _surprise(maps.points[:, 0], cells, sure, present) + present * placed
-    return (loss * _POINT_WEIGHTS).mean()
+    return (loss * torch.tensor(_POINT_WEIGHTS[maps.crop])).mean()
 
 
 def _heat_loss(maps: Maps, vehicles: Tensor) -> Tensor:
     """Return CenterNet's focal loss (Zhou and others, 2019), which forgives near misses."""
     logits, present = maps.vehicles[:, 0].flatten(1), vehicles[..., 0].isfinite()
-    cells, everywhere = _flat_cells(vehicles), torch.arange(logits.shape[1])
-    across = everywhere % GRID[1] - cells[..., None] % GRID[1]
-    down = everywhere // GRID[1] - cells[..., None] // GRID[1]
+    (height, width), cells = maps.crop.grid, _flat_cells(vehicles, maps.crop)[..., None]
     radius = 0.6 + vehicles[..., 4:5].nan_to_num() / (10 * CELL)
-    closeness = (-(across**2 + 2 * down**2) / (2 * radius**2)).clamp(min=-20).exp()
-    target, chance = (closeness * present[..., None]).amax(1), logits.sigmoid()
-    missed = (1 - chance) ** 2 * functional.softplus(-logits)
-    imagined = (1 - target) ** 4 * chance**2 * functional.softplus(logits)
-    return torch.where(target == 1, missed, imagined).sum() / len(logits)
+    across = (-(((torch.arange(width) - cells % width) / radius) ** 2) / 2).clamp(min=-20).exp()
+    down = (-(((torch.arange(height) - cells // width) / radius) ** 2)).clamp(min=-20).exp()
+    target = (down[..., None] * (across * present[..., None])[:, :, None]).amax(1).flatten(1)
+    chance, spared = logits.sigmoid(), (1 - target).square().square()
+    imagined = spared * chance.square() * functional.softplus(logits)
+    found = logits.gather(1, cells[..., 0])
+    # To miss a vehicle in our lane is worse than to miss another.
+    weight = present * (0.8 + vehicles[..., 5].nan_to_num())
+    missed = weight * (1 - found.sigmoid()) ** 2 * functional.softplus(-found)
+    return (missed.sum() + imagined.sum()) / len(logits)
 
 
-def _vehicle_losses(maps: Maps, vehicles: Tensor) -> Losses:
+def _vehicle_loss(maps: Maps, vehicles: Tensor) -> Tensor:
     # The peak is often a cell or two off, so cells around the true one learn the answer too.
-    vehicles = vehicles.repeat(1, 3, 1)
-    u, v, x, _, width, in_lane = vehicles.unbind(-1)
-    stray = torch.randn(*u.shape, 2) * (2 + width[..., None] / 14)
-    seen = vehicles_at(maps, _flat_cells(vehicles[..., :2] + stray)).unbind(1)
-    present = u.isfinite()
+    vehicles = vehicles.repeat(1, 2, 1)
+    u, v, x, _, width, in_lane, aside = vehicles.unbind(-1)
+    stray = torch.randn(*u.shape, 2) * (2 + width[..., None] / 16)
+    seen = vehicles_at(maps, _flat_cells(vehicles[..., :2] + stray, maps.crop)).unbind(1)
     placed = _sharp(error(seen[1], u)) + _sharp(2 * error(seen[2], v))
     sized = _sharp(15 * error(seen[3], x.log())) + _sharp(15 * error(seen[4], width.log()))
-    lane = functional.binary_cross_entropy_with_logits(
-        seen[5], in_lane.nan_to_num(), reduction="none"
-    )
-    return {
-        "placed": 0.3 * mean_where(placed, present),
-        "sized": 0.4 * mean_where(sized, present),
-        "in_lane": 0.5 * mean_where(lane, present),
-    }
+    in_lane = in_lane.nan_to_num()
+    lane = functional.binary_cross_entropy_with_logits(seen[5], in_lane, reduction="none")
+    lane = lane + 0.4 * _sharp(4 * error(seen[6], aside.clamp(-2, 2)))
+    return mean_where((0.6 + in_lane) * (0.3 * placed + 0.3 * sized) + 0.6 * lane, u.isfinite())
 
 
-def losses(maps: Maps, truth: Truth) -> Losses:
-    classes = torch.cat([truth["road"][:, None], truth["painted"]], 1)
-    return {
-        "rows": 2 * _row_loss(maps, truth["columns"]),
-        "points": 0.7 * _point_loss(maps, truth["waypoints"]),
-        "heat": 0.7 * _heat_loss(maps, truth["vehicles"]),
-        **_vehicle_losses(maps, truth["vehicles"]),
-        "classes": functional.binary_cross_entropy_with_logits(maps.overall[:, :5], classes),
-        "horizon": 0.1 * error(horizon_row(maps.overall), truth["horizon"]).mean(),
+def losses(spotted: Spotted, truth: Truth) -> Losses:
+    overall, classes = spotted.overall, torch.cat([truth["road"][:, None], truth["painted"]], 1)
+    yaws = truth["plan"][:, PLAN_POINTS, 3].clamp(-1.5, 1.5)
+    found = {
+        "classes": 1.5 * functional.binary_cross_entropy_with_logits(overall[:, :5], classes),
+        "horizon": 0.1 * error(horizon_row(overall), truth["horizon"]).mean(),
+        "yaws": 0.5 * _sharp(10 * error(overall[:, 6:] / 4, yaws)).mean(),
     }
+    for maps in (spotted.near, spotted.far):
+        name = maps.crop.name
+        vehicles = truth[f"{name}_vehicles"]
+        vehicles = vehicles[:, : max(int(vehicles[..., 0].isfinite().sum(1).max()), 1)]
+        found |= {
+            f"{name}_rows": _row_loss(maps, truth[f"{name}_columns"]),
+            f"{name}_points": _point_loss(maps, truth[f"{name}_waypoints"]),
+            f"{name}_heat": 0.45 * _heat_loss(maps, vehicles),
+            f"{name}_vehicles": 0.8 * _vehicle_loss(maps, vehicles),
+        }
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=7500, help=f"of {_BATCH} pictures")
+    parser.add_argument("--steps", type=int, default=22_000, help=f"of {_BATCH} pictures")
     args = parser.parse_args()
     torch.set_num_threads(1)
+    cv2.setNumThreads(1)
     torch.manual_seed(0)
-    planes = np.load(args.folder / "planes.npy", mmap_mode="r")
-    labels = np.load(args.folder / "labels.npy")
-    network, noise = Spotter(), torch.randn(4, *planes.shape[2:])
+    data, network = DataSet(args.folder), Spotter()
 
     def losses_of(indices: Tensor) -> Losses:
-        batch, truth = (
-            torch.from_numpy(planes[indices.numpy()]),
-            as_tensors(labels[indices.numpy()]),
-        )
-        if torch.rand(()) < 0.5:
-            batch, truth = mirror(batch, truth)
-        exposed = expose(batch.float(), noise).contiguous(memory_format=torch.channels_last)
-        return losses(network(exposed), truth)
+        near, far, truth = data.batch(indices, mirrored=bool(torch.rand(()) < 0.5))
+        return losses(network(near, far), truth)
 
-    outputs = ("maps", "overall", "place", "spread")
+    outputs = ("near_maps", "far_maps", "overall", "place", "spread")
     hidden = [p for n, p in network.named_parameters() if p.ndim > 1 and not n.startswith(outputs)]
     optimise(
         network,
         losses_of,
+        args.folder / "spotter.pt",
         hidden=hidden,
-        samples=len(labels),
+        samples=data.held_out,
         batch=_BATCH,
         steps=args.steps,
-        rate=5e-3,
+        rate=4e-3,
     )
-    torch.save(network.state_dict(), args.folder / "spotter.pt")
 
 
 if __name__ == "__main__":

@@ -3,16 +3,18 @@
 import argparse
 from pathlib import Path
 
-import numpy as np
+import cv2
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from beampilot_perception.heads import X_IDXS
-from training.learning import Losses, Truth, as_tensors, error, laplace, mean_where, optimise
-from training.spotter import CANDIDATES, Sightings, Spotter, read
+from training.batches import DataSet
+from training.convolution import Convolution
+from training.learning import Losses, Truth, error, laplace, mean_where, optimise
+from training.sightings import Sightings, sightings
+from training.spotter import Spotter
 from training.surveyor import Survey, Surveyor
-from training.train_spotter import expose
 
 _BATCH = 128
 _FLOOR = 0.003  # added to every error, so that spreads cannot collapse
@@ -39,59 +41,71 @@ def _matched(candidates: Tensor, vehicles: Tensor) -> Tensor:
 
 
 def losses(survey: Survey, seen: Sightings, truth: Truth) -> Losses:
-    vehicles = _matched(seen.vehicles, truth["vehicles"])
+    vehicles, verdict = _matched(seen.vehicles, truth["near_vehicles"]), survey.vehicles
     in_lane = vehicles[..., 5].nan_to_num()
     importance = (0.15 + 0.85 * in_lane)[..., None] * seen.vehicles[:, 0, :, None].sigmoid()
-    places = (survey.vehicles, survey.vehicle_spreads, vehicles[..., 2:4])
+    places = (verdict.places, verdict.spreads, vehicles[..., 2:4])
     classes = torch.cat([truth["road"][:, None], truth["painted"]], 1)
     cross_entropy = functional.binary_cross_entropy_with_logits
     return {
         "curves": _likelihood(survey.curves, survey.curve_spreads, truth["curves"], _CURVE_WEIGHTS),
         "plan": _likelihood(survey.plan, survey.plan_spreads, truth["plan"], _PLAN_WEIGHTS),
-        "vehicles": _likelihood(*places, importance * torch.tensor([3.0, 0.5])),
+        "vehicles": _likelihood(*places, importance * torch.tensor([4.0, 0.5])),
         "classes": cross_entropy(survey.logits, classes),
-        "in_lane": CANDIDATES * cross_entropy(survey.in_lane, in_lane),
+        "in_lane": 8 * cross_entropy(verdict.in_lane, in_lane),
     }
 
 
 @torch.no_grad()
-def sight(folder: Path) -> Sightings:
-    """Return what the trained first stage sees in every picture of a data set."""
+def sight(data: DataSet, weights: Path) -> tuple[Sightings, Truth]:
+    """Return what the first stage sees in the pictures that it was not trained on, and in more."""
     spotter = Spotter().eval()
-    spotter.load_state_dict(torch.load(folder / "spotter.pt"))
-    planes = np.load(folder / "planes.npy", mmap_mode="r")
-    noise = torch.randn(4, *planes.shape[2:])
-    batches = []
-    for start in range(0, len(planes), 16):
-        exposed = expose(torch.tensor(planes[start : start + 16]).float(), noise)
-        batches.append(read(spotter(exposed.contiguous(memory_format=torch.channels_last))))
-    return Sightings(*(torch.cat(parts) for parts in zip(*batches, strict=True)))
+    spotter.load_state_dict(torch.load(weights))
+    for layer in spotter.modules():
+        layer.training = isinstance(layer, Convolution)  # only for their speed
+    everything = torch.arange(len(data.labels))
+    seen, truths = [], []
+    for mirrored, indices in ((False, everything), (True, everything[data.held_out :])):
+        for batch in indices.split(16):
+            near, far, truth = data.batch(batch, mirrored)
+            seen.append(sightings(spotter(near, far), mirrored))
+            truths.append(truth)
+    joined = {name: torch.cat([truth[name] for truth in truths]) for name in truths[0]}
+    return Sightings(*map(torch.cat, zip(*seen, strict=True))), joined
+
+
+def train(seen: Sightings, truths: Truth, file: Path, steps: int) -> None:
+    network = Surveyor()
+
+    def losses_of(indices: Tensor) -> Losses:
+        batch = Sightings(*(part[indices] for part in seen))
+        return losses(network(batch), batch, {name: part[indices] for name, part in truths.items()})
+
+    layers = (network.glance, network.review, network.judge.weigh)
+    hidden = [p for layer in layers for p in layer.parameters() if p.ndim > 1]
+    samples = len(seen.context)
+    optimise(
+        network,
+        losses_of,
+        file,
+        hidden=hidden,
+        samples=samples,
+        batch=_BATCH,
+        steps=steps,
+        rate=2e-3,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=3000, help=f"of {_BATCH} pictures")
+    parser.add_argument("--steps", type=int, default=6000, help=f"of {_BATCH} pictures")
     args = parser.parse_args()
     torch.set_num_threads(1)
+    cv2.setNumThreads(1)
     torch.manual_seed(0)
-    train(sight(args.folder), args.folder, args.steps)
-
-
-def train(sightings: Sightings, folder: Path, steps: int) -> None:
-    truths, network = as_tensors(np.load(folder / "labels.npy")), Surveyor()
-
-    def losses_of(indices: Tensor) -> Losses:
-        seen = Sightings(*(part[indices] for part in sightings))
-        return losses(network(seen), seen, {name: truth[indices] for name, truth in truths.items()})
-
-    layers = (network.glance, network.review, network.judge)
-    hidden = [p for layer in layers for p in layer.parameters() if p.ndim > 1]
-    samples = len(sightings.context)
-    optimise(
-        network, losses_of, hidden=hidden, samples=samples, batch=_BATCH, steps=steps, rate=2e-3
-    )
-    torch.save(network.state_dict(), folder / "surveyor.pt")
+    seen, truths = sight(DataSet(args.folder), args.folder / "spotter.pt")
+    train(seen, truths, args.folder / "surveyor.pt", args.steps)
 
 
 if __name__ == "__main__":
