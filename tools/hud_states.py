@@ -87,31 +87,71 @@ STATES = {
     "ideal_sensors": State("ideal"),
     "trip": State("town"),
     "trip_ideal_sensors": State("ideal_town"),
-    "ready": State("day", {topics.STATUS: {"state": OFF}}, ((topics.SCREEN, msgs.Screen(0, 0, True)),)),
+    "ready": State(
+        "day", {topics.STATUS: {"state": OFF}}, ((topics.SCREEN, msgs.Screen(0, 0, True)),)
+    ),
     "gate": State("day", {topics.STATUS: {"state": OFF, "gates": [GATE]}}),
     "calibrating": State("day", _calibration(Calibration.LEARNING, 0.4)),
     "camera_crooked": State("night", _calibration(Calibration.INVALID, 1.0)),
     "shadow_mode": State("day", _alert("shadow_mode", INFO, "shadow mode")),
-    "handed_over": State("day", _alert("driver_braking", INFO, "the driver is braking", "Release the brake, then engage.", state=OFF)),
-    "lane_change_waiting": State("day", _alert("lane_change_waiting", INFO, "about to change lane") | RIGHT),
+    "handed_over": State(
+        "day",
+        _alert(
+            "driver_braking",
+            INFO,
+            "the driver is braking",
+            "Release the brake, then engage.",
+            state=OFF,
+        ),
+    ),
+    "lane_change_waiting": State(
+        "day", _alert("lane_change_waiting", INFO, "about to change lane") | RIGHT
+    ),
     "lane_change_blocked": State("day", BLOCKED | BOTH_SIDES),
     "lane_change": State("night", _alert("lane_change", INFO, "changing lane") | LEFT),
-    "steering_paused": State("day", _alert("steering_paused", WARNING, "steering is paused in a tight turn", "Steer; straighten up to resume.")),
-    "lead_departed": State("day", _alert("lead_departed", WARNING, "the car ahead has moved off") | WAITING),
+    "steering_paused": State(
+        "day",
+        _alert(
+            "steering_paused",
+            WARNING,
+            "steering is paused in a tight turn",
+            "Steer; straighten up to resume.",
+        ),
+    ),
+    "lead_departed": State(
+        "day", _alert("lead_departed", WARNING, "the car ahead has moved off") | WAITING
+    ),
     "green_light": State("town", _alert("green_light", WARNING, "the light has turned green")),
     "collision": State("day", COLLISION | {topics.PLAN: {"collision_warning": True}}),
-    "steering_fault": State("night", _alert("steering_fault", CRITICAL, "the steering unit reports a fault", "Steer by hand.", state=OFF)),
+    "steering_fault": State(
+        "night",
+        _alert(
+            "steering_fault",
+            CRITICAL,
+            "the steering unit reports a fault",
+            "Steer by hand.",
+            state=OFF,
+        ),
+    ),
     "dead_model": State("day", STOPPING | dict.fromkeys((topics.MODEL, topics.LEADS))),
-    "dead_camera": State("day", STOPPING | dict.fromkeys((topics.PREVIEW, topics.MODEL, topics.LEADS))),
+    "dead_camera": State(
+        "day", STOPPING | dict.fromkeys((topics.PREVIEW, topics.MODEL, topics.LEADS))
+    ),
     "dead_supervisor": State("day", {topics.STATUS: None}),
     "dead_stack": State("day", dict.fromkeys(Hud.reads)),
     "diagnostics": State("day", extra=(TAP,)),
     "nodes": State("night", extra=(BOARD_REPORT, TAP, TAP)),
     "network": State("day", extra=(BOARD_REPORT, TAP, TAP, TAP)),
     "help": State("day", extra=((topics.SCREEN, msgs.Screen(0, 0, True, True)),)),
-    "trip_parking_mph": State("town", {topics.TRIP: {"state": TripStatus.APPROACHING, "reason": "parking", "next_turn": 0}}, units="mph"),
-    "everything": State("town", BLOCKED | BOTH_SIDES | _calibration(Calibration.MOVED, 0.7), (TAP,)),
-}  # fmt: skip
+    "trip_parking_mph": State(
+        "town",
+        {topics.TRIP: {"state": TripStatus.APPROACHING, "reason": "parking", "next_turn": 0}},
+        units="mph",
+    ),
+    "everything": State(
+        "town", BLOCKED | BOTH_SIDES | _calibration(Calibration.MOVED, 0.7), (TAP,)
+    ),
+}
 
 
 @functools.cache

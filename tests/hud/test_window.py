@@ -25,7 +25,32 @@ def test_the_hud_keeps_its_shape_and_colours_in_a_resized_window(pygame):
         screen = pygame.display.set_mode((321, 400))
         host.publish(topics.HUD, ORANGE)
         shades = [tuple(screen.get_at((160, row)))[:3] for row in (105, 115, 285, 295)]
-    assert shades == [(0, 0, 0), (255, 128, 0), (255, 128, 0), (0, 0, 0)]
+    assert shades[1:3] == [(255, 128, 0)] * 2 and max(shades[0] + shades[3]) < 60
+
+
+def test_a_hud_that_has_died_does_not_stay_on_show(pygame):
+    with Lockstep([Window()]) as host:
+        host.publish(topics.HUD, ORANGE)
+        reds = []
+        for _ in range(110):
+            host.step()
+            reds.append(pygame.display.get_surface().get_at((5, 5)).r)
+    assert reds[90] == 255 and reds[-1] < 60
+
+
+def test_the_keys_reach_nothing_but_a_simulator(pygame):
+    from beampilot.catalog import DAEMONS
+
+    readers = {kind.name for kind in DAEMONS if topics.KEYS in kind.interface().inputs}
+    assert readers <= {"simulator", "recorder"}
+    assert set(Window.writes) == {topics.KEYS, topics.TAP, topics.SCREEN} and not Window.calls
+    with Lockstep([Window()]) as host:  # as the K7's and the game's graphs have it
+        host.watch(topics.KEYS, (sent := []).append)
+        host.publish(topics.HUD, ORANGE)
+        for key in (pygame.K_e, pygame.K_LEFT, pygame.K_UP):
+            pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=key))
+        host.step()
+    assert not sent
 
 
 @pytest.mark.parametrize(

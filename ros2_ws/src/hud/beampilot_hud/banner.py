@@ -11,7 +11,7 @@ _PAD, _DETAIL_SIZE, _DETAIL_ROW = 16.0, 13.5, 16.0
 
 
 def draw_banner(canvas: Canvas, alert: Alert, blinker: int) -> float:
-    """Return where it ends. A critical alert spans the HUD, and others are as wide as their words."""
+    """Return where it ends. A critical alert spans the HUD; others are as wide as their words."""
     style, critical = style_of(alert), alert.level >= Alert.CRITICAL
     filled = critical or style.bright
     size, icon_size = (25.0, 34.0) if filled else (17.0, 22.0)

@@ -188,7 +188,7 @@ class Hud(Daemon):
         model: msgs.ModelOutput | None,
         readings: Readings,
     ) -> Scene:
-        """Return the scene at `time`, with what is given in base_link moved `forward` to the lens."""
+        """Return the scene at `time`. The lens is `forward` of base_link."""
         plan, radar = self._nearest(topics.PLAN, time), self._nearest(topics.RADAR, time)
         path = plan and msgs.Curve(
             plan.path.x - np.float32(forward), plan.path.y, probability=plan.path.probability

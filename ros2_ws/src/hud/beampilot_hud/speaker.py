@@ -20,6 +20,7 @@ from beampilot_hud.sounds import RATE, TUNES, samples
 MAX_SILENCE = 0.5  # s of the supervisor, after which nobody is known to drive
 SILENCE_ALARM = 4.0  # s for which that is sounded
 FORGET = 2.0  # s for which an alert must be gone to sound again, so that a flicker does not nag
+WARNING_DELAY = 0.25  # s; a plain warning that is over sooner, as at start-up, is not sounded
 _URGENCY = list(TUNES)
 
 
@@ -74,6 +75,8 @@ class Speaker(Daemon):
             elif sound and alert.name not in self._seen:
                 self._waiting[sound] = now
             self._seen[alert.name] = now
+        if all(style_of(alert).sound != "warning" for alert in status.alerts):
+            self._waiting.pop("warning", None)
         self._play_first(now, alarms)
 
     @every(0.1)
@@ -92,7 +95,8 @@ class Speaker(Daemon):
     def _play_first(self, now: float, alarms: list[str]) -> None:
         # A chime waits its turn, but not until it has lost its meaning.
         self._waiting = {name: at for name, at in self._waiting.items() if now - at < FORGET}
-        name = min((*alarms, *self._waiting), key=_URGENCY.index, default="")
+        due = (n for n, at in self._waiting.items() if n != "warning" or now - at >= WARNING_DELAY)
+        name = min((*alarms, *due), key=_URGENCY.index, default="")
         busy = now < self._until
         if not name or (busy and _URGENCY.index(name) >= _URGENCY.index(self._playing)):
             return

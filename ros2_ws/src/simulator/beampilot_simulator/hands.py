@@ -55,5 +55,5 @@ class Hands:
         returning = abs(angle) > 0 and angle * side <= 0
         angle = toward(angle, target, most * TICK / (RETURN_TIME if returning else TURN_TIME))
         # A wheel that is let go stays where it is, so it is held until it is straight.
-        self._steering = bool(side or angle) or abs(car.rack.wheel_angle) > 0.005 * most
+        self._steering = bool(side or angle) or abs(car.rack.wheel_angle) > 0.01 * most
         car.driver_wheel_angle = angle if self._steering else None

@@ -45,6 +45,8 @@ def test_engaging_and_disengaging():
         (("shadow_mode", INFO), "shadow_mode"),
         (("steering_paused", WARNING), "steering_paused"),
         (("steering_fault", WARNING), "steering_fault"),
+        (("lane_change_waiting", INFO), "lane_change_waiting"),
+        (("lane_change_blocked", INFO), "lane_change_blocked"),
         (("door_open", WARNING), "warning"),
     ],
 )
