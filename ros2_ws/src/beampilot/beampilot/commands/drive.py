@@ -6,7 +6,7 @@ from typing import Any
 
 from beampilot.commands.options import add_model, add_out, add_settings, add_via, whole_number
 from beampilot.drive import Drive
-from beampilot.graph import sim_graph
+from beampilot.graph import add_window, sim_graph
 from beampilot.model_choice import choose_model
 from beampilot.output import out_folder, seconds_bar
 from beampilot.overrides import apply_overrides, settings_file
@@ -16,7 +16,7 @@ from beampilot_core.msgs import TripStatus
 from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
 from beampilot_hud.video import Film
-from beampilot_hud.window import Window, can_open_window
+from beampilot_hud.window import can_open_window
 from beampilot_simulator.scenario import DEFAULT_SCENARIO, MAX_SEED, bundled_scenarios
 
 NOT_UNDER_WAY = {TripStatus.OFF, TripStatus.PLANNING, TripStatus.STOPPING}
@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
     if live or filmed:
         graph.add(Hud)
     if windowed:
-        graph.add(Window)
+        add_window(graph)
     if filmed:
         graph.add(Film, file=str(out / "drive.mp4"))
     if console:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
-from beampilot.graph import Graph
+from beampilot.graph import add_window
 from beampilot.replay import bag_camera
 from beampilot.replay.bag_camera import BagCamera, as_preview
 from beampilot.replay.differences import COMPARED, Differences, describe
@@ -17,17 +17,16 @@ from beampilot.replay.recording import Recording, chosen_settings, values_of
 from beampilot.replay.rerun import Rerun, by_tick
 from beampilot_core import msgs, topics
 from beampilot_core.bag import Record
-from beampilot_core.daemon import TICK, Daemon
+from beampilot_core.daemon import TICK
 from beampilot_core.errors import InputError
 from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.lockstep import Lockstep
 from beampilot_hud.hud import Hud
 from beampilot_hud.video import Film
-from beampilot_hud.window import Window
 from beampilot_perception.model import Model
 from beampilot_planning.learning.learner import Learner
 
-JOIN_TIME = 2.0  # s for the stack to get ready, if the bag begins in the middle of a drive
+JOIN_ATTEMPTS = 40  # to engage, one for each status, if the bag begins in the middle of a drive
 
 
 @dataclass(frozen=True)
@@ -63,16 +62,16 @@ class BagReplay:
             self.written.append(out / "drive.mp4")
             graph.add(Film, file=str(self.written[-1]))
         if options.hud and options.window:
-            graph.add(Window)
+            add_window(graph)
         daemons = graph.daemons()
-        self._daemons = {daemon.name: daemon for daemon in daemons}
+        self._daemons = {daemon.name: daemon for daemon in daemons[: len(stack) + len(drawn)]}
         self.stack = Rerun(daemons[: len(stack)])
         # A loop of its own, so that a key pressed in the window changes nothing.
         self.screen = Lockstep(daemons[len(stack) :])
         self._camera = BagCamera()
         self._shown = {*Hud.interface().inputs} if options.hud else set()
         self._pictures = recording.pictures if options.model or options.hud else None
-        self._joining = recording.first.get(topics.STATUS, msgs.DriveStatus())
+        self._attempts = JOIN_ATTEMPTS * recording.begins_engaged
         self.figures: dict[str, Any] = {}
 
     def run(self) -> Generator[float, None, None]:
@@ -127,6 +126,15 @@ class BagReplay:
             if topic in self._shown and not replaced:
                 self.screen.publish(topic, message)
             self.stack.follow(topic, message)
+            if self._attempts and topic is topics.STATUS:
+                self._join(message)
+
+    def _join(self, status: msgs.DriveStatus) -> None:
+        """Press what the driver pressed before the recording began."""
+        self.stack.call(topics.SET_SPEED, msgs.SetSpeedRequest(status.set_speed))
+        engaged = status.state == status.ENGAGED
+        done = not engaged or self.stack.call(topics.ENGAGE, msgs.TriggerRequest()).success
+        self._attempts = 0 if done else self._attempts - 1
 
     def _look(self, image: msgs.CompressedImage) -> None:
         if (picture := self._camera.picture(image)) is None:
@@ -138,20 +146,16 @@ class BagReplay:
 
     def _change_settings(self, change: msgs.NodeSettings) -> None:
         """What the user chose for the replay outranks what was changed during the drive."""
-        if (daemon := self._daemons.get(change.node)) is None or isinstance(daemon, Film | Window):
+        if (daemon := self._daemons.get(change.node)) is None:
             return
         self._recording.restore(self._graph, change.node, values_of(change))
         self._graph.set(change.node, self._chosen.get(change.node, {}))
-        daemon.settings = _settings(self._graph, daemon)
+        daemon.settings = daemon.interface().settings(**self._graph.values[type(daemon)])
 
     def _end_tick(self, differences: Differences, elapsed: float) -> None:
         self.stack.end()
         self.screen.step()
         differences.end_tick(elapsed)
-        if self._joining.state == msgs.DriveStatus.ENGAGED and elapsed < JOIN_TIME:
-            self.stack.call(topics.SET_SPEED, msgs.SetSpeedRequest(self._joining.set_speed))
-            if self.stack.call(topics.ENGAGE, msgs.TriggerRequest()).success:
-                self._joining = msgs.DriveStatus()
 
     def _save(self, differences: Differences) -> None:
         self._chosen[Learner.name].pop("folder")
@@ -162,7 +166,3 @@ class BagReplay:
             "warnings": self._recording.warnings,
         }
         write_atomically(self.written[0], json.dumps(self.figures, indent=2) + "\n")
-
-
-def _settings(graph: Graph, daemon: Daemon) -> Any:
-    return daemon.interface().settings(**graph.values[type(daemon)])

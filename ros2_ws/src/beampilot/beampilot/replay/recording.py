@@ -76,6 +76,11 @@ class Recording:
         """The topic that has the most of the camera's pictures."""
         return next((topic for topic in (VIDEO, topics.PREVIEW) if topic in self.first), None)
 
+    @property
+    def begins_engaged(self) -> bool:
+        status: msgs.DriveStatus = self.first.get(topics.STATUS, msgs.DriveStatus())
+        return status.state == status.ENGAGED
+
     def stack(self) -> list[type[Daemon]]:
         """Return the nodes that the drive had, but for its backend, its camera and its model."""
         senses = [d for d in SENSES if d.name in self.settings and topics.NEARBY in self.first]
@@ -100,7 +105,7 @@ class Recording:
 
     def keep_learning_in(self, graph: Graph, folder: Path) -> None:
         """Give the learner a folder to throw away, which holds what it knew as the drive began."""
-        if self.settings.get(Learner.name, {}).get("folder") == "":
+        if self.settings.get(Learner.name, {}).get("folder") == "" and not self.begins_engaged:
             graph.set(Learner.name, {"folder": ""})
             return
         graph.set(Learner.name, {"folder": str(folder)})

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from pathlib import Path
 
-from beampilot.graph import Graph
+from beampilot.graph import Graph, add_window
 from beampilot.model_choice import choose_model
 from beampilot.overrides import apply_overrides
 from beampilot.replay.bag_replay import ReplayOptions
@@ -11,7 +11,6 @@ from beampilot.replay.recorded_camera import RecordedCamera
 from beampilot_core.lockstep import Lockstep
 from beampilot_hud.hud import Hud
 from beampilot_hud.video import Film
-from beampilot_hud.window import Window
 from beampilot_perception.model import Model
 from beampilot_planning.supervisor import Supervisor
 
@@ -20,7 +19,9 @@ class VideoReplay:
     def __init__(self, video: Path, options: ReplayOptions, out: Path) -> None:
         self.written = [out / "drive.mp4"]
         # The supervisor is there to tell the HUD why nothing can drive.
-        graph = Graph((RecordedCamera, Model, Supervisor, Hud, Film, *[Window] * options.window))
+        graph = Graph((RecordedCamera, Model, Supervisor, Hud, Film))
+        if options.window:
+            add_window(graph)
         apply_overrides(graph, options.params_file, options.assignments)
         choose_model(graph, options.model)
         graph.set(RecordedCamera.name, {"source": str(video)})
