@@ -93,6 +93,16 @@ def test_a_bag_that_begins_in_the_middle_of_a_drive_is_driven(record, replay, tm
     assert signals["curvature"]["rms"] < 0.3 / 400
 
 
+def test_a_recorder_that_lagged_does_not_make_the_inputs_stale(record, replay, tmp_path):
+    late = BagWriter(tmp_path / "late")
+    for each in Bag(record(duration=3)[0]).records():  # it woke twice a second
+        late.write_bytes((each.nanoseconds // 500_000_000 + 1) * 500_000_007, each.topic, each.data)
+    late.close()
+    signals = replay(tmp_path / "late")["signals"]
+    assert signals["mode"]["differing"] < 0.02
+    assert signals["curvature"]["rms"] < 0.05 / 400
+
+
 def test_it_starts_from_what_was_learned_and_leaves_the_saved_values(record, replay, tmp_path):
     store = Store(tmp_path / "learned", msgs.VehicleInfo("sedan", "stock"))
     store.save(msgs.LearnedValues(msgs.Header(), 17.0, 0.003, 0.0, 0.3, 0.0, 0.0, 3.0, 9.0))

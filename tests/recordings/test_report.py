@@ -111,7 +111,8 @@ def test_times_are_rounded_before_they_are_split():
 def test_evaluate_links_a_report_for_each_failure(scenario_file, tmp_path, capsys):
     good = scenario_file(duration=0.3)
     bad = scenario_file(duration=0.3, seed=4, expect={"collisions": 1})
-    assert main(["evaluate", good, bad, "--jobs", "1", "--out", str(out := tmp_path / "out")]) == 1
+    out = tmp_path / "out"
+    assert main(["evaluate", good, bad, "--jobs", "1", "--out", str(out)]) == 1
     passed, failed = json.loads((out / "results.json").read_text())["runs"]
     assert "report" not in passed
     assert (out / failed["report"]).as_uri() in capsys.readouterr().out

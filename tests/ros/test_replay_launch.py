@@ -10,6 +10,7 @@ from sensor_msgs.msg import CompressedImage
 
 from beampilot.cli import main
 from beampilot_core import topics
+from beampilot_core.bag import Bag
 
 SAMPLE = Path(__file__).parents[1] / "recordings/format_1/bag"
 LAUNCH = ("ros2", "launch", "beampilot", "replay.launch.py", "window:=false")
@@ -61,7 +62,8 @@ def test_ros_plays_our_pictures_and_we_replay_what_it_records(start, probe, ros2
     probe.create_subscription(CompressedImage, "/camera/image/compressed", stills.append, 10)
     recorder = start("ros2", "bag", "record", "-a", "-o", tmp_path / "theirs")
     player = start("ros2", "bag", "play", SAMPLE, "--start-paused", "--rate", "0.2")
-    probe.until(lambda: probe.count_subscribers("/vehicle/imu") and "Subscribed" in recorder.output)
+    wanted = [f"Subscribed to topic '/{t.name}'" for t in {r.topic for r in Bag(SAMPLE).records()}]
+    probe.until(lambda: all(line in recorder.output for line in wanted))
     ros2("service", "call", "/rosbag2_player/resume", "rosbag2_interfaces/srv/Resume")
     probe.until(lambda: player.process.poll() == 0 and stills)
     recorder.send(signal.SIGINT)

@@ -51,6 +51,7 @@ class Recorder(Daemon):
     writes = (topics.NOTICES,)
     essential = False
     slow = True
+    backlog = 500  # others want only the newest, but a bag must lose none to a slow disk
     settings: RecorderSettings
 
     def __init__(self, settings: RecorderSettings) -> None:

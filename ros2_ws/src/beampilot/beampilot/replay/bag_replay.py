@@ -88,7 +88,7 @@ class BagReplay:
             held.callback(self._save, differences)
             held.enter_context(self.screen)
             held.enter_context(self.stack)
-            for count, (tick, records) in enumerate(by_tick(self._recording.bag.records(wanted))):
+            for count, (tick, records) in enumerate(by_tick(self._recording.records(wanted))):
                 if count:  # only now, since the end of a bag may be the middle of a tick
                     self._end_tick(differences, elapsed := round((count - 1) * TICK, 2))
                     yield elapsed

@@ -1,14 +1,14 @@
 """What a replay must know of a bag before it starts, and the stack that it then builds."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from beampilot.graph import ASSIST, Graph
 from beampilot.overrides import apply_overrides
 from beampilot_core import msgs, topics
-from beampilot_core.bag import Bag
+from beampilot_core.bag import Bag, Record
 from beampilot_core.bag.layout import VIDEO
 from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError
@@ -25,7 +25,7 @@ TRIPS: tuple[type[Daemon], ...] = (Router, Navigator)
 SENSES: tuple[type[Daemon], ...] = (Radar, Bsm)
 _NEEDED = (topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU)
 _SURVEYED = (
-    *(*_NEEDED, topics.SETTINGS, topics.LEARNED, topics.STATUS, topics.TRIP),
+    *(*_NEEDED, topics.SETTINGS, topics.LEARNED, topics.STATUS, topics.TRIP, topics.CONTROL),
     *(topics.MODEL, topics.NEARBY, topics.CAMERA_INFO, topics.PREVIEW, VIDEO),
 )
 
@@ -39,6 +39,7 @@ class Recording:
         self.settings: dict[str, dict[str, object]] = {}  # each node's, at its start
         self.learned: msgs.LearnedValues | None = None  # by the end of the first car's drive
         self.duration = 0.0  # s
+        self._prompt = True  # whether each command was recorded as it was made, as in lockstep
         self._notes: dict[str, None] = {}
         self._starts: dict[tuple[str, str], tuple[msgs.VehicleInfo, msgs.LearnedValues]] = {}
         self._survey()
@@ -52,6 +53,8 @@ class Recording:
             if record.topic is topics.CAR_STATE:
                 start = record.time if start is None else start
                 self.duration = max(self.duration, record.time - start)
+            elif record.topic is topics.CONTROL:
+                self._prompt &= record.stamp == record.nanoseconds
             elif record.topic is topics.SETTINGS:
                 message = record.message()
                 self.settings.setdefault(message.node, values_of(message))
@@ -66,6 +69,10 @@ class Recording:
         self.learned = last_learned.message() if last_learned else None
         if missing := [topic.name for topic in _NEEDED if topic not in self.first]:
             raise InputError(f"{self.bag.path} holds no drive: it lacks {', '.join(missing)}")
+
+    def records(self, wanted: Collection[Topic[Any]]) -> Iterator[Record]:
+        """Yield messages at the times when the stack had them, as nearly as the bag tells."""
+        return self.bag.records(wanted) if self._prompt else self.bag.restamped(wanted)
 
     @property
     def warnings(self) -> list[str]:

@@ -35,6 +35,12 @@ class Record(NamedTuple):
     def time(self) -> float:
         return self.nanoseconds * 1e-9
 
+    @property
+    def stamp(self) -> int:
+        """In ns, of a message that begins with a header."""
+        seconds, nanoseconds = _STAMP.unpack_from(self.data.ljust(_STAMP.size, b"\0"))
+        return int(seconds * 10**9 + nanoseconds)
+
     def message(self) -> Any:
         try:
             return self.decode(self.data)
@@ -58,26 +64,28 @@ class Bag:
 
     def records(self, topics: Collection[Topic[Any]] | None = None) -> Iterator[Record]:
         """Yield the messages of `topics`, or of all that we know, in the order of recording."""
-        if self.format is not None:
-            return self._all(topics)
-        return (r for r in self._restamped() if topics is None or r.topic in topics)
+        return self._all(topics) if self.format is not None else self.restamped(topics)
 
     def _all(self, topics: Collection[Topic[Any]] | None) -> Iterator[Record]:
         return itertools.chain.from_iterable(self._read(file, topics) for file in self.files)
 
-    def _restamped(self) -> Iterator[Record]:
-        """`ros2 bag record` notes the wall's time, which in the simulator is not the graph's."""
+    def restamped(self, topics: Collection[Topic[Any]] | None = None) -> Iterator[Record]:
+        """As `records`, but each is timed by the newest stamp so far, and not by the recorder.
+
+        A recorder can lag. And `ros2 bag record` notes the wall's time, even in the simulator.
+        """
         clocks = {topic for topic in _KNOWN if topic.name in _CLOCKS}
         if (first := next(self._all(clocks), None)) is None:
-            yield from self._all(None)
+            yield from self._all(topics)
             return
-        now = _stamp(first)
-        for record in self._all(None):
+        now = first.stamp
+        for record in self._all(None if topics is None else {*topics, *clocks}):
             if record.topic in clocks:
                 # Sensors lag a little. A stamp that is far behind is a clock that was set back.
-                stamp = _stamp(record)
+                stamp = record.stamp
                 now = now if 0 < now - stamp < 10**9 else stamp
-            yield record._replace(nanoseconds=now)
+            if topics is None or record.topic in topics:
+                yield Record(now, *record[1:])
 
     def _read(self, file: Path, topics: Collection[Topic[Any]] | None) -> Iterator[Record]:
         def note(flaw: str) -> None:
@@ -153,8 +161,3 @@ def _decoder(topic: Topic[Any], schema: Schema) -> Callable[[bytes], Any]:
         return decoder(topic.type, schema.data.decode() if schema.encoding == "ros2msg" else "")
     except Exception as error:  # as in `Record.message`
         raise InputError(f"the bag's definition of {schema.name} cannot be read") from error
-
-
-def _stamp(record: Record) -> int:
-    seconds, nanoseconds = _STAMP.unpack_from(record.data.ljust(_STAMP.size, b"\0"))
-    return int(seconds * 10**9 + nanoseconds)

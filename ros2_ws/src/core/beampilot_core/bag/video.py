@@ -16,6 +16,7 @@ KEY_FRAMES = 40  # frames from one that stands alone to the next
 _ENCODING = {
     "preset": "ultrafast",
     "tune": "zerolatency",
+    "x264-params": "cabac=1:deblock=0,0",  # the preset leaves these out, and blocks then show
     "crf": "23",
     "maxrate": "1300k",
     "bufsize": "1300k",

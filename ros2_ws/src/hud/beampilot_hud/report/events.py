@@ -36,6 +36,7 @@ class Events:
         self._events: list[Event] = []
         self._active: dict[str, Event] = {}
         self._state, self._failsafe = DriveStatus.OFF, False
+        self._ended_trip = -1
         self.settings: dict[str, dict[str, object]] = {}  # as each node began
         self._current: dict[str, dict[str, object]] = {}
         self.troubles: dict[tuple[str, int], Trouble] = {}
@@ -73,6 +74,12 @@ class Events:
         text = "commands had stopped, so the backend braked the car"
         self._add(Event(time, "Alert", text, Alert.CRITICAL, "failsafe"))
         return None
+
+    def trip(self, time: float, trip: msgs.TripStatus) -> None:
+        if trip.state == trip.OFF and trip.outcome != trip.NONE and trip.trip != self._ended_trip:
+            self._ended_trip = trip.trip
+            level = Alert.WARNING if trip.outcome == trip.FAILED else Alert.INFO
+            self._add(Event(time, "Trip ended", trip.reason, level))
 
     def call(self, time: float, call: msgs.ServiceCall) -> None:
         self._add(Event(time, "Service", "was called", name=call.service))

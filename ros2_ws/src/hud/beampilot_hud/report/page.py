@@ -101,7 +101,7 @@ def _plots(units: str, by_torque: bool) -> list[Plot]:
         Plot("Curvature", "1/km, left positive", 1e3, 2.0, pair("curvature")),
         Plot("Acceleration", "m/s²", 1.0, 1.0, pair("accel")),
         *[Plot("Steering torque", "% of full", 100.0, 20.0, alone("torque"))] * by_torque,
-        Plot("Place in the lane", "m left of centre, by the model", 1.0, 0.4, alone("lane_offset")),
+        Plot("Place in the lane", "m, left positive", 1.0, 0.4, alone("lane_offset")),
         Plot("Gap to the lead", "m", 1.0, 10.0, alone("gap")),
     ]
 

@@ -47,13 +47,16 @@ class Samples:
             place = None
         command = command if command and command.mode != command.OFF else None
         centre = lane_centre(model, 0.0) if model else None
+        set_speed = status.set_speed if status and status.state == status.ENGAGED else NAN
+        if (trip := fresh(topics.TRIP)) and trip.state != trip.OFF:  # which goes by the limits
+            set_speed = min(set_speed, trip.speed_limit) or NAN
         failsafe = bool(car and car.failsafe)
         state = msgs.DriveStatus.STOPPING if failsafe else status.state if status else UNKNOWN
         self._rows.extend(
             (
                 *(time, state, place.x if place else NAN, place.y if place else NAN),
                 car.speed if car else NAN,
-                status.set_speed if status and status.state == status.ENGAGED else NAN,
+                set_speed,
                 curvature_of(motion) if motion and abs(motion.speed) < 1e3 else NAN,
                 command.curvature if command else NAN,
                 motion.accel if motion else NAN,

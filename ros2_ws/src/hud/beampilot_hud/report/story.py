@@ -18,7 +18,7 @@ MAX_PICTURES = 24
 MAX_SILENCE = 10 * 10**9  # ns; a longer one is a clock that was set
 TIMED = (
     *(topics.CAR_STATE, topics.IMU, topics.MOTION, topics.CONTROL, topics.MODEL),
-    *(topics.RADAR, topics.LEADS, topics.PLAN, topics.GUIDANCE, topics.STATUS),
+    *(topics.RADAR, topics.LEADS, topics.PLAN, topics.TRIP, topics.STATUS),
 )
 _KEPT = (topics.GROUND_TRUTH, topics.POSE, topics.PREVIEW, topics.VEHICLE_INFO, topics.ROADS)
 _PAST_STAMP = 12  # bytes of CDR before what can stay the same from one message to the next
@@ -104,6 +104,8 @@ class Story:
         silent = status is not None and now - status.nanoseconds > MAX_AGE
         if silent:
             self._status = b""  # so that it is heard if it comes back
+        if trip := self.last(topics.TRIP):
+            self.log.trip(time, trip)
         self._keep_picture(self.log.backend(time, failsafe, silent))
 
     def _take_status(self, time: float, record: Record) -> None:
