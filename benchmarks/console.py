@@ -1,6 +1,6 @@
 """Time the control commands beside a live and a frozen viewer, and time a change of a setting.
 
-    python benchmarks/console.py [--ros] [--rounds N] [--priority N]
+    python benchmarks/console.py [--ros] [--rounds N]
 
 The simulator drives from pixels in real time: on the wall-clock host, or with `--ros` as
 `sim.launch.py` starts it. Chromium shows the console's first page, and is frozen with SIGSTOP.
@@ -22,6 +22,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -75,7 +76,7 @@ class Probe:
 
 
 class FromZero(WallClock):
-    """The simulator's time must start at 0, and it cannot skip a tick."""
+    """The simulator's time must start at 0."""
 
     started = 0.0
 
@@ -91,6 +92,8 @@ def wall_clock(scenario: str, probe: Probe) -> Iterator[str]:
     graph.add(Hud)
     graph.add(Console, port=0)
     *_, console = daemons = graph.daemons()
+    for daemon in daemons:
+        daemon.slow |= daemon.name == "camera"  # as every real one is
     host = FromZero(daemons)
     host.watch(topics.CONTROL, probe.command)
     host.watch(topics.PLAN, probe.plan)
@@ -127,11 +130,13 @@ def ros(scenario: str, probe: Probe) -> Iterator[str]:
 
 @contextmanager
 def started(*command: str) -> Iterator[Any]:
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
         try:
             yield process
         finally:
-            process.send_signal(signal.SIGINT)
+            os.killpg(process.pid, signal.SIGINT)  # as Ctrl-C does
             process.wait()
 
 
@@ -149,6 +154,14 @@ def frozen(pid: int) -> Iterator[None]:
         yield
     finally:
         send(signal.SIGCONT)
+
+
+def ordinary_browser() -> Any:
+    """Start Chromium without the priority that `chrt` may have given. This thread loses it too."""
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    tools = runpy.run_path(str(Path(__file__).parents[1] / "tools/browser.py"))
+    tools["resize"](browser := tools["chromium"](), 1280, 800)
+    return browser
 
 
 def time_changes(url: str, probe: Probe) -> dict[str, list[float]]:
@@ -171,7 +184,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--ros", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--priority", type=int, help="a real-time one, for all but the browser")
     options, probe = parser.parse_args(), Probe()
     times: dict[str, list[float]] = defaultdict(list)
 
@@ -182,11 +194,8 @@ def main() -> None:
         times[f"commands: {case}"].extend(np.diff(probe.commands[first:]))
 
     with ExitStack() as stack:
-        tools = runpy.run_path(str(Path(__file__).parents[1] / "tools/browser.py"))
-        browser = stack.enter_context(tools["chromium"]())
-        tools["resize"](browser, 1280, 800)
-        if options.priority:
-            os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(options.priority))
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        browser = stack.enter_context(thread.submit(ordinary_browser).result())
         os.environ["XDG_CONFIG_HOME"] = folder = stack.enter_context(tempfile.TemporaryDirectory())
         (scenario := Path(folder, "drive.yaml")).write_text(json.dumps(SCENARIO))
         url = stack.enter_context((ros if options.ros else wall_clock)(str(scenario), probe))
