@@ -119,7 +119,10 @@ MARKERS = Topic(
     "trip/markers", msgs.MarkerArray, COMMAND, "Route, corridors and threats, 2 Hz.", recorded=False
 )
 
-# For RViz, in its own types.
+# For RViz and rqt, in their own types.
+HUD_JPEG = Topic(
+    "hud/image/compressed", msgs.CompressedImage, PICTURE, "The HUD as JPEG, 10 Hz.", recorded=False
+)
 VIZ_CAR = Topic("viz/car", msgs.MarkerArray, COMMAND, "Our car, 10 Hz.", recorded=False)
 VIZ_PATH = Topic("viz/path", msgs.Path, COMMAND, "The planned path, 10 Hz.", recorded=False)
 VIZ_LANES = Topic("viz/lanes", msgs.MarkerArray, COMMAND, "Lines and edges, 10 Hz.", recorded=False)
