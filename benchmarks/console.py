@@ -211,13 +211,14 @@ def main() -> None:
             if options.ros:
                 with started(sys.executable, __file__, "--subscriber") as subscriber:
                     subscriber.stdout.readline()
+                    turn("live subscriber")
                     with frozen(subscriber.pid):
                         turn("frozen subscriber")
         times.update(time_changes(url, probe))
 
-    print(f"{'ms':30}{'count':>7}{'mean':>7}{'p50':>7}{'p99':>7}{'max':>7}")
+    print(f"{'ms':30}{'count':>7}{'mean':>7}{'p50':>7}{'p90':>7}{'p99':>7}{'max':>7}")
     for case, seconds in times.items():
-        figures = (np.mean(seconds), *np.percentile(seconds, (50, 99, 100)))
+        figures = (np.mean(seconds), *np.percentile(seconds, (50, 90, 99, 100)))
         print(f"{case:30}{len(seconds):7}", *(f"{1000 * figure:6.1f}" for figure in figures))
 
 

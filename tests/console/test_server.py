@@ -115,6 +115,17 @@ def test_a_drive_goes_on_when_nothing_can_be_bound(alone, monkeypatch):
         alone(address="everywhere")
 
 
+def test_connections_past_the_limit_are_closed(alone, monkeypatch):
+    monkeypatch.setattr(server, "MAX_CONNECTIONS", 1)
+    rig = alone()
+    address = ("127.0.0.1", rig.port)
+    with socket.create_connection(address) as first, socket.create_connection(address) as second:
+        assert second.recv(1) == b""
+        first.sendall(b"GET /api/route HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        assert b" 200 " in first.makefile("rb").read()
+    assert rig.fetch("/").status == 200
+
+
 def test_a_browser_that_stops_asking_is_sent_nothing_and_makes_way(alone, monkeypatch):
     monkeypatch.setattr(web, "MAX_STREAMS", 1)
     rig = alone()

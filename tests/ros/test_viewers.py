@@ -9,9 +9,11 @@ import urllib.request
 import pytest
 from ament_index_python import get_package_share_path
 from beampilot_msgs.msg import DriveStatus, Plan
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from cv_bridge import CvBridge
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from rclpy.time import Time
 from rosidl_runtime_py.utilities import get_message
+from sensor_msgs.msg import CompressedImage
 from tf2_ros import Buffer, TransformListener
 
 from beampilot_core.files import read_yaml
@@ -54,8 +56,14 @@ def test_each_rviz_display_hears_its_topic_in_frames_that_tf_knows(trip, probe):
         probe.create_subscription(
             get_message(kind), name, lambda m, n=name: heard.update({n: m}), qos
         )
+    pictures = []  # as rqt_image_view subscribes
+    probe.create_subscription(
+        CompressedImage, "hud/image/compressed", pictures.append, qos_profile_sensor_data
+    )
     launch = trip("console:=false")
-    probe.until(lambda: all(heard.values()))
+    probe.until(lambda: pictures and all(heard.values()))
+    hud = heard["hud/image"]
+    assert CvBridge().compressed_imgmsg_to_cv2(pictures[-1]).shape == (hud.height, hud.width, 3)
 
     for others, name, kind, qos in ends:
         (other,) = others(f"/{name}")

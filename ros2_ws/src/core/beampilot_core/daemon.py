@@ -102,6 +102,7 @@ class Daemon:
     essential: ClassVar[bool] = True  # if not, the drive goes on when it fails
     ends_run: ClassVar[bool] = False  # whether it may set `finished`, which ends the whole run
     slow: ClassVar[bool] = False  # whether a handler can outlast a tick, so needs its own thread
+    backlog: ClassVar[int] = 1  # messages of a topic that wait for it, if its QoS keeps fewer
     finished = False
     # Annotate this with a settings dataclass. The host replaces it when a parameter changes.
     settings: Any

@@ -20,13 +20,10 @@ from beampilot_core.daemon import TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.loop import Loop
 from beampilot_core.punctual import punctual
-from beampilot_core.recorder import Recorder
 from beampilot_core.topics import M, Topic
 
 POLL = 0.05  # s; the longest that a thread sleeps before it looks whether the run has ended
 STOP_TIME = 10.0  # s that a daemon gets to close its files
-# Messages of a topic. Others want only the newest, but a bag must not lose any to a slow disk.
-RECORDER_DEPTH = 500
 Letter = tuple[Topic[Any], msgs.Message]
 
 
@@ -142,8 +139,7 @@ class _Lane(Loop):
     def __init__(self, host: WallClock, name: str, daemons: Sequence[Daemon]) -> None:
         super().__init__(daemons)
         self.name = name
-        recording = any(isinstance(daemon, Recorder) for daemon in daemons)
-        self.inbox = Inbox(RECORDER_DEPTH if recording else 1)
+        self.inbox = Inbox(max((daemon.backlog for daemon in daemons), default=1))
         self.started = threading.Event()
         self._host = host
 

@@ -4,6 +4,7 @@ Messages cross this edge as CDR bytes. That is quicker than building rosidl's ob
 one codec for DDS and bags alike.
 """
 
+import dataclasses
 import functools
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -85,11 +86,12 @@ class DaemonNode(Node):  # type: ignore[misc]
 
     def listen(self, topic: Topic[M], handler: Callable[[M], None]) -> None:
         cdr.register(topic.type)
+        depth = max(topic.qos.depth, self.daemon.backlog)
         self.create_subscription(
             get_message(topic.type.__msgtype__),
             topic.name,
             lambda data: handler(cdr.decode(data, topic.type)),
-            qos_profile(topic.qos),
+            qos_profile(dataclasses.replace(topic.qos, depth=depth)),
             raw=True,
         )
 

@@ -10,12 +10,14 @@ from ipaddress import IPv4Address, IPv6Address
 from urllib.parse import quote
 
 from tornado.httpserver import HTTPServer
+from tornado.iostream import IOStream
 
 from beampilot_hud.console.access import Access, kept_token
 from beampilot_hud.console.controls import Controls
 from beampilot_hud.console.web import MAX_BODY, Site, application
 
 PORTS = 10  # tried in turn, before taking any that is free
+MAX_CONNECTIONS = 64  # besides the streams
 MAX_HEADERS = 16_384  # bytes
 IDLE_TIME = 10.0  # s for which a connection may say nothing
 STOP_TIME = 1.0  # s
@@ -51,8 +53,25 @@ def _listen(address: Address, first: int) -> socket.socket:
     return socket.create_server((str(address), 0), family=family)
 
 
+class _Server(HTTPServer):
+    """Strangers need no token to connect, and must not use up the files that a drive may open."""
+
+    _open = 0
+
+    def handle_stream(self, stream: IOStream, address: tuple[object, ...]) -> None:
+        if self._open >= MAX_CONNECTIONS:
+            stream.close()
+        else:
+            self._open += 1
+            super().handle_stream(stream, address)
+
+    def on_close(self, server_conn: object) -> None:
+        self._open -= 1
+        super().on_close(server_conn)
+
+
 async def _serve(listener: socket.socket, site: Site, ending: Future[None]) -> None:
-    server = HTTPServer(
+    server = _Server(
         application(site),
         max_body_size=MAX_BODY,
         max_header_size=MAX_HEADERS,

@@ -6,13 +6,11 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import cv2
 import numpy as np
 
 from beampilot_core import frames, msgs, topics
 from beampilot_core.client import Parameter
 from beampilot_core.daemon import HEALTH_PERIOD, RATE_KEY, stack_drives
-from beampilot_core.pictures import from_image
 from beampilot_core.trip_states import TRIP_STATES
 from beampilot_hud.console.controls import lock_on
 from beampilot_hud.console.snapshot import Snapshot
@@ -20,8 +18,6 @@ from beampilot_hud.console.snapshot import Snapshot
 Data = dict[str, Any]
 
 SILENT = 3 * HEALTH_PERIOD  # s without a report
-MAX_WIDTH = 1280  # px of the HUD that are sent
-JPEG_QUALITY = 80
 # Each with its unit. VehicleInfo has the same fields, for the values that learning starts from.
 LEARNED = {
     "steer_ratio": "",
@@ -75,14 +71,6 @@ def declarations(parameters: Mapping[str, Parameter]) -> list[Data]:
         | {"value": value, "whole": about.kind is int, "lock": lock_on(about)}
         for about, value in parameters.values()
     ]
-
-
-@functools.lru_cache(maxsize=1)
-def jpeg(image: msgs.Image) -> bytes:
-    picture: Any = from_image(image)
-    if (zoom := MAX_WIDTH / image.width) < 1:
-        picture = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1].tobytes()
 
 
 # Maps go as little-endian doubles. JSON of a large one would keep the interpreter from control.

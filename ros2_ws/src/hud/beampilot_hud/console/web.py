@@ -21,6 +21,7 @@ from beampilot_hud.console import views
 from beampilot_hud.console.access import Access
 from beampilot_hud.console.controls import Controls
 from beampilot_hud.console.snapshot import PERIOD, Snapshot
+from beampilot_hud.jpeg import compressed
 
 PAGE = Path(__file__).with_name("page")
 MAX_BODY = 4096  # bytes, of a request or a message
@@ -231,4 +232,6 @@ class HudStream(Stream):
     def frame(self, snapshot: Snapshot) -> bytes:
         """Return a JPEG; nothing if there is no new picture."""
         shown, self._shown = self._shown, snapshot.latest(topics.HUD)
-        return views.jpeg(self._shown) if self._shown and self._shown is not shown else b""
+        if self._shown is None or self._shown is shown:
+            return b""
+        return compressed(self._shown).data.tobytes()

@@ -9,6 +9,7 @@ from beampilot_core import frames, msgs, topics
 from beampilot_core.daemon import Daemon, every, on
 from beampilot_core.stamps import stamp
 from beampilot_core.topics import M, Topic
+from beampilot_hud.jpeg import compressed
 from beampilot_hud.rviz import shapes
 
 LIFETIME = 0.5  # s, so that RViz drops what is no longer being seen
@@ -17,17 +18,18 @@ LIFETIME = 0.5  # s, so that RViz drops what is no longer being seen
 class Markers(Daemon):
     """Publishes the car, the plan, lanes, leads, radar tracks and roads for [RViz](../ros.md#rviz).
 
-    The route is on `trip/markers`, which the navigator writes.
+    The route is on `trip/markers`, which the navigator writes. The HUD is repeated as JPEG for
+    `rqt_image_view`, which reads best-effort, and loses raw pictures with stock socket buffers.
     """
 
     name = "markers"
     reads = (
         *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.STATUS, topics.PLAN, topics.MODEL),
-        *(topics.LEADS, topics.BLIND_SPOTS, topics.RADAR),
+        *(topics.LEADS, topics.BLIND_SPOTS, topics.RADAR, topics.HUD),
     )
     writes = (
         *(topics.VIZ_CAR, topics.VIZ_PATH, topics.VIZ_LANES),
-        *(topics.VIZ_LEADS, topics.VIZ_RADAR, topics.VIZ_ROADS),
+        *(topics.VIZ_LEADS, topics.VIZ_RADAR, topics.VIZ_ROADS, topics.HUD_JPEG),
     )
     essential = False
     slow = True
@@ -55,6 +57,8 @@ class Markers(Daemon):
             self._replace(topics.VIZ_RADAR, shapes.radar(scan))
         if plan := self._new(topics.PLAN):
             self.publish(topics.VIZ_PATH, _path(plan))
+        if picture := self._new(topics.HUD):
+            self.publish(topics.HUD_JPEG, compressed(picture))
 
     def _new(self, topic: Topic[M]) -> M | None:
         """Not by its stamp, so that this node works on either clock, and beside a played bag."""
