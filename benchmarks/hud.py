@@ -22,7 +22,7 @@ WARM_UP = 10  # frames, in which the letters of the first words are rendered
 def measure(state: State, size: str) -> list[float]:
     for cached in (*vars(canvas).values(), *vars(typeface).values()):
         getattr(cached, "cache_clear", tuple)()
-    hud, costs = make_hud(state, size, []), []
+    (hud, _), costs = make_hud(state, size), []
     for now, letters in frames(state):
         started = time.thread_time()
         for letter in letters:

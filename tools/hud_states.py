@@ -10,6 +10,7 @@ import dataclasses
 import functools
 import json
 import tempfile
+from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot_core import msgs, topics
 from beampilot_core.arrays import Pixels
+from beampilot_core.daemon import Daemon
 from beampilot_core.msgs import Alert, Blinker, Calibration, DriveStatus, TripStatus
 from beampilot_core.pictures import from_image
 from beampilot_core.topics import Topic
@@ -30,7 +32,7 @@ Letter = tuple[float, Topic[Any], Any]
 INFO, WARNING, CRITICAL = Alert.INFO, Alert.WARNING, Alert.CRITICAL
 TILES = 6  # a sheet
 
-_MOTORWAY = {
+MOTORWAY = {
     "road": {"lanes": 3, "segments": [{"length": 60}, {"length": 600, "radius": -500}]},
     "ego": {"lane": 1, "speed": 27, "set_speed": 30.6},
     "actors": [
@@ -38,15 +40,15 @@ _MOTORWAY = {
         for lane, gap, speed in ((1, 55, 20), (0, 30, 24), (0, 70, 23), (2, 12, 27), (2, 50, 28))
     ],
 }
-_TOWN = {"map": "berlin", "traffic": 40, "trip": {"distance": 1500}}
-_IDEAL = {"sensors": ["truth", "radar"]}
+TOWN = {"map": "berlin", "traffic": 40, "trip": {"distance": 1500}}
+IDEAL = {"sensors": ["truth", "radar"]}
 DRIVES: dict[str, dict[str, Any]] = {
-    "day": _MOTORWAY | {"duration": 5},
-    "night": _MOTORWAY | {"duration": 5, "light": "night"},
-    "fog": _MOTORWAY | {"duration": 5, "weather": "fog"},
-    "ideal": _MOTORWAY | {"duration": 5, "ego": _MOTORWAY["ego"] | _IDEAL},
-    "town": _TOWN | {"duration": 11},
-    "ideal_town": _TOWN | {"duration": 58, "ego": _IDEAL},
+    "day": MOTORWAY | {"duration": 5},
+    "night": MOTORWAY | {"duration": 5, "light": "night"},
+    "fog": MOTORWAY | {"duration": 5, "weather": "fog"},
+    "ideal": MOTORWAY | {"duration": 5, "ego": MOTORWAY["ego"] | IDEAL},
+    "town": TOWN | {"duration": 11},
+    "ideal_town": TOWN | {"duration": 58, "ego": IDEAL},
 }
 
 
@@ -154,15 +156,22 @@ STATES = {
 }
 
 
+def make_drive(scenario: Mapping[str, Any], *viewers: type[Daemon]) -> Drive:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "drive.yaml")).write_text(json.dumps(scenario))
+        graph = sim_graph(str(path))
+        for viewer in viewers:
+            graph.add(viewer)
+        return Drive(graph)
+
+
 @functools.cache
 def record(name: str) -> list[Letter]:
     """Return all that the HUD would hear in a drive."""
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "drive.yaml")).write_text(json.dumps(DRIVES[name]))
-        drive, letters = Drive(sim_graph(str(path))), []
-        for topic in Hud.interface().inputs:
-            drive.watch(topic, lambda message, at=topic: letters.append((drive.now, at, message)))
-        drive.run()
+    drive, letters = make_drive(DRIVES[name]), []
+    for topic in Hud.interface().inputs:
+        drive.watch(topic, lambda message, at=topic: letters.append((drive.now, at, message)))
+    drive.run()
     return letters
 
 
@@ -177,26 +186,29 @@ def frames(state: State) -> Iterator[tuple[float, list[Letter]]]:
             letters.append((now, topic, dataclasses.replace(message, **change)))
 
 
-def make_hud(state: State, size: str, images: list[msgs.Image]) -> Hud:
-    """Return a HUD that keeps its newest picture in `images`."""
+def make_hud(state: State, size: str) -> tuple[Hud, deque[msgs.Image]]:
+    """Return a HUD, and where it leaves its newest picture."""
     width, height = map(int, size.split("x"))
-    hud = Hud(HudSettings(state.units, width, height))
-    hud.outlets = {
-        topics.HUD: lambda image: images.__setitem__(np.s_[:], [image]),
-        topics.UNITS: id,
-    }
-    return hud
+    hud, images = Hud(HudSettings(state.units, width, height)), deque(maxlen=1)
+    hud.outlets = {topics.HUD: images.append, topics.UNITS: lambda _: None}
+    return hud, images
 
 
 def last_picture(state: State, size: str) -> Pixels:
-    images: list[msgs.Image] = []
-    hud = make_hud(state, size, images)
-    hud.draw(now := 0.0)
-    for now, letters in frames(state):  # noqa: B007
+    hud, images = make_hud(state, size)
+    hud.draw(0.0)  # so that it is no longer starting
+    ticks = list(frames(state))
+    for _, letters in ticks:
         for letter in letters:
             hud.receive(*letter)
-    hud.draw(now)
+    hud.draw(ticks[-1][0])
     return from_image(images[0])
+
+
+def sheet(pictures: list[Pixels]) -> Pixels:
+    """Return the pictures two abreast."""
+    pictures = pictures + [0 * pictures[0]] * (len(pictures) % 2)
+    return np.vstack([np.hstack(pictures[at : at + 2]) for at in range(0, len(pictures), 2)])
 
 
 def main() -> None:
@@ -209,10 +221,9 @@ def main() -> None:
     pictures = [last_picture(STATES[name], options.size) for name in options.only]
     for name, picture in zip(options.only, pictures, strict=True):
         cv2.imwrite(str(options.folder / f"{name}.png"), picture)
-    pictures += [0 * pictures[0]] * (-len(pictures) % TILES)
-    for first in range(0, len(pictures), TILES):
-        rows = [np.hstack(pictures[each : each + 2]) for each in range(first, first + TILES, 2)]
-        cv2.imwrite(str(options.folder / f"sheet_{first // TILES + 1}.png"), np.vstack(rows))
+    for number, first in enumerate(range(0, len(pictures), TILES), 1):
+        path = options.folder / f"sheet_{number}.png"
+        cv2.imwrite(str(path), sheet(pictures[first : first + TILES]))
 
 
 if __name__ == "__main__":

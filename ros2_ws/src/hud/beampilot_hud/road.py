@@ -19,7 +19,7 @@ CAR_WIDTH, CAR_HEIGHT = 1.8, 1.5  # m; no sensor reports the lead's size
 SURE_EDGE, UNSURE_EDGE = 0.3, 1.5  # m, the uncertainty of a road edge 15 m ahead
 FAINT = 0.05  # the least opacity that is worth drawing
 MAX_TRACKS = 16
-_STEPS = np.linspace(0.0, 1.0, 32)
+_STEPS = np.linspace(0.0, 1.0, 40)
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Scene:
     path_colour: Colour = palette.BLUE
     lead: LeadMark | None = None
     tracks: Sequence[tuple[float, float]] = ()  # the radar's, nearest first
+    reach: float = FARTHEST  # m along the path, at which it is cut off
     viewer: tuple[float, float, float] = (0.0, 0.0, 0.0)  # where `lens` is, if not at the camera
 
     def road_level(self, x: Floats) -> Floats:
@@ -114,7 +115,7 @@ def _path_strip(scene: Scene, path: msgs.Curve) -> list[Strip]:
     points = path.x + 1j * path.y.astype(np.float64)
     lengths = np.concatenate([[0.0], abs(points[1:] - points[:-1]).cumsum()])
     start = max(max(scene.viewer[0] + NEAREST, 0.0) - float(path.x[0]), 0.0)
-    end = min(float(lengths[-1]), FARTHEST)
+    end = min(float(lengths[-1]), scene.reach, FARTHEST)
     if scene.lead:
         end = min(end, abs(complex(scene.lead.x, scene.lead.y) - complex(points[0])))
     if end <= start + 0.1:

@@ -45,7 +45,8 @@ _OWN = np.array(
 def chase_view(width: int, height: int, mount: Mount) -> tuple[Pixels, Scene]:
     """Return an empty sky and ground, and the scene that fits them."""
     focal = 1.35 * min(height, 0.75 * width)
-    lens = Lens(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+    middle = max((height - 1) / 2, height - 0.42 * focal)  # a tall picture gets more sky
+    lens = Lens(width, height, focal, focal, (width - 1) / 2, middle)
     viewer = (-BEHIND, 0.0, ABOVE - mount.height)
     return _backdrop(lens).copy(), Scene(lens, Mount(mount.height, PITCH), viewer=viewer)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core import frames, msgs
 from beampilot_core.arrays import Floats, Pixels
@@ -27,10 +28,11 @@ _HEAD, _MAP, _FOOT = 36.0, 78.0, 24.0  # the heights of the card's parts
 _CAR_DOWN = 0.78  # of the map's height
 _SLACK = 40.0  # m that the car may move before the sheet is drawn again
 _REACH = METRES_A_POINT * math.hypot(COLUMN / 2, _CAR_DOWN * _MAP) + _SLACK
+_SHIFT = 3  # bits of a coordinate that lie below the pixel
 _STREET, _ROUTE = 80, 255  # shades on the sheet
 # What each shade adds to the card's dark ground.
 _GLOW = np.array(
-    [np.interp(range(256), (0, _STREET, _ROUTE), (0, 52, add)) for add in (215, 150, 72)], np.uint8
+    [np.interp(range(256), (0, _STREET, _ROUTE), (0, 60, add)) for add in (215, 150, 72)], np.uint8
 ).T.reshape(1, 256, 3)
 _TURNS = {1: icons.TURN_LEFT, -1: icons.TURN_RIGHT}
 
@@ -100,23 +102,26 @@ class TripCard:
 
 
 def _draw_sheet(x: float, y: float, zoom: float, trip: Trip, streets: Streets | None) -> Pixels:
-    """Draw it twice as large and shrink it, which is far quicker than smooth lines."""
-    side, fine = 2 * math.ceil(_REACH * zoom), 2 * zoom
-    sheet = np.zeros((2 * side, 2 * side), np.uint8)
+    half = math.ceil(_REACH * zoom)
+    sheet = np.zeros((2 * half + 1, 2 * half + 1), np.uint8)
 
-    def placed(points: Floats) -> Pixels:
-        pixels: Pixels = ((points - (x, y)) * (fine, -fine) + side).astype(np.int32, order="C")
-        return pixels
+    def placed(points: Floats) -> NDArray[np.int32]:
+        pixels = (points - (x, y)) * (zoom, -zoom) + half
+        return np.asarray(pixels * 2**_SHIFT, np.int32, order="C")
 
     if streets:
+        # Drawing hairlines and widening them is many times quicker than drawing wide ones.
         lines = list(placed(streets.around(x, y, _REACH).ends[..., :2]))
-        cv2.polylines(sheet, lines, False, _STREET, math.ceil(6 * fine))
+        cv2.polylines(sheet, lines, False, _STREET, 1, cv2.LINE_AA, _SHIFT)
+        pen = 2 * round(2 * zoom) + 1
+        cv2.dilate(sheet, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (pen, pen)), sheet)
     if route := trip.route:
         here, end = max(round(route.end - trip.status.remaining), 0), round(route.end) + 1
         stations = np.s_[here : min(end, here + 6 * round(_REACH))]
         if len(points := placed(np.array([route.x[stations], route.y[stations]]).T)):
-            line = cv2.approxPolyDP(points, 1.0, closed=False)
-            cv2.polylines(sheet, [line], False, _ROUTE, math.ceil(8 * fine))
+            line = cv2.approxPolyDP(points, 2**_SHIFT / 2, closed=False)
+            cv2.polylines(sheet, [line], False, _ROUTE, math.ceil(5 * zoom), cv2.LINE_AA, _SHIFT)
             if here + len(points) >= end:
-                cv2.circle(sheet, points[-1].tolist(), math.ceil(10 * fine), _ROUTE, cv2.FILLED)
-    return np.asarray(cv2.resize(sheet, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
+                goal, radius = points[-1].tolist(), round(9 * zoom * 2**_SHIFT)
+                cv2.circle(sheet, goal, radius, _ROUTE, cv2.FILLED, cv2.LINE_AA, _SHIFT)
+    return sheet

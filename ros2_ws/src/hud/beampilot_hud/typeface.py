@@ -55,9 +55,13 @@ def _advance(letter: str, after: str, bold: bool) -> float:
     """Return how far the pen moves from one letter to the next, kerning included."""
     if letter.isspace():
         return _SPACE
-    font = _font(_MEASURING_SIZE, bold)
     after = "" if after.isspace() or letter.isdigit() else after  # figures hold steadier unkerned
-    return max(font.getlength(letter + after) - font.getlength(after), 0.0) / _MEASURING_SIZE
+    return max(_length(letter + after, bold) - _length(after, bold), 0.0)
+
+
+@functools.lru_cache(maxsize=4096)
+def _length(letters: str, bold: bool) -> float:
+    return _font(_MEASURING_SIZE, bold).getlength(letters) / _MEASURING_SIZE
 
 
 @functools.lru_cache(maxsize=32)
