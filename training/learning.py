@@ -67,23 +67,27 @@ def optimise(
     batch: int,
     steps: int,
     rate: float,
+    done: int = 0,
 ) -> None:
     """Lower the losses of batches of sample indices: `hidden` weights by Muon, others by Adam.
 
-    The weights are saved in `file` at every report.
+    The weights are saved in `file` at every report; with `done` steps, the run goes on from them.
     """
+    if done:
+        network.load_state_dict(torch.load(file))
     others = [p for p in network.parameters() if not any(p is weight for weight in hidden)]
     optimisers = [Muon(hidden, rate), torch.optim.Adam(others, rate, betas=(0.9, 0.98))]
     order = torch.cat([torch.randperm(samples) for _ in range(steps * batch // samples + 1)])
     totals: dict[str, float] = defaultdict(float)
     network.train()
-    for step, indices in enumerate(order[: steps * batch].view(steps, batch), 1):
+    for step, indices in enumerate(order[: steps * batch].view(steps, batch)[done:], done + 1):
         losses = losses_of(indices)
         network.zero_grad()
         torch.autograd.backward(torch.stack(list(losses.values())).sum())
         nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
+        share = min((step - done) / 50, 1, (1 - step / steps) / 0.8)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * min(step / 50, 1, (1 - step / steps) / 0.8)
+            optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
         for name, loss in losses.items():
             totals[name] += loss.item() / _REPORT_EVERY

@@ -121,6 +121,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--steps", type=int, default=22_000, help=f"of {_BATCH} pictures")
+    parser.add_argument("--resume", type=int, default=0, help="the last step that was reported")
     args = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
@@ -142,6 +143,7 @@ def main() -> None:
         batch=_BATCH,
         steps=args.steps,
         rate=4e-3,
+        done=args.resume,
     )
 
 
