@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_hud import typeface
@@ -190,11 +191,10 @@ class Canvas:
         cv2.add(cv2.multiply(area, clear, None, 1 / 255), ink, area)
 
 
-def _fixed(pixels: Floats) -> Pixels:
+def _fixed(pixels: Floats) -> NDArray[np.int32]:
     # Unlike `clip`, these two also get rid of NaN.
     inside = np.fmin(np.fmax(pixels, -_FAR_OUTSIDE), _FAR_OUTSIDE)
-    fixed: Pixels = (inside * 2**_SHIFT).astype(np.int32, order="C")
-    return fixed
+    return np.asarray(inside * 2**_SHIFT, np.int32, order="C")
 
 
 @functools.lru_cache(maxsize=1)

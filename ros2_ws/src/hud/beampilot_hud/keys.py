@@ -16,7 +16,7 @@ SPEED_STEPS = {
 }
 SPEED_STEP = 5  # km/h or mph
 LEFT, RIGHT, ACCELERATE, BRAKE = HELD = ("left", "right", "up", "down")
-CARDS, HELP, FULL_SCREEN, QUIT = ("tab",), ("h", "f1"), ("f", "f11"), ("q", "escape")
+CARDS, HELP, QUIT = ("tab",), ("h", "f1"), ("q", "escape")
 
 DRIVING_HELP = (
     ("E", "Engage"),
@@ -28,4 +28,4 @@ DRIVING_HELP = (
     ("R", "Reverse or drive, at rest"),
     ("T", "Start the scenario's trip"),
 )
-WINDOW_HELP = (("Tab", "Diagnostics"), ("F", "Full screen"), ("H", "This help"), ("Q", "Quit"))
+WINDOW_HELP = (("Tab", "Diagnostics"), ("H", "This help"), ("Q", "Quit"))

@@ -19,6 +19,7 @@ CAR_WIDTH, CAR_HEIGHT = 1.8, 1.5  # m; no sensor reports the lead's size
 SURE_EDGE, UNSURE_EDGE = 0.3, 1.5  # m, the uncertainty of a road edge 15 m ahead
 FAINT = 0.05  # the least opacity that is worth drawing
 MAX_TRACKS = 16
+_SLOPE_OVER = 5.0  # m
 _STEPS = np.linspace(0.0, 1.0, 40)
 
 
@@ -145,12 +146,21 @@ def _line_strips(scene: Scene, model: msgs.ModelOutput) -> list[Strip]:
     strips: list[Strip] = []
     for line, width, paint in lines:
         if paint.opacity > FAINT and len(line.x):
-            # Past a hairpin a curve comes back, and is no longer a function of x.
-            end = int(line.x.argmax()) + 1
-            known, x = line.x[:end], np.minimum(along, line.x[end - 1])
-            y, z = np.interp(x, known, line.y[:end]), np.interp(x, known, line.z[:end])
+            x, y, z = resampled(line, along)
             strips.append(((x, y + width * sides, z), paint))
     return strips
+
+
+def resampled(line: msgs.Curve, distances: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return a line's x, y and z at those distances. Behind its start it runs straight on."""
+    # Past a hairpin a curve comes back, and is no longer a function of x.
+    end = int(line.x.argmax()) + 1
+    known, x = line.x[:end], np.minimum(distances, line.x[end - 1])
+    y, z = np.interp(x, known, line.y[:end]), np.interp(x, known, line.z[:end])
+    if x[0] < known[0]:
+        slope = (np.interp(known[0] + _SLOPE_OVER, known, line.y[:end]) - line.y[0]) / _SLOPE_OVER
+        y += slope * np.minimum(x - known[0], 0.0)
+    return x, y, z
 
 
 def _sureness(edge: msgs.Curve) -> float:

@@ -10,7 +10,7 @@ from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens, Mount
 from beampilot_hud import palette
 from beampilot_hud.canvas import Canvas
-from beampilot_hud.road import FARTHEST, Scene
+from beampilot_hud.road import FARTHEST, Scene, resampled
 from beampilot_hud.streets import Streets
 
 BEHIND, ABOVE, PITCH = 17.0, 5.2, math.radians(7.0)  # the viewer: m from the lens, and the road
@@ -55,10 +55,7 @@ def draw_carriageway(canvas: Canvas, scene: Scene, model: msgs.ModelOutput) -> N
     """Fill the road between the edges that the model sees."""
     if len(model.road_edges) == 2 and all(len(edge.x) for edge in model.road_edges):
         x = np.geomspace(_CUT, FARTHEST + BEHIND, 32) - BEHIND
-        left, right = (
-            np.array([x, np.interp(x, edge.x, edge.y), np.interp(x, edge.x, edge.z)]).T
-            for edge in model.road_edges
-        )
+        left, right = (np.array(resampled(edge, x)).T for edge in model.road_edges)
         outline = np.concatenate([left, right[::-1]])[None]
         canvas.solids(scene.place(outline, canvas), [palette.ASPHALT])
 

@@ -43,6 +43,8 @@ def _connect() -> Any:
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # SIGINT and SIGTERM are the host's
     if sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
         os.environ.setdefault("SDL_VIDEODRIVER", "x11")  # trying Wayland would print an error
+        # Plain X11 shows a picture at once. OpenGL without a GPU takes 13 ms over it.
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
     try:
         pygame = importlib.import_module("pygame")
         pygame.display.init()
@@ -81,7 +83,6 @@ class Window(Daemon):
         self._keyboard = Keyboard(self)
         self._help = False
         self._told = (0, 0, False)  # the size and the help that the HUD knows of
-        self._windowed: tuple[int, int] | None = None  # the size to go back to
         self._shown_at = math.inf
 
     def start(self, now: float) -> None:
@@ -130,8 +131,6 @@ class Window(Daemon):
         elif key in keys.CARDS:
             self._help = False
             self.publish(topics.TAP, header(now, ""))
-        elif key in keys.FULL_SCREEN:
-            self._toggle_full_screen()
         elif self.settings.driving_keys:
             # On many layouts, + and - share their keys with something else.
             self._keyboard.press(now, typed if typed in keys.SPEED_STEPS else key)
@@ -152,15 +151,6 @@ class Window(Daemon):
     def _put(self, screen: Any, picture: Pixels) -> None:
         screen.blit(self._pygame.image.frombuffer(picture.data, screen.get_size(), "BGR"), (0, 0))
         self._pygame.display.flip()
-
-    def _toggle_full_screen(self) -> None:
-        pygame = self._pygame
-        if self._windowed:
-            pygame.display.set_mode(self._windowed, pygame.RESIZABLE)
-            self._windowed = None
-        elif screen := pygame.display.get_surface():
-            self._windowed = screen.get_size()
-            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
 
     def _open(self, image: msgs.Image) -> Any:
         display = self._pygame.display
