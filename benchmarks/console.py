@@ -5,11 +5,13 @@
 The simulator drives from pixels in real time: on the wall-clock host, or with `--ros` as
 `sim.launch.py` starts it. Chromium shows the console's first page, and is frozen with SIGSTOP.
 Under ROS so is a reliable subscriber of the command and of all three picture topics. The cases
-take turns, so that they share whatever else the computer is doing. Linux only.
+take turns, so that they share whatever else the computer is doing. A virtual machine may stop
+altogether now and then: an idle process notes when, and those times are left out. Linux only.
 """
 
 import argparse
 import http.client
+import itertools
 import json
 import os
 import random
@@ -22,7 +24,6 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,9 @@ SCENARIO = {
 }
 TURN = 5.0  # s; after 10 s DDS would take a frozen subscriber for dead, and forget it
 SETTLE = 1.0  # s between turns
-CHANGES = 40
+CHANGES = 60
+STALL = 0.04  # s for which the idle process must oversleep
+Spans = dict[str, list[tuple[float, float]]]  # by case, each start and end
 
 
 class Subscriber(Daemon):
@@ -156,15 +159,33 @@ def frozen(pid: int) -> Iterator[None]:
         send(signal.SIGCONT)
 
 
-def ordinary_browser() -> Any:
-    """Start Chromium without the priority that `chrt` may have given. This thread loses it too."""
-    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+def note_stalls() -> None:
+    print("watching", flush=True)
+    last = time.perf_counter()
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(0.005)
+            if (now := time.perf_counter()) - last > STALL:
+                print(last, now)
+            last = now
+
+
+def report(spans: Spans, stalls: list[list[float]]) -> None:
+    print(f"{'ms':30}", *(f"{h:>6}" for h in ("count", "out", "mean", "p50", "p90", "p99", "max")))
+    for case, timed in spans.items():
+        kept = [b - a for a, b in timed if not any(a < end and start < b for start, end in stalls)]
+        figures = (np.mean(kept), *np.percentile(kept, (50, 90, 99, 100)))
+        counts = (f"{len(kept):6}", f"{len(timed) - len(kept):6}")
+        print(f"{case:30}", *counts, *(f"{1000 * figure:6.1f}" for figure in figures))
+
+
+def desktop_browser() -> Any:
     tools = runpy.run_path(str(Path(__file__).parents[1] / "tools/browser.py"))
     tools["resize"](browser := tools["chromium"](), 1280, 800)
     return browser
 
 
-def time_changes(url: str, probe: Probe) -> dict[str, list[float]]:
+def time_changes(url: str, probe: Probe) -> Spans:
     """Return the times until the node has said yes, and until a plan shows it."""
     link, times = http.client.HTTPConnection(urlsplit(url).netloc), defaultdict(list)
     for profile in ("cautious", "balanced") * (CHANGES // 2):
@@ -173,10 +194,10 @@ def time_changes(url: str, probe: Probe) -> dict[str, list[float]]:
         link.request("POST", "/api/settings/planner/profile", json.dumps(profile), kind)
         if b"in force" not in (reply := link.getresponse().read()):
             raise SystemExit(reply.decode())
-        times["change: in the node"].append(time.perf_counter() - sent)
+        times["change: in the node"].append((sent, time.perf_counter()))
         while probe.profile != profile:
             time.sleep(0.005)
-        times["change: in a plan"].append(probe.changed - sent)
+        times["change: in a plan"].append((sent, probe.changed))
     return times
 
 
@@ -185,22 +206,23 @@ def main() -> None:
     parser.add_argument("--ros", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
     options, probe = parser.parse_args(), Probe()
-    times: dict[str, list[float]] = defaultdict(list)
+    times: Spans = defaultdict(list)
 
     def turn(case: str) -> None:
         time.sleep(SETTLE)
         first = len(probe.commands)
         time.sleep(TURN)
-        times[f"commands: {case}"].extend(np.diff(probe.commands[first:]))
+        times[f"commands: {case}"].extend(itertools.pairwise(probe.commands[first:]))
 
     with ExitStack() as stack:
-        thread = stack.enter_context(ThreadPoolExecutor(1))
-        browser = stack.enter_context(thread.submit(ordinary_browser).result())
+        browser = stack.enter_context(desktop_browser())
         os.environ["XDG_CONFIG_HOME"] = folder = stack.enter_context(tempfile.TemporaryDirectory())
         (scenario := Path(folder, "drive.yaml")).write_text(json.dumps(SCENARIO))
         url = stack.enter_context((ros if options.ros else wall_clock)(str(scenario), probe))
         while len(probe.commands) < 300:
             time.sleep(0.1)
+        idle = stack.enter_context(started(sys.executable, __file__, "--stalls"))
+        idle.stdout.readline()
         for _ in range(options.rounds):
             turn("no viewer")
             browser.get(url)
@@ -215,14 +237,11 @@ def main() -> None:
                     with frozen(subscriber.pid):
                         turn("frozen subscriber")
         times.update(time_changes(url, probe))
-
-    print(f"{'ms':30}{'count':>7}{'mean':>7}{'p50':>7}{'p90':>7}{'p99':>7}{'max':>7}")
-    for case, seconds in times.items():
-        figures = (np.mean(seconds), *np.percentile(seconds, (50, 90, 99, 100)))
-        print(f"{case:30}{len(seconds):7}", *(f"{1000 * figure:6.1f}" for figure in figures))
+        idle.send_signal(signal.SIGINT)
+        report(times, [[float(word) for word in line.split()] for line in idle.stdout])
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--subscriber"]:
         sys.exit(Subscriber.main())
-    main()
+    (note_stalls if sys.argv[1:] == ["--stalls"] else main)()

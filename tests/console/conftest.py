@@ -4,7 +4,7 @@ import http.client
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -43,10 +43,10 @@ class Rig:
         def exchange():
             link = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
             named = {name.replace("_", "-"): value for name, value in headers.items()}
-            link.request("GET" if body is None else "POST", path, body, named)
-            with link.getresponse() as response:
-                response.data = response.read()
-            link.close()
+            with closing(link):
+                link.request("GET" if body is None else "POST", path, body, named)
+                with link.getresponse() as response:
+                    response.data = response.read()
             return response
 
         with ThreadPoolExecutor(1) as thread:

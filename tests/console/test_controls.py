@@ -13,7 +13,10 @@ from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon
 from beampilot_core.lockstep import Lockstep
 from beampilot_core.settings import setting
+from beampilot_core.stamps import header
+from beampilot_hud.console import views
 from beampilot_hud.console.node import Console, ConsoleSettings
+from beampilot_hud.console.snapshot import Snapshot
 
 CRUISE = {"speed": 20, "set_speed": 20}
 JSON = st.recursive(
@@ -106,11 +109,30 @@ def test_a_k7_can_be_cancelled_but_never_engaged_or_steered(driving):
     assert rig.post("settings/panda_can/transmit", False)[0] == 422
 
 
+@pytest.mark.parametrize(
+    ("stamped", "raised", "failsafe", "word"),
+    [
+        (0.1, "lane_change", False, "Engaged"),
+        (0.1, "shadow_mode", False, "Shadowing"),
+        (0.1, "steering_paused", False, "Paused"),
+        (0.1, "lane_change", True, "Stopping"),
+        (1e9, "lane_change", False, "No status"),
+    ],
+)
+def test_engaged_is_said_only_while_the_stack_really_steers(stamped, raised, failsafe, word):
+    status = msgs.DriveStatus(header(stamped, ""), msgs.DriveStatus.ENGAGED)
+    status.alerts = [msgs.Alert(raised)]
+    car = msgs.CarState(header(0.1, ""), failsafe=failsafe)
+    snapshot = Snapshot(0.2, {topics.STATUS: status, topics.CAR_STATE: car})
+    assert views.state(snapshot)["situation"] == word
+
+
 def test_the_plots_show_a_bend_as_one_over_its_radius(driving):
-    rig = driving(ego=CRUISE, road={"segments": [{"length": 900, "radius": 250}]})
-    rig.run(4)
-    _, *values = rig.console.snapshot.samples[-1]
-    assert values == pytest.approx([1 / 250, 1 / 250, 20, 20], rel=0.15)
+    bend = {"length": 900, "radius": 250, "transition": 40}
+    rig = driving(ego=CRUISE, road={"segments": [bend]})
+    rig.run(10)
+    _, *values = np.mean(rig.console.snapshot.samples[-80:], axis=0)  # once it has settled
+    assert values == pytest.approx([1 / 250, 1 / 250, 20, 20], rel=0.05)
 
 
 def test_the_declarations_and_the_map_are_served(driving):

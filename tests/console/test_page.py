@@ -54,8 +54,13 @@ def test_a_phone_shows_the_drive_and_tunes_it(browser, driving, tmp_path):
     rig.host.publish(topics.STALL, msgs.String("hud"))  # it has been seen, and is slow to draw
     page.find("#faster").click()
     page.shows("#set-speed", "75 km/h")
+    for pressed in ("true", "false"):  # the second press stops signalling
+        page.find("#right").click()
+        page.find(f"#right[aria-pressed={pressed}]")
     assert page.fits()
 
+    page.go("health")
+    page.shows("#reset-learned", "Cancel to reset")
     page.go("settings")
     field, locked = page.find("[id='planner.follow_time']"), page.find("[id='radar.range']")
     field.send_keys("\ue003", "9\n")  # backspace first

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import socket
+from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -123,7 +124,12 @@ def test_connections_past_the_limit_are_closed(alone, monkeypatch):
         assert second.recv(1) == b""
         first.sendall(b"GET /api/route HTTP/1.0\r\nHost: localhost\r\n\r\n")
         assert b" 200 " in first.makefile("rb").read()
-    assert rig.fetch("/").status == 200
+
+    def is_served():
+        with suppress(ConnectionError):  # it counts a connection until just after closing it
+            return rig.fetch("/").status == 200
+
+    rig.until(is_served)
 
 
 def test_a_browser_that_stops_asking_is_sent_nothing_and_makes_way(alone, monkeypatch):

@@ -196,6 +196,20 @@ def test_a_blind_spot_shows_on_its_own_side():
     assert image[150:250, :40, 2].max() > 200 > image[150:250, 600:, 2].max()
 
 
+def test_no_card_hides_a_blind_spot():
+    spots = [(topics.BLIND_SPOTS, msgs.BlindSpots(header(1, ""), left=True))]
+    image = drawn(1, status(1), spots, [(topics.SCREEN, msgs.Screen(560, 360, True, help=True))])
+    assert image[182, 38, 2] > 200 > 100 > image[182, 38, 0]
+
+
+def test_accents_and_dashes_are_drawn_as_plain_letters_and_not_as_boxes():
+    fancy, plain, other = (
+        drawn(1, status(1, alerts=[Alert("a", Alert.INFO, text)]))
+        for text in ("Škoda Coupé \N{EN DASH} 2", "Skoda Coupe - 2", "Skoda Coupa - 2")
+    )
+    assert (fancy == plain).all() and (plain != other).any()
+
+
 def test_alone_it_publishes_at_20_hz_and_soon_misses_the_supervisor():
     images = []
     with Lockstep([Hud()]) as host:

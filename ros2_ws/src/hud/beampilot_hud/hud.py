@@ -15,7 +15,7 @@ from beampilot_core.topics import M, Topic
 from beampilot_hud import banner, keys, palette
 from beampilot_hud.cards import Card, Row, draw_card
 from beampilot_hud.diagnostics import Diagnostics
-from beampilot_hud.instruments import draw_instruments, draw_notes
+from beampilot_hud.instruments import draw_blind_spots, draw_instruments, draw_notes
 from beampilot_hud.outlook import MATCHED, Outlook
 from beampilot_hud.readings import Note, Readings, read
 from beampilot_hud.streets import Streets
@@ -105,6 +105,7 @@ class Hud(Daemon):
             self._diagnostics.close()  # the driver needs to see the road
         elif card := _help(screen) or self._diagnostics.card(now, units):
             draw_card(canvas, card, top)
+        draw_blind_spots(canvas, readings)  # last, so that no card hides them
         self.publish(topics.HUD, to_image(canvas.picture, header(now, frames.CAMERA_OPTICAL)))
 
     def health(self, now: float) -> Health:

@@ -25,6 +25,9 @@ def draw_instruments(canvas: Canvas, readings: Readings) -> None:
     _draw_gauges(canvas, readings)
     if readings.blinker:
         _draw_blinker(canvas, readings.blinker)
+
+
+def draw_blind_spots(canvas: Canvas, readings: Readings) -> None:
     if spots := readings.blind_spots:
         for occupied, side in ((spots.left, Blinker.LEFT), (spots.right, Blinker.RIGHT)):
             if occupied:
@@ -93,7 +96,7 @@ def _draw_gauges(canvas: Canvas, readings: Readings) -> None:
     offset, effort = readings.lane_offset, readings.effort
     text = UNKNOWN if offset is None else offset_text(offset, readings.units)
     share = None if offset is None else offset / LANE_SPAN
-    _draw_gauge(canvas, left, top + 15, "Lane position", text, share, readings.tint)
+    _draw_gauge(canvas, left, top + 15, "Lane offset", text, share, readings.tint)
     text = UNKNOWN if effort is None else f"{100 * min(abs(effort), 1.0):.0f}%"
     _draw_gauge(canvas, left, top + 44, "Steering", text, effort, readings.tint)
 

@@ -68,10 +68,9 @@ def read(inputs: Daemon, now: float, units: Units, starting: bool) -> Readings:
     """`starting` excuses a supervisor that has not spoken yet."""
     car, status = live(inputs, topics.CAR_STATE, now), live(inputs, topics.STATUS, now)
     trip, cruise = _trip(inputs, now), live(inputs, topics.CRUISE, now)
-    raised = {alert.name for alert in status.alerts} if status else set()
-    state, colour, alert = _situation(status, raised, bool(car and car.failsafe), starting)
+    state, colour, alert = situation(status, car, starting)
     gate = status.gates[0] if status and status.state == status.OFF and status.gates else None
-    notes = [Note("Shadow mode: you steer", palette.VIOLET)] if SHADOW_MODE in raised else []
+    notes = [Note("Shadow mode: you steer", palette.VIOLET)] * _raised(status, SHADOW_MODE)
     if (calibration := inputs.latest(topics.CALIBRATION)) and (note := _calibrating(calibration)):
         notes.append(note)
     steers = status is not None and status.state != status.OFF
@@ -94,13 +93,13 @@ def read(inputs: Daemon, now: float, units: Units, starting: bool) -> Readings:
     )
 
 
-def _situation(
-    status: DriveStatus | None, raised: set[str], failsafe: bool, starting: bool
+def situation(
+    status: DriveStatus | None, car: msgs.CarState | None, starting: bool = False
 ) -> tuple[str, Colour, Alert | None]:
     """Return who drives, in a word and a colour, and the most urgent alert."""
     # Shadow mode lasts a whole drive, so it is a note, and leaves the banner to passing alerts.
     alert = next((a for a in status.alerts if a.name != SHADOW_MODE), None) if status else None
-    if failsafe:
+    if car and car.failsafe:
         # The supervisor's own critical alert says more: it names the node that failed.
         named = alert and alert.level == Alert.CRITICAL
         return "Stopping", palette.CORAL, alert if named else FAILSAFE
@@ -110,13 +109,17 @@ def _situation(
         return "No status", palette.CORAL, NO_STATUS
     if status.state == status.STOPPING:
         return "Stopping", palette.CORAL, alert
-    if status.state == status.ENGAGED and SHADOW_MODE in raised:
+    if status.state == status.ENGAGED and _raised(status, SHADOW_MODE):
         return "Shadowing", palette.VIOLET, alert
-    if status.resuming or STEERING_PAUSED in raised:
+    if status.resuming or _raised(status, STEERING_PAUSED):
         return "Paused", palette.AMBER, alert
     if status.state == status.ENGAGED:  # green is only for when the stack really steers
         return "Engaged", palette.GREEN, alert
     return ("Not ready", palette.AMBER, alert) if status.gates else ("Ready", palette.BLUE, alert)
+
+
+def _raised(status: DriveStatus | None, name: str) -> bool:
+    return status is not None and any(alert.name == name for alert in status.alerts)
 
 
 def _trip(inputs: Daemon, now: float) -> Trip | None:

@@ -1,4 +1,4 @@
-"""Lines of text as masks, in Barlow.
+"""Lines of text as masks, in Aileron, the typeface that comes with Pillow.
 
 Pillow takes a millisecond over a sentence, and figures change on every frame. So each letter is
 rendered once, and lines are set from those.
@@ -8,7 +8,7 @@ import functools
 import itertools
 import math
 import string
-from importlib import resources
+import unicodedata
 
 import cv2
 import numpy as np
@@ -18,7 +18,10 @@ from beampilot_core.arrays import Pixels
 
 CAP_HEIGHT, DESCENT = 0.7, 0.26  # of the type size
 MARGIN = 0.1  # of the type size, on each side of a line, for letters that overhang
-_SPACE = 0.25  # of the type size; Barlow's own is too narrow to read at a glance
+_SPACE = 0.27  # of the type size; Aileron's own is too narrow to read at a glance
+# Pillow has the regular weight alone, so letters are thickened all round, by this much of the size.
+_STROKE, _BOLD_STROKE = 0.006, 0.022
+_DASHES = str.maketrans(dict.fromkeys("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}", "-"))
 _MEASURING_SIZE = 1000
 _FINE_SIZE = 48  # px; smaller type is set larger and shrunk, which spaces its letters evenly
 
@@ -26,12 +29,12 @@ _FINE_SIZE = 48  # px; smaller type is set larger and shrunk, which spaces its l
 @functools.lru_cache(maxsize=1024)
 def width(text: str, bold: bool) -> float:
     """Return the width of a line, in type sizes."""
-    return sum(_advances(text, bold))
+    return sum(_advances(_plain(text), bold))
 
 
 def mask(text: str, size: int, bold: bool) -> Pixels:
     """Return how much the line covers each pixel. Its baseline lies `size` rows down."""
-    fine = math.ceil(_FINE_SIZE / size)
+    text, fine = _plain(text), math.ceil(_FINE_SIZE / size)
     _render_digits(size * fine, bold)
     rows = math.ceil((1 + DESCENT) * size)
     columns = math.ceil((width(text, bold) + 2 * MARGIN) * size)
@@ -46,6 +49,12 @@ def mask(text: str, size: int, bold: bool) -> Pixels:
     return np.asarray(shrunk, np.uint8)
 
 
+def _plain(text: str) -> str:
+    """Pillow has little more than ASCII, and a letter reads better with no accent than as a box."""
+    parts = unicodedata.normalize("NFKD", text).translate(_DASHES)
+    return "".join(part for part in parts if not unicodedata.combining(part))
+
+
 def _advances(text: str, bold: bool) -> list[float]:
     return [_advance(letter, after, bold) for letter, after in itertools.pairwise(text + " ")]
 
@@ -56,12 +65,12 @@ def _advance(letter: str, after: str, bold: bool) -> float:
     if letter.isspace():
         return _SPACE
     after = "" if after.isspace() or letter.isdigit() else after  # figures hold steadier unkerned
-    return max(_length(letter + after, bold) - _length(after, bold), 0.0)
+    return max(_length(letter + after) - _length(after), 0.0) + (_BOLD_STROKE if bold else _STROKE)
 
 
 @functools.lru_cache(maxsize=4096)
-def _length(letters: str, bold: bool) -> float:
-    return _font(_MEASURING_SIZE, bold).getlength(letters) / _MEASURING_SIZE
+def _length(letters: str) -> float:
+    return _font(_MEASURING_SIZE).getlength(letters) / _MEASURING_SIZE
 
 
 @functools.lru_cache(maxsize=32)
@@ -75,11 +84,11 @@ def _render_digits(size: int, bold: bool) -> None:
 def _glyph(letter: str, size: int, bold: bool) -> Pixels:
     columns = math.ceil((_advance(letter, " ", bold) + 3 * MARGIN) * size)
     image = Image.new("L", (columns, int((1 + DESCENT) * size)))
-    ImageDraw.Draw(image).text((round(MARGIN * size), size), letter, 255, _font(size, bold), "ls")
+    origin, stroke = (round(MARGIN * size), size), size * (_BOLD_STROKE if bold else _STROKE)
+    ImageDraw.Draw(image).text(origin, letter, 255, _font(size), "ls", stroke_width=stroke)
     return np.asarray(image)
 
 
 @functools.lru_cache(maxsize=32)
-def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
-    name = "Barlow-SemiBold.ttf" if bold else "Barlow-Medium.ttf"
-    return ImageFont.truetype(str(resources.files("fontpkg_barlow") / "files" / name), size)
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)

@@ -47,7 +47,7 @@ class Console(Daemon):
         *(topics.HUD, topics.STATUS, topics.CONTROL, topics.ODOMETRY, topics.PLAN, topics.MODEL),
         *(topics.CAMERA_MOUNT, topics.LEADS, topics.RADAR, topics.BLIND_SPOTS, topics.LEARNED),
         *(topics.CALIBRATION, topics.ROADS, topics.ROUTE, topics.TRIP, topics.POSE),
-        *(topics.SIGNALS, topics.NEARBY),
+        *(topics.SIGNALS, topics.NEARBY, topics.CAR_STATE),
     )
     calls = SERVICES
     essential = False

@@ -35,5 +35,7 @@ class Snapshot:
         return self.messages.get(topic)
 
     def fresh(self, topic: Topic[M]) -> M | None:
+        """As on the HUD, a stamp from the future does not count: it would never grow old."""
         message = self.messages.get(topic)
-        return message if message and self.now - seconds(message.header.stamp) <= MAX_AGE else None
+        recent = message and abs(self.now - seconds(message.header.stamp)) <= MAX_AGE
+        return message if recent else None

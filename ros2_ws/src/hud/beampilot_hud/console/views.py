@@ -14,6 +14,7 @@ from beampilot_core.daemon import HEALTH_PERIOD, RATE_KEY, stack_drives
 from beampilot_core.trip_states import TRIP_STATES
 from beampilot_hud.console.controls import lock_on
 from beampilot_hud.console.snapshot import Snapshot
+from beampilot_hud.readings import situation
 
 Data = dict[str, Any]
 
@@ -37,11 +38,18 @@ def state(snapshot: Snapshot) -> Data:
     """Return what moves with the car. A part is None when its source is absent or stale."""
     status, info = snapshot.fresh(topics.STATUS), snapshot.latest(topics.VEHICLE_INFO)
     roads, route = snapshot.latest(topics.ROADS), snapshot.latest(topics.ROUTE)
+    car = snapshot.fresh(topics.CAR_STATE)
+    word, _, alert = situation(status, car)
+    if alert is None and status and status.state == status.OFF and status.gates:
+        alert = status.gates[0]
     return {
         "time": snapshot.now,
         "simulated": snapshot.simulated,
         "driving": stack_drives(snapshot.latest(topics.STATUS)),
-        "status": status and _status(status),
+        "situation": word,
+        "alert": alert and _fields(alert, "level", "text", "remedy"),
+        "status": status and _fields(status, "state", "set_speed"),
+        "blinker": car and car.blinker.side,
         "car": info and _fields(info, "name", "length", "width"),
         "scene": _scene(snapshot),
         "trip": _trip(snapshot),
@@ -91,13 +99,6 @@ def _fields(source: object, *names: str) -> Data:
     return {name: getattr(source, name) for name in names}
 
 
-def _status(status: msgs.DriveStatus) -> Data:
-    return _fields(status, "state", "set_speed") | {
-        kind: [_fields(alert, "level", "text", "remedy") for alert in alerts]
-        for kind, alerts in (("alerts", status.alerts), ("gates", status.gates))
-    }
-
-
 def _scene(snapshot: Snapshot) -> Data:
     model = snapshot.fresh(topics.MODEL) or msgs.ModelOutput()
     forward = (snapshot.latest(topics.CAMERA_MOUNT) or msgs.CameraMount()).forward
@@ -127,7 +128,7 @@ def _trip(snapshot: Snapshot) -> Data | None:
     # Boxes are shown only while the navigator drives by them: the rest of the stack has none.
     nearby = (snapshot.fresh(topics.NEARBY) if under_way else None) or msgs.NearbyVehicles()
     signals = (snapshot.fresh(topics.SIGNALS) or msgs.TrafficSignals()).signals
-    return _fields(trip, "reason", "remaining") | {
+    return _fields(trip, "reason", "remaining", "speed_limit") | {
         "under_way": under_way,
         "paused": trip.state == trip.PAUSED,
         "state": TRIP_STATES[trip.state] if trip.trip else "no trip yet",

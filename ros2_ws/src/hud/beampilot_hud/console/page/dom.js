@@ -22,7 +22,8 @@ export function fillTable(table, rows) {
   });
 }
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** Gives a capital, but not to the name of a topic. */
+export const sentence = (text) => text.replace(/^.(?![^ ]*\/)/, (first) => first.toUpperCase());
 
 const TOAST_TIME = 5000; // ms
 let toastTimer;

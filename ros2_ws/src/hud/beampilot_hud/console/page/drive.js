@@ -4,26 +4,31 @@ import { call, stream } from "./api.js";
 import { $, say, sentence } from "./dom.js";
 
 const SPEED_STEP = 5; // in the unit shown
+const TOP_SPEED = 45; // m/s on a trip, so a higher set speed leaves it to the speed limits
 const PICTURE_AGE = 2000; // ms
 const ALERT_TONES = ["blue", "amber", "red"];
+const TONES = { Engaged: "green", Ready: "blue", "Not ready": "amber", Paused: "amber", Shadowing: "violet" };
+const SIDES = { left: 1, right: -1 };
+let signalled = 0;
 let setSpeed = { shown: 0, unit: null };
 let blanker;
 
-export function showDrive({ status, car, simulated }, unit) {
-  const idle = status?.gates.length ? ["Not ready", "amber"] : ["Ready", "blue"];
-  const states = [idle, ["Engaged", "green"], ["Stopping", "red"]];
-  say($("state"), ...(status ? states[status.state] : ["No status", "red"]));
+export function showDrive({ situation, alert, status, blinker, car, trip, simulated }, unit) {
+  say($("state"), situation, TONES[situation] ?? "red");
   say($("car-name"), car?.name ?? "");
 
-  const alert = status?.alerts[0] ?? (status?.state === 0 ? status.gates[0] : null);
   const calm = car && !simulated ? "No alerts. A real car is driven by its own controls." : "No alerts.";
   if (alert) say($("notice"), `${sentence(alert.text)}. ${alert.remedy}`, ALERT_TONES[alert.level]);
-  else say($("notice"), status ? calm : "The supervisor is silent.", "");
+  else say($("notice"), calm, "");
 
   for (const control of document.querySelectorAll("[data-simulated]")) control.hidden = !simulated;
   $("engage").disabled = status?.state === 1;
-  setSpeed = { shown: Math.round((status?.set_speed ?? 0) * unit.perMetrePerSecond), unit };
-  say($("set-speed"), `${status ? setSpeed.shown : "–"} ${unit.name}`);
+  signalled = blinker;
+  for (const [id, side] of Object.entries(SIDES)) $(id).ariaPressed = side === blinker;
+  const auto = trip?.under_way && status?.set_speed > TOP_SPEED;
+  const speed = auto ? trip.speed_limit : (status?.set_speed ?? 0);
+  setSpeed = { shown: Math.round(speed * unit.perMetrePerSecond), unit };
+  say($("set-speed"), auto ? "auto" : `${status ? setSpeed.shown : "–"} ${unit.name}`);
 }
 
 function stepSpeed(way) {
@@ -54,8 +59,9 @@ async function drawHud(jpeg) {
 
 $("engage").onclick = () => call("engage");
 $("cancel").onclick = () => call("cancel");
-$("left").onclick = () => call("signal", { side: 1 });
-$("right").onclick = () => call("signal", { side: -1 });
+for (const [id, side] of Object.entries(SIDES)) {
+  $(id).onclick = () => call("signal", { side: side === signalled ? 0 : side });
+}
 $("slower").onclick = () => stepSpeed(-1);
 $("faster").onclick = () => stepSpeed(1);
 stream("hud", drawHud, { wanted: () => $("hud-card").clientWidth > 0 });

@@ -12,7 +12,7 @@ const CALIBRATION = [
 ];
 const rows = new Map(); // by node, and kept, so that one which is open stays so
 
-export function showHealth({ nodes, learned, calibration, mount }) {
+export function showHealth({ nodes, learned, calibration, mount }, driving) {
   showNodes(nodes);
   const figure = (value) => String(Number(value.toPrecision(3)));
   fillTable(
@@ -23,8 +23,14 @@ export function showHealth({ nodes, learned, calibration, mount }) {
       nominal === null ? "" : `from ${figure(nominal)}`,
     ]),
   );
-  $("reset-learned").disabled = !learned;
+  offerReset($("reset-learned"), learned, driving);
+  offerReset($("reset-calibration"), calibration, driving);
   showCalibration(calibration, mount);
+}
+
+function offerReset(button, learning, driving) {
+  button.disabled = !learning || driving;
+  say(button, learning && driving ? "Cancel to reset" : "Reset");
 }
 
 function showNodes(nodes) {
@@ -65,7 +71,6 @@ function showCalibration(calibration, mount) {
   const idle = mount ? "Not being learned: the mounting is as given" : "There is no camera";
   say($("calibration-state"), calibration ? CALIBRATION[calibration.state] : idle);
   Object.assign($("calibration-progress"), { hidden: !calibration, value: calibration?.progress ?? 0 });
-  $("reset-calibration").disabled = !calibration;
   const known = calibration ?? mount;
   const degrees = (angle) => `${((angle * 180) / Math.PI).toFixed(2)}°`;
   const lines = known && [

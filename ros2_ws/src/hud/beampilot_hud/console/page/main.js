@@ -35,7 +35,7 @@ function take(text) {
   const state = JSON.parse(text);
   if (state.health) {
     unit = UNITS[state.health.settings.hud?.units] ?? unit;
-    showHealth(state.health);
+    showHealth(state.health, state.driving);
     showSettings(state.health, state.driving);
   }
   if (state.time !== time) {

@@ -61,7 +61,9 @@ export function drawSurroundings(pen, pixel, { scene, car, trip, driving }) {
   const tone = driving ? "green" : "quiet";
   for (const edge of scene.edges) stroke(pen, edge.points, "red", 2 * pixel, 0.8 * edge.probability);
   for (const lane of scene.lanes) stroke(pen, lane.points, "text", 2 * pixel, 0.8 * lane.probability);
-  if (scene.path) stroke(pen, scene.path.points, tone, width, 0.35);
+  // On a trip, the route says better where the car will go later.
+  const near = ([x, y]) => !trip?.under_way || Math.hypot(x, y) < 25;
+  if (scene.path) stroke(pen, scene.path.points.filter(near), tone, width, 0.35);
   for (const vehicle of trip?.vehicles ?? []) box(pen, vehicle, "quiet");
   for (const { x, y, gap } of scene.leads) {
     box(pen, { ...LEAD, x: x + LEAD.length / 2, y }, "amber");

@@ -6,6 +6,7 @@ import { $, element, fillTable, say, toast } from "./dom.js";
 const RETRY = 3000; // ms
 const FIRST = ["planner", "navigator", "supervisor"]; // what is tuned most
 const cards = new Map(); // by node
+const brief = (limit) => (Math.abs(limit) < 1e6 ? limit : limit.toExponential());
 
 class Row {
   constructor(node, about) {
@@ -18,7 +19,7 @@ class Row {
     this.lock = element("p", { className: "lock", hidden: true }, "Not while engaged.");
     this.problem = element("p", { className: "problem", role: "alert" });
     const unit = about.unit.replace("^2", "²").replace("^3", "³");
-    const range = about.low === null ? unit : `${about.low} to ${about.high} ${unit}`;
+    const range = about.low === null ? unit : `${brief(about.low)} to ${brief(about.high)} ${unit}`;
     const doc = about.doc.split("`").map((part, i) => (i % 2 ? element("code", {}, part) : part));
     this.element = element(
       "div",
