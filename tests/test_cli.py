@@ -65,6 +65,12 @@ def test_settings_come_from_a_file_and_then_from_set(tmp_path, scenario_file):
     [
         ("driv", "did you mean 'drive'"),
         ("drive nowhere.yaml", "cannot read nowhere.yaml"),
+        ("drive motorway.yaml", "did you mean 'motorway'"),
+        ("drive --hedless", "did you mean '--headless'"),
+        ("drive --via beamgn", "did you mean 'beamng'"),
+        ("mod instal", "did you mean 'install'"),
+        ("drive --set min_gap=3", "did you mean 'planner.min_gap'"),
+        ("drive --headless --set hud.width=800", "the node hud does not run in this drive"),
         ("drive --seed -3", "--seed"),
         ("drive --set planer.min_gap=3", "did you mean 'planner'"),
         ("drive --set planner.mingap=3", "did you mean 'planner.min_gap'"),

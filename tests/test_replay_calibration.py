@@ -111,7 +111,7 @@ def test_it_is_scaled_to_a_picture_of_the_same_shape(read):
         ("image_width: 1280", "image_width: 0", "image_width must be 1 to"),
         (ROS, "[1, 2]", "must hold keys and values"),
         (ROS, "", "is empty"),
-        pytest.param(ROS, "#" * 1_000_001, "too large", id="huge"),
+        pytest.param(ROS, "#" * 1_000_001, "larger than the limit", id="huge"),
     ],
 )
 def test_a_bad_file_is_refused_by_name_and_cause(read, old, new, cause):

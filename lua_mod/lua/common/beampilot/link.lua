@@ -5,15 +5,28 @@ local saved = require("beampilot/saved")
 local M = {PROTOCOL = 1, VERSION = "0.1.0", HOST = "127.0.0.1"}
 
 local PORTS_FILE = "/settings/beampilot/ports.json"
-local BRIDGE_PORT, MOD_PORT = 28416, 28417
+local USUAL_PORTS = {bridge = 28416, mod = 28417}
 local MAX_READS = 256 -- a flood must not stall the game
-local isPort = checks.number(0, 65535)
+
+local function faultOf(chosen)
+  if not chosen then return "it is not JSON" end
+  for name, port in pairs(chosen) do
+    if not USUAL_PORTS[name] then return name .. " is neither bridge nor mod" end
+    if not (checks.whole(port) and port <= 65535) then
+      return name .. " must be a whole number from 0 to 65535"
+    end
+  end
+end
 
 -- Returns the bridge's port and the mod's.
 function M.ports()
-  local chosen = saved.read(PORTS_FILE) or {}
-  return isPort(chosen.bridge) and chosen.bridge or BRIDGE_PORT,
-    isPort(chosen.mod) and chosen.mod or MOD_PORT
+  local chosen = saved.read(PORTS_FILE)
+  local fault = faultOf(chosen)
+  if fault then
+    log("E", "beampilot", ("using the usual ports, not %s: %s"):format(PORTS_FILE, fault))
+    chosen = {}
+  end
+  return chosen.bridge or USUAL_PORTS.bridge, chosen.mod or USUAL_PORTS.mod
 end
 
 -- Appends numbers to a flat list, with no more digits than matter.

@@ -5,10 +5,11 @@ import importlib
 import importlib.metadata
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from beampilot_core.errors import InputError, unknown
 
@@ -28,6 +29,20 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 
 class Parser(argparse.ArgumentParser):
+    """Raises its errors, and suggests the nearest option or choice."""
+
+    def parse_known_args(self, *arguments: Any, **keywords: Any) -> Any:
+        options, left_over = super().parse_known_args(*arguments, **keywords)
+        if word := next((word for word in left_over if word.startswith("--")), None):
+            known = re.findall(r"--([\w-]+)", self.format_usage())
+            raise unknown("option", word[2:].partition("=")[0], known, prefix="--")
+        return options, left_over
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            kind = f"{action.option_strings[0]} value" if action.option_strings else "command"
+            raise unknown(kind, value, map(str, action.choices))
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
 
@@ -38,31 +53,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(name)s: %(message)s")
     arguments = sys.argv[1:] if arguments is None else arguments
-    previous = signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # close files, as Ctrl-C does
+    # So that files are closed, as on Ctrl-C.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return _dispatch(arguments)
     except InputError as error:
-        print(f"beampilot: {error}", file=sys.stderr)
+        cause = str(error)
     except OSError as error:
-        print(f"beampilot: {error.filename or 'error'}: {error.strerror or error}", file=sys.stderr)
+        cause = f"{error.filename or 'error'}: {error.strerror or error}"
     except ModuleNotFoundError as error:
-        print(
-            f"beampilot: the module {error.name!r} is missing: install beampilot with [all]",
-            file=sys.stderr,
-        )
+        cause = f"the module {error.name!r} is missing: install beampilot with [all]"
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:
         signal.signal(signal.SIGTERM, previous)
+    print("beampilot:", *cause.splitlines(), file=sys.stderr)  # a name may hold a line break
     return BAD_INPUT
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
     name = arguments[0] if arguments else "--help"
-    if name not in COMMANDS and not name.startswith("-"):
-        raise unknown("command", name, COMMANDS)
     parser = Parser(prog="beampilot", description="A camera-based driving stack.")
     parser.add_argument(
         "--version", action="version", version=importlib.metadata.version("beampilot")

@@ -1,6 +1,7 @@
 """Where a run leaves its files, and how it shows its progress."""
 
 import re
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,9 @@ def out_folder(chosen: Path | None, source: str) -> Path:
     """Return the chosen folder, or else a name under `out` made of `source` and the time."""
     if chosen:
         return user_path(chosen)
-    return Path("out", f"{Path(source).stem}-{time.strftime('%Y%m%d-%H%M%S')}")
+    # Two runs may start in one second, and neither makes its folder until its input is checked.
+    moment = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+    return Path("out", f"{Path(source).stem}-{moment}")
 
 
 def bag_name(path: Path) -> str:

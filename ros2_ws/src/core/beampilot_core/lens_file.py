@@ -8,7 +8,7 @@ from pathlib import Path
 
 from beampilot_core.camera import Lens
 from beampilot_core.errors import InputError, unknown
-from beampilot_core.files import MAX_YAML_BYTES, parse_yaml
+from beampilot_core.files import parse_yaml, read_text
 from beampilot_core.settings import build, describe, setting
 
 MIN_FOV, MAX_FOV = 10.0, 170.0  # degrees
@@ -16,7 +16,7 @@ MAX_COEFFICIENT = 1e4
 SAME_SHAPE = 0.01  # scaled videos are rounded to even sizes, as 854x480 is
 _MODELS = ("plumb_bob", "rational_polynomial", "equidistant", "fisheye")
 # OpenCV's files have a first line and a tag that are not standard YAML.
-_OPENCV_MARKS = re.compile(rb"%YAML:1\.\d|!!opencv-matrix")
+_OPENCV_MARKS = re.compile(r"%YAML:1\.\d|!!opencv-matrix")
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,9 @@ class _Calibration:
 
 def read_lens(path: Path, width: int, height: int) -> Lens:
     """Return the file's lens, scaled to pictures of the given size."""
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such calibration file")
-    if not path.stat().st_size:
+    if not (text := read_text(path)):
         raise InputError(f"{path} is empty")
-    if path.stat().st_size > MAX_YAML_BYTES:
-        raise InputError(f"{path} is too large for a calibration file ({MAX_YAML_BYTES:,} bytes)")
-    content = parse_yaml(_OPENCV_MARKS.sub(b"", path.read_bytes()), path)
+    content = parse_yaml(_OPENCV_MARKS.sub("", text), path)
     try:
         lens = _lens(build(_Calibration, _known_values(content), ""))
     except InputError as error:
@@ -81,7 +77,7 @@ def _distortion(file: _Calibration) -> tuple[tuple[float, ...], bool]:
     """Return the coefficients, and whether they are a fisheye's."""
     model, values = file.distortion_model.lower() or "plumb_bob", file.distortion_coefficients
     if model not in _MODELS:
-        raise unknown("distortion_model", model[:40], _MODELS)
+        raise unknown("distortion_model", model, _MODELS)
     if any(abs(value) > MAX_COEFFICIENT for value in values):
         raise InputError(f"distortion_coefficients must be within {MAX_COEFFICIENT:g}")
     padded = (*values, *[0.0] * 8)

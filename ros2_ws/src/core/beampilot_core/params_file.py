@@ -9,27 +9,30 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
-from beampilot_core.errors import InputError
-from beampilot_core.files import read_yaml, user_path, write_atomically
+from beampilot_core.errors import InputError, nearest, unknown
+from beampilot_core.files import UNREADABLE, parse_yaml, read_text, user_path, write_atomically
 
 PARAMETERS = "ros__parameters"
 EVERY_NODE = "**"
-MAX_DEPTH = 8  # of namespaces
+OWNED_BY_ROS = ("use_sim_time", "start_type_description_service")  # which every node has
 
 
 def config_folder() -> Path:
     return user_path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "beampilot"
 
 
-def sections(contents: object, name: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+def sections(contents: object, name: str = "") -> Iterator[tuple[str, Any]]:
     """Yield each node's name, without its namespace, and its settings. Later ones win."""
-    if not isinstance(contents, Mapping) or depth > MAX_DEPTH:
+    if not isinstance(contents, Mapping):
         raise InputError(f"settings belong under NODE: {PARAMETERS}:, which {name!r} is not")
     for key, inner in contents.items():
         if key != PARAMETERS:
-            yield from sections(inner, str(key), depth + 1)
+            if nearest(str(key), [PARAMETERS], likeness=0.8):
+                raise unknown("key", key, [PARAMETERS])
+            yield from sections(inner, str(key))
         elif isinstance(inner, Mapping):
-            yield name.rpartition("/")[2], inner
+            node = name.rpartition("/")[2]
+            yield EVERY_NODE if node == "*" else node, inner
         elif inner is not None:
             raise InputError(f"{PARAMETERS} of {name} must hold keys and values")
 
@@ -40,11 +43,13 @@ def save_settings(path: Path, changes: Mapping[tuple[str, str], object]) -> None
     yaml.preserve_quotes, yaml.width = True, 10_000
     try:
         path = path.resolve()  # a link stays a link
-        contents = CommentedMap()
-        if path.exists() and read_yaml(path) is not None:  # which refuses a damaged file
-            contents = yaml.load(path)
-        elif path.exists():  # ruamel forgets the comments of a file that has nothing else
-            lines = path.read_text("utf-8-sig", "replace").splitlines()
+        contents, old = CommentedMap(), read_text(path) if path.exists() else ""
+        if UNREADABLE in old:
+            raise InputError(f"saving would garble the comments of {path}: save it as UTF-8 first")
+        if parse_yaml(old, path) is not None:  # which refuses a damaged file
+            contents = yaml.load(old)
+        else:  # ruamel forgets the comments of a file that has nothing else
+            lines = old.splitlines()
             text.writelines(f"{line}\n" for line in lines if line.lstrip().startswith("#"))
         for (node, name), value in changes.items():
             _deciding_section(contents, node, name)[name] = value

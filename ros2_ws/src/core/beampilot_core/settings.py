@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from beampilot_core.errors import InputError, unknown
+from beampilot_core.errors import MAX_SHOWN, InputError, unknown
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ def build(schema: type[T], values: object, where: str) -> T:
     checked = {}
     for name, value in values.items():
         if name not in declared:
-            raise unknown("key", f"{prefix}{name}", (prefix + known for known in declared))
+            raise unknown("key", name, declared, prefix)
         # An empty YAML key, such as `actors:` with its items commented out, is an absent one.
         if value is not None:
             checked[name] = declared[name].check(value, prefix + name)
@@ -108,7 +108,9 @@ def _check(kind: Any, value: object, about: Setting, where: str) -> Any:
     if origin is tuple:
         if not isinstance(value, list | tuple):
             raise InputError(f"{where} must be a list, not {_show(value)}")
+        about = dataclasses.replace(about, unit="")
         _check_range(len(value), about, f"the length of {where}")
+        about = dataclasses.replace(about, low=None, high=None)  # they are not the items' bounds
         return tuple(_check(arguments[0], v, about, f"{where}[{i}]") for i, v in enumerate(value))
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         return build(kind, value, where)
@@ -145,4 +147,4 @@ def _show(value: object) -> str:
     """Return a value for a one-line message. YAML aliases can make a collection vast."""
     if isinstance(value, Mapping):
         return "keys and values"
-    return "a list" if isinstance(value, list | tuple) else repr(value)[:60]
+    return "a list" if isinstance(value, list | tuple) else repr(value)[:MAX_SHOWN]

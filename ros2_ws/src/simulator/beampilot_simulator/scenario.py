@@ -1,12 +1,13 @@
 """Scenario files: their keys, their limits, and the checks that span several keys."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from beampilot_core.errors import InputError, unknown
-from beampilot_core.files import read_yaml, user_path
+from beampilot_core.errors import InputError, nearest, unknown
+from beampilot_core.files import parse_yaml, read_text, user_path
 from beampilot_core.settings import build, setting
 from beampilot_simulator.road import RoadLayout
 from beampilot_simulator.summary import check_expectations
@@ -154,7 +155,8 @@ def bundled_scenarios() -> list[str]:
 
 def find_scenario(name_or_path: str) -> Path:
     path = user_path(name_or_path)
-    if path.name != name_or_path or path.suffix or path.is_file():
+    is_name = not path.suffix or path.stem in bundled_scenarios()
+    if path.name != name_or_path or path.is_file() or not is_name:
         return path
     if name_or_path not in bundled_scenarios():
         raise unknown("scenario", name_or_path, bundled_scenarios())
@@ -163,9 +165,14 @@ def find_scenario(name_or_path: str) -> Path:
 
 def load_scenario(name_or_path: str) -> Scenario:
     path = find_scenario(name_or_path)
-    values = read_yaml(path)
+    return _parsed(read_text(path), path, path.absolute().parent)
+
+
+@functools.lru_cache(maxsize=1)  # several nodes load it, and a long road takes seconds to parse
+def _parsed(text: str, path: Path, folder: Path) -> Scenario:
+    values = parse_yaml(text, path)
     try:
-        return parse_scenario(values, path.parent)
+        return parse_scenario(values, folder)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -209,7 +216,12 @@ def _build(values: object) -> Scenario:
 
 
 def _find_map(name: str, folder: Path) -> str:
-    return name if name == BERLIN else str((folder / user_path(name)).absolute())
+    if name == BERLIN:
+        return name
+    path = (folder / user_path(name)).absolute()
+    if not path.suffix and nearest(name, [BERLIN]) and not path.exists():
+        raise unknown("map", name, [BERLIN])
+    return str(path)
 
 
 def _check_on_map(scenario: Scenario) -> None:
@@ -242,8 +254,10 @@ def _check_on_road(scenario: Scenario, road: RoadLayout) -> None:
 
 
 def _check_road(road: RoadLayout) -> None:
-    if sum(segment.length for segment in road.segments) > MAX_ROAD_LENGTH:
+    if (length := sum(segment.length for segment in road.segments)) > MAX_ROAD_LENGTH:
         raise InputError(f"the road is longer than the limit of {MAX_ROAD_LENGTH:.0f} m")
+    if not all(0 <= station <= length for station in road.side_roads):
+        raise InputError(f"road.side_roads must be 0 to {length:g} m on this road")
     for index, segment in enumerate(road.segments):
         where = f"road.segments[{index}]"
         if segment.transition > segment.length:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -72,7 +73,7 @@ def check_expectations(expect: Mapping[str, Any], trip: bool) -> None:
         if key == "passed" and wanted is True:  # it is what all the others add up to
             continue
         if key not in keys:
-            raise unknown("key", f"expect.{key}", (f"expect.{known}" for known in keys))
+            raise unknown("key", key, keys, "expect.")
         if key in TRIP_KEYS and not trip:
             raise InputError(f"expect.{key} needs a trip")
         if isinstance(wanted, Mapping):
@@ -83,6 +84,8 @@ def check_expectations(expect: Mapping[str, Any], trip: bool) -> None:
                 raise InputError(f"expect.{key} has its min above its max")
         elif not (isinstance(wanted, int | float) or (key, wanted) == ("min_gap", None)):
             raise InputError(f"expect.{key} must be a number, true or false, or min and max")
+        elif isinstance(wanted, float) and not math.isfinite(wanted):
+            raise InputError(f"expect.{key} must be finite, not {wanted}")
 
 
 def judge(summary: Summary, expect: Mapping[str, Any], complete: bool) -> dict[str, Any]:

@@ -68,14 +68,11 @@ def run(options: argparse.Namespace) -> int:
         graph = sim_graph(name, via=options.via)
         apply_overrides(graph, options.params_file, options.set)
         choose_model(graph, options.model)
-        if town := load_scenario(
-            name
-        ).map:  # found beside the scenario, which workers get a copy of
+        # A map is found beside the scenario, of which workers get only a copy.
+        if town := load_scenario(name).map:
             graph.set(EVERY_NODE, {"map": town})
-        first, text = (
-            graph.values[graph.named(Simulator.name)]["seed"],
-            find_scenario(name).read_bytes(),
-        )
+        first = graph.values[graph.named(Simulator.name)]["seed"]
+        text = find_scenario(name).read_bytes()
         for seed in range(first, first + options.seeds):
             jobs.append(joblib.delayed(_drive)(name, text, graph, seed % (MAX_SEED + 1)))
     path = out_folder(options.out, "evaluate") / "results.json"
