@@ -50,7 +50,7 @@ def path(tmp_path_factory):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize(
-    ("old", "new"), [("\n", "\r\n"), ("\n", "\t\r\n"), ("  #", "\t#"), (": ", ":\t")]
+    ("old", "new"), [("\n", "\r\n"), ("\n", "\t\r\n"), ("  #", "\t#"), (": ", ":\t\xa0")]
 )
 def test_a_file_from_windows_reads_like_a_clean_one(path, kind, encoding, old, new):
     text, read = KINDS[kind]

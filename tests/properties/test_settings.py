@@ -11,6 +11,7 @@ from beampilot.graph import Graph
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
 from beampilot_core.errors import InputError
+from beampilot_core.params_file import check_addressees
 from beampilot_core.settings import describe
 from beampilot_planning.planner import Planner
 
@@ -74,6 +75,17 @@ def test_a_dump_from_ros_and_another_backends_camera_are_taken(tmp_path):
     path.write_text(json.dumps({name: {"ros__parameters": v} for name, v in nodes.items()}))
     apply_overrides(graph := Graph([Planner]), path)
     assert graph.values[Planner] == {"min_gap": 3.0, "follow_time": 2.0}
+
+
+def test_a_lone_node_refuses_a_near_miss_of_its_name(tmp_path):
+    (path := tmp_path / "mine.yaml").write_text("/car/planer: {ros__parameters: {min_gap: 3}}")
+    for arguments in (["--params-file", str(path)], ["-p", "Planner:min_gap:=3"]):
+        with pytest.raises(InputError, match="did you mean 'planner'"):
+            check_addressees("planner", arguments)
+    check_addressees("planner", ["--params-file", str(path), "-r", "__node:=planer"])
+    for daemon in DAEMONS:  # no real node's name passes for a slip of another's
+        others = (each.name for each in DAEMONS if each.name != daemon.name)
+        check_addressees(daemon.name, [w for name in others for w in ("-p", f"{name}:seed:=1")])
 
 
 def test_a_file_that_notepad_renamed_is_suggested(tmp_path, capsys):

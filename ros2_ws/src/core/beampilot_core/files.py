@@ -37,7 +37,8 @@ def read_text(path: Path) -> str:
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
     text = data.decode(json.detect_encoding(data), "replace")
-    return _TABS.sub(lambda tab: tab[1] or " ", text)
+    # Text that is copied from a web page brings no-break spaces along.
+    return _TABS.sub(lambda tab: tab[1] or " ", text.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def _meant(path: Path) -> str:

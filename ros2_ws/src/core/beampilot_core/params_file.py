@@ -1,8 +1,10 @@
 """ROS parameter files: find each node's settings in one, and write changes back into it."""
 
 import io
+import itertools
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,14 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
 from beampilot_core.errors import InputError, nearest, unknown
-from beampilot_core.files import UNREADABLE, parse_yaml, read_text, user_path, write_atomically
+from beampilot_core.files import (
+    UNREADABLE,
+    parse_yaml,
+    read_text,
+    read_yaml,
+    user_path,
+    write_atomically,
+)
 
 PARAMETERS = "ros__parameters"
 EVERY_NODE = "**"
@@ -35,6 +44,24 @@ def sections(contents: object, name: str = "") -> Iterator[tuple[str, Any]]:
             yield EVERY_NODE if node == "*" else node, inner
         elif inner is not None:
             raise InputError(f"{PARAMETERS} of {name} must hold keys and values")
+
+
+def check_addressees(node: str, arguments: Sequence[str]) -> None:
+    """Refuse ROS arguments that address a near miss of a lone node's name, which ROS would drop."""
+    names = set()
+    for flag, value in itertools.pairwise(arguments):
+        if flag == "--params-file":
+            contents = read_yaml(Path(value))
+            try:
+                names |= {name for name, _ in sections(contents)}
+            except InputError as error:
+                raise InputError(f"{value}: {error}") from error
+        elif flag in ("-p", "--param") and (addressed := re.match(r"(\w+):\w", value)):
+            names.add(addressed[1])
+        elif renamed := re.search(r"__(?:node|name):=(\w+)", value):
+            node = renamed[1]
+    if node not in names and (slip := nearest(node, names, likeness=0.8)):
+        raise unknown("node", slip, [node])
 
 
 def save_settings(path: Path, changes: Mapping[tuple[str, str], object]) -> None:

@@ -94,7 +94,9 @@ class Event:
 
 @dataclass(frozen=True)
 class Scenario:
-    road: RoadLayout | None = setting(None, doc="The road. Either it or `map` is required.")
+    road: RoadLayout | None = setting(
+        None, doc=f"Up to {MAX_ROAD_LENGTH / 1000:g} km in all. Either it or `map` is required."
+    )
     map: str | None = setting(
         None, doc="`berlin`, or a SUMO, OpenDRIVE or OpenStreetMap file, relative to this one."
     )
