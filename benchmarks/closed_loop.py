@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("scenario")
     parser.add_argument("sets", nargs="*", default=SETS, metavar="SETTINGS")
     add_via(parser)
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as out:
         graph = sim_graph(options.scenario, out=Path(out), record=True, via=options.via)
         real = {BASELINE: Drive(graph).run()}
@@ -42,6 +42,9 @@ def main() -> None:
         graph = sim_graph(options.scenario, via=options.via)
         apply_overrides(graph, None, label.split(","))
         real[label] = Drive(graph).run()
+
+    for summary in real.values():
+        summary["mean_speed"] = summary["distance"] / summary["sim_time"]
 
     print("real/replayed for:", "; ".join(real))
     for figure in FIGURES:

@@ -16,6 +16,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from mcap.reader import make_reader
+from rosbags.rosbag2 import Reader
+
 from beampilot_core import topics
 from beampilot_core.bag import Bag, BagWriter, Record
 from beampilot_core.bag.layout import VIDEO
@@ -53,6 +56,24 @@ def repeat(records: list[Record], minutes: float, folder: Path) -> Path:
     return folder
 
 
+def read_with_peers(bag: Bag) -> None:
+    """Print how fast each reader hands over the messages, still as CDR."""
+
+    def with_rosbags() -> int:
+        with Reader(bag.path) as reader:
+            return sum(1 for _ in reader.messages())
+
+    def with_mcap() -> int:
+        with bag.files[0].open("rb") as file:
+            return sum(1 for _ in make_reader(file).iter_messages(log_time_order=False))
+
+    readers = {"ours": lambda: sum(1 for _ in bag.records())}
+    for name, read in (readers | {"rosbags": with_rosbags, "mcap": with_mcap}).items():
+        started = time.process_time()
+        count = read()
+        print(f"read by {name}: {(time.process_time() - started) / count * 1e6:.1f} us a message")
+
+
 def measure(label: str, *arguments: object) -> None:
     # A child's peak memory starts at its parent's size, so a small launcher stands between.
     launcher = (
@@ -83,6 +104,7 @@ def main() -> None:
     whole = sum(file.stat().st_size for file in bag.files)
     rates = [size / minutes / 1e6 for size in (whole, sizes[VIDEO], sizes[topics.PREVIEW])]
     print("{:.1f} MB a minute, of which {:.1f} video and {:.1f} stills".format(*rates))
+    read_with_peers(bag)
     with tempfile.TemporaryDirectory() as scratch:
         runs = [("report", options.minutes)] * bool(options.minutes)
         for command, length in (*runs, *(("replay", each) for each in options.replay)):

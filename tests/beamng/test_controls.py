@@ -206,7 +206,9 @@ def test_an_unknown_rack_is_swept_once_at_rest_and_remembered(make_rig, tmp_path
     assert guessed.steer_ratio != pytest.approx(15.0, rel=0.1)
     assert measured.steer_ratio == pytest.approx(15.0, rel=0.01)
     assert measured.max_steering_angle == pytest.approx(0.6 * 15.0, rel=0.01)
-    assert list(json.loads((tmp_path / "racks.json").read_text())) == ["sedan, 413 degrees"]
+    assert list(json.loads((tmp_path / "racks.json").read_text())["racks"]) == [
+        "sedan, 413 degrees"
+    ]
     assert (rig.game.player.held, rig.car.body.x) == ([], pytest.approx(0, abs=0.05))
 
     again = make_rig(bridge=unknown).run(2.5)

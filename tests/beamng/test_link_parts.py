@@ -52,7 +52,20 @@ def test_a_racks_inverse_gives_back_the_angle(linear, cubic, steering):
     assert rack.steering(9.0) == pytest.approx(1.0)
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"a": 3}', '{"a": [1, 2, 3]}', '{"a": ["x"]}'])
+RACKS = '{"format": 1, "racks": {"a, 450 degrees": %s}}'  # as format 1 was written; never change it
+
+
+def test_the_first_format_of_racks_opens_and_a_newer_one_is_left_as_it_is(tmp_path):
+    (path := tmp_path / "racks.json").write_text(RACKS % "[0.5, 0.1]")
+    assert Racks(path, logging.getLogger()).find("a", 450) == Rack(0.5, 0.1)
+    path.write_text(newer := '{"format": 2}')
+    Racks(path, logging.getLogger()).add("pickup", 900, Rack(0.5))
+    assert [each.read_text() for each in tmp_path.iterdir()] == [newer]
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", "{}", *(RACKS % r for r in ("3", "[1, 2, 3]", '["x"]'))]
+)
 def test_a_damaged_file_of_racks_is_set_aside(tmp_path, text):
     path = tmp_path / "racks.json"
     path.write_text(text)
@@ -61,11 +74,11 @@ def test_a_damaged_file_of_racks_is_set_aside(tmp_path, text):
     assert Racks(path, logging.getLogger()).find("pickup", 900) == Rack(0.5)
 
 
-def test_a_saved_rack_that_would_steer_the_wrong_way_is_not_used(tmp_path):
+@pytest.mark.parametrize("terms", ["[-0.5, 0]", "[NaN, 0]"])
+def test_a_saved_rack_that_would_steer_the_wrong_way_is_not_used(tmp_path, terms):
     path = tmp_path / "racks.json"
-    path.write_text('{"a, 450 degrees": [-0.5, 0], "b, 450 degrees": [NaN, 0]}')
-    racks = Racks(path, logging.getLogger())
-    assert racks.find("a", 450) is racks.find("b", 450) is None
+    path.write_text(RACKS % terms)
+    assert Racks(path, logging.getLogger()).find("a", 450) is None
 
 
 def test_the_mod_and_the_bridge_agree_on_versions_and_ports():

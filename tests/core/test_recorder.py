@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -74,6 +75,17 @@ def test_a_disk_that_is_full_from_the_start_stops_no_drive(scenario_file, tmp_pa
 
     monkeypatch.setattr("beampilot_core.recorder.BagWriter.__init__", lambda _, f: full(f))
     assert "full" in alerts_of_drive(scenario_file(duration=1), tmp_path)["recording_stopped"].text
+
+
+def test_a_disk_that_fails_only_when_it_is_synced_is_noticed(scenario_file, tmp_path, monkeypatch):
+    def fail(descriptor):
+        os.close(descriptor)
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr("beampilot_core.bag.writer._sync", fail)
+    monkeypatch.setattr("concurrent.futures.Future.done", lambda _: True)  # so flush waits for it
+    alert = alerts_of_drive(scenario_file(duration=1), tmp_path)["recording_stopped"]
+    assert "the disk failed (Input/output error)" in alert.text
 
 
 DRIVE_ON_SMALL_DISK = """

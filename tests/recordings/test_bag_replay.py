@@ -1,13 +1,17 @@
 import csv
 import itertools
 import json
+import struct
 from pathlib import Path
 
 import av
+import numpy as np
 import pytest
 
 from beampilot.cli import main
+from beampilot.replay.bag_replay import BagReplay, ReplayOptions
 from beampilot.replay.node import Replay
+from beampilot.replay.recording import Recording
 from beampilot_core import msgs, topics
 from beampilot_core.bag import Bag, BagWriter, read_bag
 from beampilot_planning.learning.store import Store
@@ -27,6 +31,7 @@ def copy_bag(source, target, keep, earliest=0):
 def test_a_lockstep_bag_gives_the_same_commands_exactly(eventful, replay, capsys):
     result = replay(eventful)
     assert result["identical"]
+    assert result["complete"]
     assert result["commands"] == {"recorded": 500, "replayed": 500, "same": 500}
     assert not any(signal["differing"] for signal in result["signals"].values())
     assert "identical" in capsys.readouterr().out
@@ -123,6 +128,21 @@ def test_a_setting_that_no_longer_exists_is_named_and_ignored(eventful, replay, 
     result = replay(tmp_path / "old")
     assert result["identical"]
     assert "planner.mood" in result["warnings"][0]
+
+
+def test_a_call_is_read_by_the_fields_that_its_request_had_then(eventful, tmp_path):
+    request = np.frombuffer(struct.pack("<4Bdd", 0, 1, 0, 0, 99.0, 12.5), np.uint8)
+    call = msgs.ServiceCall("set_speed", request, "float64 gone\nfloat64 speed")
+    bag = BagWriter(tmp_path / "old")
+    for index, record in enumerate(itertools.islice(Bag(eventful).records(), 1500)):
+        bag.write_bytes(record.nanoseconds, record.topic, record.data)
+        if index == 600:
+            bag.write(record.time, topics.CALLS, call)
+    bag.close()
+    again, speeds = BagReplay(Recording(tmp_path / "old"), ReplayOptions(), tmp_path), []
+    again.stack.watch(topics.STATUS, lambda status: speeds.append(status.set_speed))
+    list(again.run())
+    assert speeds[-1] == 12.5
 
 
 def test_the_model_reads_the_recorded_pictures_and_the_hud_is_drawn_over_them(replay, tmp_path):

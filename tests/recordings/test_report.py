@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import shutil
 from html.parser import HTMLParser
 
 import numpy as np
@@ -54,6 +56,13 @@ def test_the_page_tells_what_the_scenario_did_and_needs_nothing_else(eventful, r
     ):
         assert wanted in page.text
     assert all(link.startswith(("#", "data:")) for link in page.links)
+
+
+def test_an_earlier_drives_verdict_is_not_put_on_the_page(eventful, report, tmp_path):
+    drive = shutil.copytree(eventful.parent, tmp_path / "drive")
+    assert "failed what its scenario expects" in report(drive).text
+    os.utime(drive / "summary.json", (0, 0))
+    assert "failed what its scenario expects" not in report(drive).text
 
 
 def test_a_supervisor_that_dies_is_a_disengagement_too(record, report):

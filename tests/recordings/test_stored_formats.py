@@ -20,7 +20,7 @@ SAMPLES = Path(__file__).parent / "format_1"
 
 
 def test_the_first_bag_opens_whole():
-    """A second at 20 m/s behind a car, by day."""
+    """A second at 20 m/s behind a car, by day, in which `set_speed` is called."""
     records = list(read_bag(SAMPLES / "bag"))
     (information,) = json.loads((SAMPLES / "bag/metadata.yaml").read_text()).values()
     assert Counter(f"/{topic.name}" for _, topic, _ in records) == {
@@ -31,6 +31,7 @@ def test_the_first_bag_opens_whole():
     assert last[topics.CAR_STATE].speed == pytest.approx(20, abs=0.3)
     assert last[topics.STATUS].state == msgs.DriveStatus.ENGAGED
     assert last[topics.LEADS].leads[0].gap == pytest.approx(40, abs=1)
+    assert last[topics.CALLS].service == "set_speed"
     decoder = VideoDecoder()
     shapes = [decoder.decode(m).shape for _, topic, m in records if topic is VIDEO]
     assert shapes == [(360, 640, 3)] * 20

@@ -2,3 +2,4 @@
 
 string service
 uint8[] request              # as CDR
+string definition            # the request's fields, so that a later release can read it

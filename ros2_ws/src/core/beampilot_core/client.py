@@ -28,7 +28,8 @@ class Parameter(NamedTuple):
 
 def call_record(service: Service[M, R], request: M) -> msgs.ServiceCall:
     """Return what the serving node's host publishes of a request, so that a bag has it."""
-    return msgs.ServiceCall(service.name, np.frombuffer(cdr.encode(request), np.uint8))
+    data = np.frombuffer(cdr.encode(request), np.uint8)
+    return msgs.ServiceCall(service.name, data, cdr.definition(service.request))
 
 
 class Client(ABC):

@@ -1410,9 +1410,10 @@ class ServiceCall(Message):
     replay."""
 
     __msgtype__ = "beampilot_msgs/msg/ServiceCall"
-    __msgdef__ = ("string service", "uint8[] request")
+    __msgdef__ = ("string service", "uint8[] request", "string definition")
     service: str = ""
     request: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+    definition: str = ""
 
 
 @dataclass(slots=True, eq=False)

@@ -11,7 +11,9 @@ import numpy as np
 from beampilot_core.daemon import Log
 from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.numeric import clamp
+from beampilot_core.saved import NewerFormatError
 
+FORMAT = 1  # of the file
 MIN_LINEAR, MAX_LOCK = 0.05, 1.5  # rad
 
 
@@ -66,11 +68,13 @@ class Racks:
             return
         try:
             saved = json.loads(path.read_bytes())
-            self._known = {key: Rack(*map(float, terms)) for key, terms in saved.items()}
+            if saved["format"] > FORMAT:
+                raise NewerFormatError("a later beampilot wrote it: upgrade this one")
+            self._known = {key: Rack(*map(float, terms)) for key, terms in saved["racks"].items()}
         except OSError as error:
             self._path = None  # what could not be read must not be overwritten
-            log.warning(f"cannot read {path}: {error.strerror}")
-        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+            log.warning(f"cannot read {path}: {error.strerror or error}")
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             log.warning(f"{path} is damaged; moved it to {set_aside(path).name}")
 
     def find(self, model: str, lock: float) -> Rack | None:
@@ -81,7 +85,8 @@ class Racks:
         self._known[f"{model}, {rack_name(lock)}"] = rack
         if self._path is None:
             return
-        saved = {key: (each.linear, each.cubic) for key, each in self._known.items()}
+        racks = {key: (each.linear, each.cubic) for key, each in self._known.items()}
+        saved = {"format": FORMAT, "racks": racks}
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self._path, json.dumps(saved, indent=2) + "\n", durable=False)

@@ -12,6 +12,8 @@ from beampilot_core.bag import Bag
 from beampilot_core.files import set_aside, user_path, write_atomically
 from beampilot_hud.report.page import report_page
 
+SAME_DRIVE = 5.0  # s within which a drive that ends writes its bag and its summary
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bag", type=Path, metavar="BAG", help="its folder, or one of its files")
@@ -24,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     bag = Bag(user_path(options.bag))
     name = bag_name(bag.path)
-    page = report_page(bag, name, _summary(bag.path))
+    page = report_page(bag, name, _summary(bag))
     path = out_folder(options.out, f"{name}-report")
     if path.suffix.lower() not in (".html", ".htm"):
         path /= "report.html"
@@ -37,12 +39,17 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _summary(bag: Path) -> dict[str, Any] | None:
-    """Return the simulator's summary of the drive. `summary.1.json` belongs to `bag.1`."""
-    if not (match := re.fullmatch(r"bag(\.\d+)?", bag.name)):
+def _summary(bag: Bag) -> dict[str, Any] | None:
+    """Return the simulator's summary of the drive. `summary.1.json` belongs to `bag.1`.
+
+    A killed drive leaves no summary, and an unrecorded one no bag, so it may be another drive's.
+    """
+    if not (match := re.fullmatch(r"bag(\.\d+)?", bag.path.name)):
         return None
+    path = bag.path.with_name(f"summary{match[1] or ''}.json")
     try:
-        text = bag.with_name(f"summary{match[1] or ''}.json").read_bytes()
-        return {"failures": list(json.loads(text)["failures"])}
+        if abs(bag.files[-1].stat().st_mtime - path.stat().st_mtime) > SAME_DRIVE:
+            return None
+        return {"failures": list(json.loads(path.read_bytes())["failures"])}
     except (OSError, ValueError, KeyError, TypeError):  # only a simulated drive has one
         return None

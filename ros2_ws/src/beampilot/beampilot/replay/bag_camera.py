@@ -13,7 +13,7 @@ from beampilot_core.pictures import CameraFeed, lens_of, mount_of
 from beampilot_core.stamps import seconds
 from beampilot_core.topics import Topic
 
-TOPICS = (topics.CAMERA_INFO, topics.CAMERA_MOUNT)
+TOPICS: tuple[Topic[Any], ...] = (topics.CAMERA_INFO, topics.CAMERA_MOUNT)
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 92]
 
 

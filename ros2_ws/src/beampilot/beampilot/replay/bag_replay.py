@@ -17,10 +17,11 @@ from beampilot.replay.recording import Recording, chosen_settings, values_of
 from beampilot.replay.rerun import Rerun, by_tick
 from beampilot_core import msgs, topics
 from beampilot_core.bag import Record
-from beampilot_core.daemon import TICK
+from beampilot_core.daemon import TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.lockstep import Lockstep
+from beampilot_core.topics import Topic
 from beampilot_hud.hud import Hud
 from beampilot_hud.video import Film
 from beampilot_perception.model import Model
@@ -46,7 +47,7 @@ class BagReplay:
             raise InputError(f"{recording.bag.path} holds no pictures for a model to read")
         self._recording, self._options, self._out = recording, options, out
         self._scratch = tempfile.TemporaryDirectory(prefix="beampilot-")
-        stack = [*([Model] if options.model else []), *recording.stack()]
+        stack: list[type[Daemon]] = [*([Model] if options.model else []), *recording.stack()]
         drawn = [Hud] if options.hud else []
         self._chosen = chosen_settings((*stack, *drawn), options.params_file, options.assignments)
         self._graph = graph = recording.graph((*stack, *drawn))
@@ -72,6 +73,7 @@ class BagReplay:
         self._shown = {*Hud.interface().inputs} if options.hud else set()
         self._pictures = recording.pictures if options.model or options.hud else None
         self._attempts = JOIN_ATTEMPTS * recording.begins_engaged
+        self._complete = False
         self.figures: dict[str, Any] = {}
 
     def run(self) -> Generator[float, None, None]:
@@ -79,8 +81,10 @@ class BagReplay:
         self._out.mkdir(parents=True, exist_ok=True)
         for path in self.written[:2]:
             set_aside(path)
-        wanted = self.stack.wanted | COMPARED | self._shown | {topics.SETTINGS, *bag_camera.TOPICS}
-        wanted = wanted - {topics.PREVIEW} | ({self._pictures} if self._pictures else set())
+        wanted: set[Topic[Any]] = {*self.stack.wanted, *COMPARED, *self._shown, topics.SETTINGS}
+        wanted.discard(topics.PREVIEW)
+        if self._pictures:
+            wanted.update([self._pictures], bag_camera.TOPICS)
         with ExitStack() as held:
             held.enter_context(self._scratch)
             table = held.enter_context(self.written[1].open("w", newline="", encoding="utf-8"))
@@ -99,6 +103,7 @@ class BagReplay:
                 for record in records:
                     self._take(record, differences)
             differences.end_tick(round(count * TICK, 2))
+            self._complete = True
 
     def summary(self) -> list[str]:
         warnings = (f"warning: {warning}" for warning in self._recording.warnings)
@@ -162,6 +167,7 @@ class BagReplay:
         self.figures = {
             "bag": str(self._recording.bag.path),
             "changed": {node: values for node, values in self._chosen.items() if values},
+            "complete": self._complete,
             **differences.figures(),
             "warnings": self._recording.warnings,
         }

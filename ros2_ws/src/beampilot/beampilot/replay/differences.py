@@ -40,7 +40,7 @@ SIGNALS = (
     Signal("steer_ratio", "to 1", topics.LEARNED, lambda learned: learned.steer_ratio),
     Signal("trip_state", "", topics.TRIP, lambda trip: str(trip.state)),
 )
-COMPARED = frozenset(signal.topic for signal in SIGNALS)
+COMPARED: frozenset[Topic[Any]] = frozenset(signal.topic for signal in SIGNALS)
 
 
 @dataclass

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from beampilot.output import bag_name, out_folder
 from beampilot.replay.bag_replay import BagReplay, ReplayOptions
@@ -15,9 +16,10 @@ from beampilot_core.daemon import TICK, Daemon, Health, every
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
 from beampilot_core.settings import setting
+from beampilot_core.topics import Topic
 
 # A prefix could be some car's namespace. No node reads a name with this ending, in any namespace.
-SHOWN = {
+SHOWN: dict[Topic[Any], Topic[Any]] = {
     topic: dataclasses.replace(topic, name=f"{topic.name}/replayed", recorded=False)
     for topic in (
         *(topics.MODEL, topics.LEADS, topics.MOTION, topics.LEARNED, topics.GUIDANCE),

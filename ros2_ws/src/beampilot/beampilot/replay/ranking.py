@@ -24,7 +24,7 @@ FIGURES = {
     "lateral_jerk_max": ("jerk", 1),
     "decel_max": ("decel", 1),
     "min_gap": ("min gap", -1),
-    "distance": ("distance", -1),
+    "mean_speed": ("speed", -1),
 }
 FAULTS = {"collisions": "collisions", "takeovers": "takeovers", "lane_departures": "departures"}
 
@@ -62,8 +62,8 @@ def ranked(runs: Sequence[dict[str, Any]], figure: str) -> list[dict[str, Any]]:
     """Return the runs, best first: the fewest faults of each kind in turn, and then by `figure`."""
 
     def badness(run: dict[str, Any]) -> tuple[float, ...]:
-        value = math.inf if run[figure] is None else run[figure]
-        return (*(run[fault] for fault in FAULTS), FIGURES[figure][1] * value)
+        value = math.inf if run[figure] is None else FIGURES[figure][1] * run[figure]
+        return (*(run[fault] for fault in FAULTS), value)
 
     return sorted(runs, key=badness)
 

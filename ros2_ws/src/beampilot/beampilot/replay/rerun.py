@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from beampilot_core import cdr, msgs, topics
+from beampilot_core import msgs, topics
 from beampilot_core.bag import Record
+from beampilot_core.bag.schemas import decoder
 from beampilot_core.daemon import TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.lockstep import Lockstep
@@ -107,7 +108,7 @@ class Rerun(Lockstep):
             return
         daemon, handler, kind = self._services[call.service]
         try:
-            request = cdr.decode(call.request.tobytes(), kind)
+            request = decoder(kind, call.definition)(call.request.tobytes())
         except Exception as error:  # rosbags raises whatever its generated code runs into
             raise InputError(f"the recorded call of {call.service} cannot be read") from error
         if daemon.name not in self._halted:

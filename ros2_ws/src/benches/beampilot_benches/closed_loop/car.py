@@ -5,6 +5,7 @@ import math
 
 from beampilot_benches.closed_loop.moments import Moment, Pose
 from beampilot_core import msgs
+from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK
 from beampilot_core.numeric import lagged
 from beampilot_simulator.body import Body
@@ -14,6 +15,9 @@ from beampilot_simulator.scenario import Ego, Scenario
 from beampilot_simulator.vehicles import VEHICLES, vehicle_info
 
 SLOPE_SMOOTHING = 0.2  # s; the recorded bank and grade come in steps, and with noise
+_LEARNED = ("steer_ratio", "steer_lag", "torque_gain", "torque_friction")
+# Of these the stack is told the model's own, and of all else the recorded car's.
+_MODELLED = ("wheelbase", "understeer", "steering_rate", "throttle_gain", "pedal_lag")
 
 
 class _Slopes:
@@ -43,19 +47,49 @@ class StandIn(EgoCar):
     ) -> None:
         alike = (name for name in VEHICLES if vehicle_info(name).steering == info.steering)
         name = min(alike, key=lambda name: abs(VEHICLES[name].wheelbase - info.wheelbase))
-        nominal = vehicle_info(name)
-        self.info = dataclasses.replace(
-            nominal, steer_lag=first.steer_lag, brake_gain=info.brake_gain and nominal.brake_gain
-        )
-        lag = max(VEHICLES[name].steer_lag + last.steer_lag - nominal.steer_lag, 0.0)
-        ratio_error = last.steer_ratio / first.steer_ratio - 1
-        ego = Ego(name, speed=at.motion.speed, steer_lag=lag, steer_ratio_error=ratio_error)  # type: ignore[arg-type]
+        self.info = dataclasses.replace(info, **{key: getattr(first, key) for key in _LEARNED})
+        ego = Ego(name, speed=at.motion.speed)  # type: ignore[arg-type]
+        # A torque rack is modelled as it was identified: its learned lag has friction in it.
+        if info.steering == info.STEER_ANGLE:
+            nominal = vehicle_info(name)
+            ego = dataclasses.replace(
+                ego,
+                steer_lag=max(VEHICLES[name].steer_lag + last.steer_lag - nominal.steer_lag, 0.0),
+                steer_ratio_error=last.steer_ratio / nominal.steer_ratio - 1,
+            )
+            self.info = dataclasses.replace(
+                self.info,
+                **{key: getattr(nominal, key) for key in _MODELLED},
+                max_steering_angle=nominal.max_steering_angle * (1 + ego.steer_ratio_error),
+                brake_gain=info.brake_gain and nominal.brake_gain,
+            )
         self.slopes, pose = _Slopes(at.motion), at.pose(at.time)
         super().__init__(Scenario(ego=ego), self.slopes, (pose.x, pose.y, 0.0, pose.yaw))
 
     @property
     def pose(self) -> Pose:
         return Pose(self.body.x, self.body.y, self.body.yaw)
+
+    def step(self, now: float, command: msgs.ControlCommand) -> None:
+        """Slide as the recorded car was reckoned to, since the road is placed by that reckoning.
+
+        The same steering then gives the same view, however wrong the reckoning was.
+        """
+        chassis, info = self.chassis, self.info
+        force = chassis.side_accel + GRAVITY * math.sin(self.body.roll)
+        reckoned = info.rear_axle * chassis.yaw_rate - info.rear_slip * force * abs(chassis.speed)
+        drift = (reckoned - self.side_speed) * TICK
+        chassis.x, chassis.y, _ = Pose(chassis.x, chassis.y, chassis.yaw).moved(0.0, drift)
+        super().step(now, command)
+
+    def steer_at_pace(
+        self, now: float, command: msgs.ControlCommand, moment: Moment, time: float
+    ) -> None:
+        """Step at the recorded driver's speed. The stack's pedals would only use up grip."""
+        self.chassis.speed, self.chassis.accel = moment.speed(time), moment.motion.accel
+        self.step(now, dataclasses.replace(command, throttle=0.0, brake=0.0))
+        # An IMU that did not feel the change of speed would take it for a hill, and then a bank.
+        self.chassis.speed, self.chassis.accel = moment.speed(time), moment.motion.accel
 
     def follow(self, moment: Moment, time: float) -> None:
         """Be where the recorded car was, and move as it did."""

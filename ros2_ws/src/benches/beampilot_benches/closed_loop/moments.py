@@ -52,6 +52,9 @@ class Moment(NamedTuple):
         left = (motion.side_speed + motion.speed * turn / 2) * dt
         return Pose(motion.x, motion.y, motion.yaw).moved(motion.speed * dt, left, turn)
 
+    def speed(self, time: float) -> float:
+        return self.motion.speed + self.motion.accel * (time - seconds(self.motion.header.stamp))
+
     def station(self, time: float) -> float:
         return self.motion.odometer + self.motion.speed * (time - seconds(self.motion.header.stamp))
 

@@ -1,6 +1,7 @@
 """The backend of a closed-loop replay."""
 
 import dataclasses
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -103,12 +104,14 @@ class RecordedWorld(Daemon):
             lead, seen = then.leads.leads[0], seconds(then.leads.header.stamp)
             its = then.station(seen) + lead.gap + lead.speed * (self._time - seen)
             self.score.add_gap(its - here.station(here.time) - at.x)
+        else:
+            self.score.add_gap(math.inf)
 
     def _press_buttons(self, now: float) -> None:
         status = self._then.status
         wanted = status.set_speed if status.state == status.ENGAGED else None
         if wanted is None:  # at the start, the one that the recorded drive was about to use
-            wanted = status.set_speed if now < DRIVER_TIME else self._then.motion.speed
+            wanted = status.set_speed if now < DRIVER_TIME else abs(self._then.motion.speed)
         if wanted != self._set_speed:
             self._set_speed = wanted
             self.publish(topics.DRIVER, msgs.DriverRequest(msgs.DriverRequest.SET_SPEED, wanted))
@@ -125,9 +128,10 @@ class RecordedWorld(Daemon):
             self._driven = True
             self.score.engage()
         if command and self._driven:
-            if not car.info.brake_gain:  # the pedals were the driver's
-                car.chassis.speed = self._here.motion.speed
-            car.step(now, command)
+            if car.info.brake_gain:
+                car.step(now, command)
+            else:  # by the time, since by the place it would never leave a stop
+                car.steer_at_pace(now, command, self._then, self._time)
             self.score.add_tick()
             while (ahead := self._road.next) and self._has_passed(ahead):
                 self._here = self._road.advance()

@@ -17,7 +17,7 @@ from beampilot_core.errors import InputError
 from beampilot_core.topics import TOPICS, Topic
 
 _STAMP = struct.Struct("<4xiI")  # how a message with a header begins
-_BESIDE = (".db3", ".zstd", ".yaml")  # other files of a bag, which stand for their folder
+_BESIDE = (".db3", ".mcap.zstd", ".db3.zstd", "metadata.yaml")  # these stand for their folder
 _KNOWN = (*TOPICS, VIDEO)
 # Stamped by the stack as they are made, and many times a second.
 _CLOCKS = {"control/command", "vehicle/state", "motion", "status", "perception/model"}
@@ -135,7 +135,7 @@ class Bag:
 
 def is_bag(path: Path) -> bool:
     """Return whether `path` is meant as a bag. `Bag` says what is wrong if it is none."""
-    return path.is_dir() or path.suffix in (".mcap", *_BESIDE)
+    return path.is_dir() or path.name.endswith((".mcap", *_BESIDE))
 
 
 def read_bag(path: Path) -> Iterator[tuple[float, Topic[Any], msgs.Message]]:
@@ -144,7 +144,7 @@ def read_bag(path: Path) -> Iterator[tuple[float, Topic[Any], msgs.Message]]:
 
 
 def _files(path: Path) -> list[Path]:
-    if path.is_file() and path.suffix not in _BESIDE:
+    if path.is_file() and not path.name.endswith(_BESIDE):
         return [path]
     if not path.exists():
         raise InputError(f"{path} does not exist")

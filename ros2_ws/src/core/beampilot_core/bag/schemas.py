@@ -13,19 +13,27 @@ from beampilot_core import cdr, msgs
 from beampilot_core.topics import M
 
 
-@functools.lru_cache(maxsize=256)
 def decoder(kind: type[M], definition: str) -> Callable[[bytes], M]:
     """Return a function from CDR to today's `kind`.
 
     A field that the definition lacks gets its default, and one that only it has is dropped.
     """
-    name = kind.__msgtype__
-    stored = get_types_from_msg(definition, name) if definition else None
-    if stored is None or stored == get_types_from_msg(cdr.definition(kind), name):
+    name = cdr.register(kind)
+    if (store := _older_types(name, definition, cdr.definition(kind))) is None:
         return functools.partial(cdr.decode, kind=kind)
-    store = Typestore()
-    store.register(stored)
     return lambda data: _convert(store.deserialize_cdr(data, name), kind)
+
+
+@functools.lru_cache(maxsize=256)
+def _older_types(name: str, stored: str, ours: str) -> Typestore | None:
+    """Return the stored types, unless they are ours. ROS's recorder keeps their comments too."""
+    if stored in ("", ours):
+        return None
+    if (types := get_types_from_msg(stored, name)) == get_types_from_msg(ours, name):
+        return None
+    store = Typestore()
+    store.register(types)
+    return store
 
 
 def _convert(old: Any, kind: type[M]) -> M:

@@ -81,6 +81,8 @@ class BagWriter:
         self._write_metadata()
         # Against a power cut. A memory card can block for seconds, in which messages would be lost.
         if self._syncing is None or self._syncing.done():
+            if self._syncing:
+                self._syncing.result()  # writes go to a cache, so a failing disk shows here first
             self._syncing = self._syncer.submit(_sync, os.dup(self._file.fileno()))
 
     def close(self) -> None:
@@ -100,11 +102,11 @@ class BagWriter:
         self._file = (self._folder / _file_name(len(self._files))).open("xb")
         self._files.append(_Extent())
         self._flushed = 0  # bytes
-        self._writer = Writer(self._file)
+        self._writer: Writer = Writer(self._file)
         self._writer.start(profile="ros2")
         self._writer.add_metadata(OWNER, {"format": str(FORMAT)})
         self._channels: dict[Topic[Any], int] = {}
-        self._flushes = 0
+        self._flushes: int = 0
 
     def _close_file(self) -> None:
         with self._file:

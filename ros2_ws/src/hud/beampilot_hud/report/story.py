@@ -1,6 +1,7 @@
 """Read what a report tells from a bag, in one pass that decodes few of its messages."""
 
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,7 +61,7 @@ class Story:
         return record.message() if record else None
 
     def _read(self, bag: Bag) -> None:
-        told = {
+        told: dict[Topic[Any], Callable[[float, Any], None]] = {
             topics.CALLS: self.log.call,
             topics.SETTINGS: self.log.setting,
             topics.DIAGNOSTICS: self.log.health,
@@ -92,7 +93,7 @@ class Story:
                 elif self._planned and topic is topics.CONTROL:
                     self._time_command(record.message())
             elif topic in told:
-                told[topic](elapsed * 1e-9, record.message())  # type: ignore[operator]
+                told[topic](elapsed * 1e-9, record.message())
         self.end = elapsed
         self._sample(elapsed * 1e-9, clock or 0)
 
