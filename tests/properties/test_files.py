@@ -50,12 +50,17 @@ def path(tmp_path_factory):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize(
-    ("old", "new"), [("\n", "\r\n"), ("\n", "\t\r\n"), ("  #", "\t#"), (": ", ":\t\xa0")]
+    ("old", "new"), [("\n", "\r\n"), ("\n", "\t\r\n"), ("  #", "\t#"), (": ", ":\t")]
 )
 def test_a_file_from_windows_reads_like_a_clean_one(path, kind, encoding, old, new):
     text, read = KINDS[kind]
     path.write_bytes(text.replace(old, new).encode(encoding))
     assert read(path) == pytest.approx(2.5)
+
+
+def test_text_copied_from_a_web_page_reads_like_typed_text(path):
+    path.write_text(KINDS["settings"][0].replace(" ", "\N{NO-BREAK SPACE}"), "utf-8")
+    assert follow_time(path) == 2.5
 
 
 def test_text_in_a_code_page_is_neither_misread_nor_overwritten(path):
