@@ -8,7 +8,7 @@ ROS_PYTHON = $(shell sed -n '1s/^#!//p' "$$(command -v ros2)")
 
 K7 = beampilot_vehicle_k7
 
-.PHONY: run test test-k7 lint generate lock ros test-ros
+.PHONY: run test test-k7 lint generate lock ros test-ros test-colcon
 
 run: .venv/installed
 	$(VENV)beampilot drive $(ARGS)
@@ -40,7 +40,7 @@ LOCK = uv pip compile pyproject.toml --quiet --universal --no-header --no-annota
 	--python-version 3.10 --only-binary av,numpy,onnxruntime
 lock:
 	$(LOCK) --all-extras --output-file requirements.lock
-	echo 'numpy<2' | $(LOCK) --extra benches --extra towns --extra window --constraint - --output-file ros2_ws/requirements.lock
+	echo 'numpy<2' | $(LOCK) --extra all --extra test --constraint - --output-file ros2_ws/requirements.lock
 
 ros: ros2_ws/.python/installed
 	cd ros2_ws && colcon build --cmake-args --no-warn-unused-cli -DPython3_EXECUTABLE=$(ROS_PYTHON)
@@ -54,3 +54,8 @@ ros2_ws/.python/installed: ros2_ws/requirements.lock
 
 test-ros: ros
 	bash -c 'source ros2_ws/setup.bash && tests/ros/isolated $(ROS_PYTHON) -m pytest tests/ros $(ARGS)'
+
+# `colcon test` exits with 0 even when tests fail. Its results tell.
+test-colcon: ros
+	cd ros2_ws && bash -c 'source setup.bash && ../tests/ros/isolated colcon test $(ARGS)'
+	cd ros2_ws && colcon test-result --verbose

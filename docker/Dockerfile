@@ -1,40 +1,48 @@
-# The K7 graph on ROS 2 Jazzy, for the MaixCAM2 or any arm64 computer. From the project's root:
-#
-#   docker buildx build --platform linux/arm64 --file docker/Dockerfile --tag beampilot-k7 .
+# beampilot on ROS 2 Jazzy: the simulator by default, and the tests with `--target test`.
+# compose.yaml runs both. The K7's board has a smaller image of its own, in board/.
 
-FROM ros:jazzy-ros-base AS build
-# hadolint ignore=DL3008
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends python3-pip \
-    && rm -rf /var/lib/apt/lists/*
-WORKDIR /source
+FROM ros:jazzy-ros-base AS manifests
+# With only these files in the next stage, editing a source does not install everything again.
+COPY ros2_ws/src /manifests
+RUN find /manifests ! -type d ! -name package.xml -delete && find /manifests -empty -delete
 
-# axengine is not on PyPI. This commit is its version 0.1.3.
-ARG AXENGINE=https://github.com/AXERA-TECH/pyaxengine/archive/3554448a01a6990a28951f43683c3bedc877f124.tar.gz
-COPY pyproject.toml ros2_ws/requirements.lock ./
-RUN python3 -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
-print(*p['dependencies'], *p['optional-dependencies']['k7'], sep='\n')" > requirements.txt \
-    && python3 -m pip install --no-cache-dir --target /opt/beampilot/python \
-        --constraint requirements.lock --requirement requirements.txt "axengine @ ${AXENGINE}"
-
-COPY launch launch
-COPY lua_mod lua_mod
-COPY ros2_ws/src ros2_ws/src
-# hadolint ignore=SC1091
-RUN . /opt/ros/jazzy/setup.sh \
-    && colcon build --base-paths ros2_ws/src --merge-install --install-base /opt/beampilot/install \
-    && python3 -m compileall -q /opt/beampilot/install
-
-FROM ros:jazzy-ros-core
+FROM ros:jazzy-ros-base AS libraries
+ARG DEBIAN_FRONTEND=noninteractive
+COPY --from=manifests /manifests /manifests
+# The image has no display for RViz. SUMO needs libXrender, for which rosdep has no key.
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
-        libusb-1.0-0 ros-jazzy-rmw-cyclonedds-cpp ros-jazzy-tf2-msgs \
+        libxrender1 python3-pip ros-jazzy-rmw-cyclonedds-cpp \
+    && rosdep install --from-paths /manifests --ignore-src --default-yes --skip-keys rviz2 \
+        -t buildtool -t build -t exec \
     && rm -rf /var/lib/apt/lists/*
-COPY --from=build /opt/beampilot /opt/beampilot
-# The MaixPy process runs outside this image, on the board's own Python, but from these files.
-COPY ros2_ws/src/vehicle_k7/beampilot_vehicle_k7 /opt/beampilot/bridge/beampilot_vehicle_k7
-COPY docker/board /opt/beampilot/board
-WORKDIR /var/lib/beampilot
-ENTRYPOINT ["/opt/beampilot/board/with-ros"]
-CMD ["ros2", "launch", "beampilot", "k7.launch.py"]
+# Jazzy's default is Fast DDS, on which beampilot has not been tested.
+ENV RMW_IMPLEMENTATION=rmw_cyclonedds_cpp ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST PIP_NO_CACHE_DIR=1
+WORKDIR /opt/beampilot
+COPY Makefile ./
+COPY ros2_ws/requirements.lock ros2_ws/
+RUN /ros_entrypoint.sh make ros2_ws/.python/installed
+COPY docker/with-workspace /usr/local/bin/
+ENTRYPOINT ["with-workspace"]
+
+FROM libraries AS test
+COPY .ci/install-programs .ci/
+RUN .ci/install-programs python3-venv \
+    && rosdep install --from-paths /manifests --ignore-src --default-yes -t test \
+    && rm -rf /var/lib/apt/lists/*
+COPY . .
+RUN /ros_entrypoint.sh make ros .venv/installed
+CMD ["make", "lint", "test", "test-k7", "test-ros"]
+
+FROM libraries AS sim
+COPY launch launch
+COPY lua_mod lua_mod
+COPY ros2_ws/setup.bash ros2_ws/
+COPY ros2_ws/src ros2_ws/src
+RUN /ros_entrypoint.sh make ros && useradd --create-home --uid 1001 pilot
+USER 1001
+WORKDIR /home/pilot
+# After SIGTERM, `ros2 launch` does not wait for its nodes, and the bag would be left open.
+STOPSIGNAL SIGINT
+CMD ["ros2", "launch", "beampilot", "sim.launch.py"]

@@ -1,13 +1,50 @@
-"""What keeps the workspace's parts in step with one another."""
+"""Generated files against their sources, and imports against the rules and each package.xml."""
 
 import ast
+import functools
+import re
 import runpy
+import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
+from beampilot_core import msgs
+
 ROOT = Path(__file__).parents[1]
 PACKAGES = [path.parent for path in sorted(ROOT.glob("ros2_ws/src/*/setup.py"))]
+each_package = pytest.mark.parametrize("folder", PACKAGES, ids=lambda folder: folder.name)
+
+# By the name that is imported. Whatever is in none of these three, nor ours, is a ROS package.
+FROM_ROSDEP = {
+    **{
+        name: f"python3-{name}" for name in ("jinja2", "numpy", "psutil", "pyproj", "scipy", "tqdm")
+    },
+    "PIL": "python3-pil",
+    "Xlib": "python3-xlib",
+}
+FROM_PIP = {
+    **{name: name for name in ("av", "cantools", "daqp", "distributed", "jeepney", "joblib")},
+    **{name: name for name in ("libsumo", "lupa", "mcap", "mss", "onnxruntime", "rosbags")},
+    **{name: name for name in ("shapely", "sumolib", "tornado")},
+    "can": "python-can",
+    "cv2": "opencv-python-headless",
+    "fontpkg_barlow": "fontpkg-barlow",
+    "pygame": "pygame-ce",
+    "ruamel": "ruamel.yaml",
+    "sumo": "eclipse-sumo",
+    "usb1": "libusb1",
+}
+FROM_THE_BOARD = {"axengine", "maix"}
+# Programs, and libraries that are not Python's.
+NOT_IMPORTED = {
+    "beam_bridge": {"gstreamer1.0-plugins-base"},
+    "beampilot": {"ros2launch", "rviz2"},
+    "simulator": {"libatomic", "libx11", "libxext", "opengl"},
+    "vehicle_k7": {"libusb-1.0"},
+}
+ROS_HOST = re.compile(r"core/beampilot_core/ros/.*|beampilot/(launch/.*|beampilot/launching\.py)")
 
 
 def test_the_generated_messages_are_up_to_date():
@@ -16,24 +53,86 @@ def test_the_generated_messages_are_up_to_date():
 
 
 def test_the_generated_docs_are_up_to_date():
-    for path, text in runpy.run_path(str(ROOT / "tools/generate_docs.py"))["generate"]().items():
+    pages = runpy.run_path(str(ROOT / "tools/generate_docs.py"))["generate"]()
+    assert set(ROOT.glob("docs/reference/*")) == set(pages)
+    for path, text in pages.items():
         assert path.read_text(encoding="utf-8") == text, "run make generate"
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module.partition(".")[0]
+def imports(source):
+    """Yield the full name of all that `source` imports, wherever and however it does."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(module, names, level=0):
+                yield from (f"{module}.{alias.name}" for alias in names)
+            case ast.Call(function, [ast.Constant(str(name))]):
+                if ast.unparse(function).endswith(("import_module", "resources.files")):
+                    yield name
 
 
-@pytest.mark.parametrize(
-    "folder", [p for p in PACKAGES if p.name not in ("beampilot", "benches")], ids=lambda p: p.name
-)
-def test_feature_packages_meet_only_on_topics_and_leave_ros_to_the_host(folder):
-    name = f"beampilot_{folder.name}"
-    for path in (folder / name).rglob("*.py"):
-        found = set(imports(path))
-        assert {m for m in found if m.startswith("beampilot")} <= {name, "beampilot_core"}, path
-        assert "rclpy" not in found or path.parent.name == "ros", path
+def test_imports_are_found_inside_functions_and_by_name():
+    source = "import a.b\ndef f():\n from c import d\n importlib.import_module('e')\n print('f')"
+    assert set(imports(source)) == {"a.b", "c.d", "e"}
+
+
+def name_of(folder):
+    return ElementTree.parse(folder / "package.xml").findtext("name")
+
+
+@functools.cache
+def imports_by_file(folder):
+    paths = (*(folder / name_of(folder)).rglob("*.py"), *folder.glob("launch/*.py"))
+    return {
+        path.relative_to(folder.parent).as_posix(): set(imports(path.read_text(encoding="utf-8")))
+        for path in paths
+    }
+
+
+def outside_python(names):
+    return {name.partition(".")[0] for name in names} - sys.stdlib_module_names
+
+
+@each_package
+def test_feature_packages_meet_only_on_topics(folder):
+    ours = {name_of(each) for each in PACKAGES}
+    joiners = {"beampilot": ours, "benches": ours - {"beampilot"}}
+    allowed = joiners.get(folder.name, {name_of(folder), "beampilot_core"})
+    for path, names in imports_by_file(folder).items():
+        assert outside_python(names) & ours <= allowed, path
+
+
+@each_package
+def test_only_the_ros_host_imports_ros(folder):
+    not_ros = {*map(name_of, PACKAGES), *FROM_ROSDEP, *FROM_PIP, *FROM_THE_BOARD}
+    for path, names in imports_by_file(folder).items():
+        if ROS_HOST.fullmatch(path):
+            continue
+        assert outside_python(names) <= not_ros, f"{path} imports ROS, or a library not listed here"
+        host = {n for n in names if re.match(r"(beampilot_core\.ros|beampilot\.launching)\b", n)}
+        assert not host or path == "core/beampilot_core/daemon.py", path  # for Daemon.main
+
+
+@each_package
+def test_package_xml_names_what_is_imported_and_no_more(folder):
+    imported = outside_python(set().union(*imports_by_file(folder).values()))
+    imported -= {name_of(folder), *FROM_THE_BOARD}
+    if folder.name == "core":  # the ROS host loads each type by its name
+        imported |= {
+            kind.__msgtype__.partition("/")[0]
+            for kind in msgs.Message.__subclasses__()
+            if kind.__module__ == msgs.__name__
+        }
+    manifest = ElementTree.parse(folder / "package.xml")
+    keys = {FROM_ROSDEP.get(name, name) for name in imported - FROM_PIP.keys()}
+    keys |= NOT_IMPORTED.get(folder.name, set())
+    assert {each.text for each in manifest.iter("exec_depend")} == keys
+    from_pip = {FROM_PIP[name] for name in imported & FROM_PIP.keys()}
+    assert {each.text for each in manifest.iter("pip_depend")} == from_pip
+
+
+@pytest.mark.parametrize("lock", ["requirements.lock", "ros2_ws/requirements.lock"])
+def test_the_locks_hold_every_library_from_pip(lock):
+    pinned = re.findall(r"^(.+?)==", (ROOT / lock).read_text(), re.MULTILINE)
+    assert {name.replace(".", "-") for name in FROM_PIP.values()} <= set(pinned), "run make lock"

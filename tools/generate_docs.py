@@ -6,6 +6,7 @@ Run by `make generate`. A test fails if the committed pages are out of date.
 import dataclasses
 import inspect
 import itertools
+import re
 import types
 import typing
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -39,6 +40,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def code(names: Iterable[object]) -> str:
     return ", ".join(f"`{name}`" for name in names)
+
+
+def topic_names(listed: Iterable[topics.Topic[Any]]) -> str:
+    """A fleet has the same topics for each of its taxis: name them once."""
+    return code(dict.fromkeys(re.sub(r"^taxi_\d+/", "taxi_N/", topic.name) for topic in listed))
 
 
 def unwrapped(kind: Any) -> Any:
@@ -78,11 +84,11 @@ def node_section(daemon: type[Daemon]) -> Iterator[str]:
     interface = daemon.interface()
     yield f"## {daemon.executable()}"
     yield inspect.cleandoc(daemon.__doc__ or "")
-    reads = "every recorded topic" if daemon is Recorder else code(t.name for t in interface.inputs)
+    reads = "every recorded topic" if daemon is Recorder else topic_names(interface.inputs)
     facts = {
         "Start": f"`ros2 run {daemon.package()} {daemon.executable()}`, as `{daemon.name}`",
         "Reads": reads,
-        "Writes": code(topic.name for topic in interface.outputs),
+        "Writes": topic_names(interface.outputs),
         "Serves": code(service.name for service in interface.services),
         "Calls": code(service.name for service in daemon.calls),
     }
@@ -152,7 +158,7 @@ def graph_page() -> Iterator[str]:
     yield "# The graph"
     yield (
         "A box with double sides stands for the nodes of another chart. Left out are"
-        f" {code(topic.name for topic in EVERYWHERE)}, which join most nodes, and the nodes that"
+        f" {topic_names(EVERYWHERE)}, which join most nodes, and the nodes that"
         " only show or record a drive. [Nodes](nodes.md) lists every connection."
     )
     for name in ("perception", "planning", "trips"):

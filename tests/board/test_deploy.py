@@ -32,7 +32,7 @@ PROGRAMS = {
 
 
 def test_the_image_has_the_messages_of_every_topic():
-    last_stage = (DOCKER / "Dockerfile").read_text().rpartition("FROM ros:jazzy-ros-core")[2]
+    last_stage = (DOCKER / "board/Dockerfile").read_text().rpartition("FROM ros:jazzy-ros-core")[2]
     added = {name.replace("-", "_") for name in re.findall(r"ros-jazzy-([\w-]+)", last_stage)}
     used = {topic.type.__msgtype__.partition("/")[0] for topic in topics.TOPICS}
     assert used - ROS_CORE - added == {"beampilot_msgs"}

@@ -8,8 +8,16 @@
   <license>MIT</license>
 
   <exec_depend>beampilot_core</exec_depend>
+  <exec_depend>gstreamer1.0-plugins-base</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-xlib</exec_depend>
+
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- Missing from Ubuntu 24.04, or too old there: `make ros` installs these. -->
+    <pip_depend>jeepney</pip_depend>
+    <pip_depend>mss</pip_depend>
   </export>
 </package>

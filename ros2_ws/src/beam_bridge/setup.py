@@ -22,6 +22,7 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(),
+    extras_require={"test": ["pytest"]},
     cmdclass={"build_py": BuildWithMod},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

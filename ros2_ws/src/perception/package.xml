@@ -8,8 +8,15 @@
   <license>MIT</license>
 
   <exec_depend>beampilot_core</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
+
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- Missing from Ubuntu 24.04, or too old there: `make ros` installs these. -->
+    <pip_depend>onnxruntime</pip_depend>
+    <pip_depend>opencv-python-headless</pip_depend>
   </export>
 </package>

@@ -8,8 +8,13 @@
   <license>MIT</license>
 
   <exec_depend>beampilot_core</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- Missing from Ubuntu 24.04, or too old there: `make ros` installs these. -->
+    <pip_depend>daqp</pip_depend>
   </export>
 </package>

@@ -8,10 +8,18 @@
   <license>MIT</license>
 
   <exec_depend>beampilot_core</exec_depend>
-  <exec_depend>python3-can</exec_depend>
+  <exec_depend>libusb-1.0</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
+
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- Missing from Ubuntu 24.04, or too old there: `make ros` installs these. -->
+    <pip_depend>cantools</pip_depend>
+    <pip_depend>libusb1</pip_depend>
+    <pip_depend>opencv-python-headless</pip_depend>
+    <pip_depend>python-can</pip_depend>
   </export>
 </package>
