@@ -21,7 +21,6 @@ FROM_ROSDEP = {
     **{
         name: f"python3-{name}" for name in ("jinja2", "numpy", "psutil", "pyproj", "scipy", "tqdm")
     },
-    "PIL": "python3-pil",
     "Xlib": "python3-xlib",
 }
 FROM_PIP = {
@@ -30,7 +29,7 @@ FROM_PIP = {
     **{name: name for name in ("shapely", "sumolib", "tornado")},
     "can": "python-can",
     "cv2": "opencv-python-headless",
-    "fontpkg_barlow": "fontpkg-barlow",
+    "PIL": "pillow",
     "pygame": "pygame-ce",
     "ruamel": "ruamel.yaml",
     "sumo": "eclipse-sumo",
@@ -68,7 +67,7 @@ def imports(source):
             case ast.ImportFrom(module, names, level=0):
                 yield from (f"{module}.{alias.name}" for alias in names)
             case ast.Call(function, [ast.Constant(str(name))]):
-                if ast.unparse(function).endswith(("import_module", "resources.files")):
+                if ast.unparse(function).endswith("import_module"):
                     yield name
 
 

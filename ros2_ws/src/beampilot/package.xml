@@ -20,7 +20,6 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rviz2</exec_depend>
@@ -46,5 +45,6 @@
     <pip_depend>distributed</pip_depend>
     <pip_depend>joblib</pip_depend>
     <pip_depend>opencv-python-headless</pip_depend>
+    <pip_depend>pillow</pip_depend>
   </export>
 </package>

@@ -10,7 +10,6 @@
   <exec_depend>beampilot_core</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 
@@ -18,8 +17,8 @@
     <build_type>ament_python</build_type>
     <!-- Missing from Ubuntu 24.04, or too old there: `make ros` installs these. -->
     <pip_depend>av</pip_depend>
-    <pip_depend>fontpkg-barlow</pip_depend>
     <pip_depend>opencv-python-headless</pip_depend>
+    <pip_depend>pillow</pip_depend>
     <pip_depend>pygame-ce</pip_depend>
     <pip_depend>tornado</pip_depend>
   </export>
