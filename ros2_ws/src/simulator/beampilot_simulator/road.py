@@ -141,12 +141,16 @@ class Road:
         index = int((station + LEAD_IN) / STEP)
         return float(self.curvature[index]) if 0 <= index < len(self.curvature) else 0.0
 
-    def points(self, stations: Floats, offsets: Floats | float) -> Floats:
-        """Return the map positions (..., 3) of many places; the arguments broadcast."""
+    def along(self, stations: Floats) -> Floats:
+        """Return the fields of `RoadPoint` (..., 7) at many stations of the reference line."""
         position = np.clip((stations + LEAD_IN) / STEP, 0, len(self._table) - 1.001)
         index = position.astype(np.intp)
-        here = self._table[index]
-        rows = here + (self._table[index + 1] - here) * (position - index)[..., None]
+        here, ahead = self._table.take(index, axis=0), self._table.take(index + 1, axis=0)
+        return np.asarray(here + (ahead - here) * (position - index)[..., None])
+
+    def points(self, stations: Floats, offsets: Floats | float) -> Floats:
+        """Return the map positions (..., 3) of many places; the arguments broadcast."""
+        rows = self.along(stations)
         heading = rows[..., 3]
         across = np.stack([-np.sin(heading), np.cos(heading), -np.tan(rows[..., 5])], axis=-1)
         points: Floats = rows[..., :3] + across * np.asarray(offsets)[..., None]

@@ -1,6 +1,7 @@
 """Sky, light and weather."""
 
 import math
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class Atmosphere:
     def brightness(self, ahead: Floats, left: Floats) -> Floats:
         """Return the light, 1 in full day, that falls on places in the camera's own axes."""
         if not self.air.headlights:
-            return np.full_like(ahead, self.air.ambient)
+            return np.full(ahead.shape, self.air.ambient, ahead.dtype)
         bearing = left / (np.abs(ahead) + 2.0)
         beam = np.exp(-((bearing / _BEAM_SPREAD) ** 2)) / (1 + (ahead / _BEAM_REACH) ** 2)
         lit: Floats = self.air.ambient + 1.25 * self.air.headlights * beam
@@ -68,7 +69,7 @@ class Atmosphere:
     def draw_sky(self, picture: Pixels, view: Viewpoint) -> None:
         """Fill the picture down to the level horizon."""
         lens = view.lens
-        left, right = view.horizon(np.array([0.0, lens.width - 1.0]))
+        left, right = view.horizon(np.array([0.0, lens.width - 1.0])).tolist()
         rows = min(math.ceil(max(left, right) / 2) * 2 + 2, lens.height)
         if rows < 2:
             return
@@ -98,7 +99,7 @@ class Atmosphere:
         # Seen from a moving car, drops fan out from a point above the road ahead.
         fall = (starts - (width / 2, -height / 2)) * rng.uniform(0.02, 0.06, (len(starts), 1))
         streaks = list(fixed(np.stack([starts, starts + fall], axis=1)))
-        glints = np.zeros_like(picture)
+        glints = np.zeros(picture.shape, np.uint8)
         cv2.polylines(glints, streaks, False, (self.haze / 12 + 8).tolist(), 1, cv2.LINE_8, SHIFT)
         cv2.add(picture, glints, picture)
 
@@ -142,15 +143,16 @@ def _halo(colour: Colour) -> Pixels:
     return np.asarray(glow.clip(0, 255), np.uint8)
 
 
-def add_glow(picture: Pixels, centre: Floats, radii: Floats, colour: Colour, gain: float) -> None:
+def add_glow(
+    picture: Pixels, centre: Iterable[float], radii: Iterable[float], colour: Colour, gain: float
+) -> None:
     """Add a lamp's halo to the picture; `centre` and `radii` are in pixels."""
-    limit = picture.shape[1::-1]
-    left, top = np.maximum(centre - radii, 0).astype(int).tolist()
-    right, bottom = np.minimum(centre + radii + 1, limit).astype(int).tolist()
+    (x, y), (wide, tall), (height, width) = centre, radii, picture.shape[:2]
+    left, top = int(max(x - wide, 0)), int(max(y - tall, 0))
+    right, bottom = int(min(x + wide + 1, width)), int(min(y + tall + 1, height))
     if right <= left or bottom <= top:
         return
-    (x, y), (wide, tall) = centre - radii - (left, top), radii / 47.5
-    place = np.array([[wide, 0.0, x], [0.0, tall, y]])
+    place = np.array([(wide / 47.5, 0.0, x - wide - left), (0.0, tall / 47.5, y - tall - top)])
     size = (right - left, bottom - top)
     halo = cv2.warpAffine(_halo(colour), place, size, flags=cv2.INTER_NEAREST)
     area = picture[top:bottom, left:right]

@@ -5,7 +5,7 @@ x runs from the rear (-0.5) to the front, y from the right (-0.5) to the left an
 """
 
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -37,6 +37,15 @@ class Shape(NamedTuple):
     materials: NDArray[np.intp]
 
 
+class Model(NamedTuple):
+    """A shape at a vehicle's size, in metres."""
+
+    faces: Floats
+    normals: Floats  # of unit length
+    materials: NDArray[np.intp]
+    planes: Floats  # how far along its normal each face lies
+
+
 def kind_of(length: float, height: float) -> Kind:
     """Return the kind of vehicle that fills a box of this size, in metres."""
     if height < 1.9:
@@ -44,6 +53,15 @@ def kind_of(length: float, height: float) -> Kind:
     if length < 7.0:
         return "van"
     return "bus" if length > 9.5 and height < 3.45 else "lorry"
+
+
+@lru_cache(maxsize=256)
+def model(variant: int, length: float, width: float, height: float) -> Model:
+    """Return a make of the kind of vehicle that fills a box."""
+    faces, normals, materials = shape(kind_of(length, height), variant)
+    faces, normals = faces * (length, width, height), normals / (length, width, height)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return Model(faces, normals, materials, (faces[:, 0] * normals).sum(axis=1))
 
 
 @cache

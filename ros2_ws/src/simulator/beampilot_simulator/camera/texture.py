@@ -19,7 +19,9 @@ _ALONG, _ACROSS = 0.07, 0.04  # m in one texel
 # Depth (m) from which each level is used, and how far it is shrunk along and across the road.
 # A pixel covers far more road along than across, and unshrunk detail would flicker.
 _LEVELS = ((0.0, 1, 1), (9.0, 4, 1), (18.0, 16, 2), (36.0, 64, 8))
+_TEXELS = np.array([(across * _ACROSS, along * _ALONG) for _, along, across in _LEVELS])
 _REACH = 75.0  # m
+_BOUNDS = np.array([start for start, *_ in _LEVELS] + [_REACH])
 _LAND_GRAIN = 0.13
 _TRACK_GAUGE = 1.6  # m
 
@@ -58,29 +60,34 @@ class Texture:
             pattern = cv2.resize(pattern, size, interpolation=cv2.INTER_AREA)
             self._levels.append(pattern)
 
-    def sample(self, view: View, points: Floats, depths: Floats, width: int) -> Pixels:
+    def sample(self, view: View, points: Floats, width: int) -> Pixels:
         """Return the pattern, `width` wide, at a coarse grid of ground points (rows, n, 3).
 
-        The points are relative to the camera; `depths` gives each row's, and never grows.
+        The points are in the camera's axes, and no row is deeper than the one above it.
         """
-        # Each row is measured from the road's cross-section at its own depth.
-        cuts = np.searchsorted(view.stations, view.station + np.minimum(depths, _REACH))
-        relative = points - (view.centres[cuts] - view.position)[:, None]
-        places = relative @ np.stack([view.across[cuts], view.along[cuts]], axis=-1)
-        places[..., 0] -= self._first_offset
-        places[..., 1] += view.stations[cuts, None] % (_ROWS * _ALONG)
-        texels = (places / (_ACROSS, _ALONG)).astype(np.float32)
-
         pattern = np.full((len(points), width), NEUTRAL, np.uint8)
-        limits = np.searchsorted(-depths, [-start for start, *_ in _LEVELS] + [-_REACH])
-        for level, (_, along, across), end, start in zip(
-            self._levels, _LEVELS, limits, limits[1:], strict=False
-        ):
+        depths = np.minimum(points[:, points.shape[1] // 2, 0], _REACH)
+        levels = _BOUNDS[1:-1].searchsorted(depths, "right")
+        # Each row is measured from the road's cross-section at its own depth.
+        cuts = view.stations.searchsorted(view.station + depths.astype(np.float64))
+        axes = (view.axes[1::-1] @ view.orientation).transpose(1, 2, 0)
+        origins = -view.reaches[1::-1].transpose(1, 2, 0)
+        origins[:, 0, 0] -= self._first_offset
+        origins[:, 0, 1] += view.stations % (_ROWS * _ALONG)
+        to_texels = np.concatenate([axes, origins], axis=1).take(cuts, axis=0)
+        to_texels = (to_texels / _TEXELS.take(levels, axis=0)[:, None]).astype(np.float32)
+        texels = widened(points @ to_texels[:, :3] + to_texels[:, 3:], width)
+
+        limits = (len(depths) - depths[::-1].searchsorted(_BOUNDS)).tolist()
+        for level, end, start in zip(self._levels, limits, limits[1:], strict=False):
             if start < end:
-                x = widened(texels[start:end, :, 0] / across, width)
-                y = widened(texels[start:end, :, 1] / along, width)
-                cv2.remap(level, x, y, cv2.INTER_LINEAR, pattern[start:end], cv2.BORDER_WRAP)
+                sample(level, texels[start:end], pattern[start:end])
         return pattern
+
+
+def sample(texture: Pixels, texels: Floats, out: Pixels) -> None:
+    """Fill `out` from a tiling texture, at places (rows, columns, 2)."""
+    cv2.remap(texture, texels, None, cv2.INTER_LINEAR, out, cv2.BORDER_WRAP)  # type: ignore[call-overload]
 
 
 def widened(grid: NDArray[Any], width: int) -> NDArray[Any]:
@@ -88,4 +95,4 @@ def widened(grid: NDArray[Any], width: int) -> NDArray[Any]:
     # OpenCV puts samples in the middle of their cells, so half a cell is spare at each end.
     spare = round(width / (grid.shape[1] - 1) / 2)
     wide = cv2.resize(grid, (width + 2 * spare, len(grid)))
-    return np.ascontiguousarray(wide[:, spare : spare + width])
+    return np.asarray(wide[:, spare : spare + width])

@@ -2,9 +2,11 @@
 
 import math
 from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera.atmosphere import Atmosphere
@@ -12,7 +14,8 @@ from beampilot_simulator.camera.chance import Scatter
 from beampilot_simulator.camera.ground import Shadows
 from beampilot_simulator.camera.look import Look
 from beampilot_simulator.camera.mouths import in_the_way
-from beampilot_simulator.camera.view import REACH, Figure, View
+from beampilot_simulator.camera.view import REACH, STRETCH, Figure, Sections, View
+from beampilot_simulator.road import Road
 
 _SIZE = 192  # px, the height of a sprite
 _ASPECT = 2 / 3
@@ -21,14 +24,15 @@ _STEPS = 48  # of light and of haze; few enough that shaded sprites can be kept
 _KINDS = ("broad", "broad", "fir", "broad", "fir", "bush")
 _BUSH_SCALE = 0.45
 _SPACING = 6.5  # m between places, either side
+_BEHIND = 13.0  # m; a tree that has been passed still casts its shadow ahead
 _SHADOW_REACH = 70.0  # m
 _DAPPLES = 6  # blobs in one tree's shadow
 _BLOB = np.exp(2j * np.pi * np.arange(7) / 7)
 
 
 @cache
-def _sprite(index: int) -> list[tuple[Pixels, Pixels]]:
-    """Return a tree at halving sizes: its greys (128 is the foliage's colour) and its mask."""
+def _sprite(index: int) -> list[Pixels]:
+    """Return a tree at halving sizes, in greys: 128 is the foliage's colour, and 0 is no tree."""
     rng, kind = np.random.default_rng(index), _KINDS[index]
     width = round(_SIZE * _ASPECT)
     sprite: Pixels = np.zeros((_SIZE, width, 4), np.uint8)
@@ -55,9 +59,19 @@ def _sprite(index: int) -> list[tuple[Pixels, Pixels]]:
             cv2.circle(sprite, centre, int(rng.integers(1, 4)), (shade, shade, shade, 255), -1)
     levels = []
     for _ in range(_LEVELS):
-        levels.append((sprite[..., :3].copy(), (sprite[..., 3] > 100).astype(np.uint8)))
+        levels.append(np.maximum(sprite[..., :3], 1) * (sprite[..., 3:] > 100))
         sprite = np.asarray(cv2.resize(sprite, None, fx=0.5, fy=0.5), np.uint8)
     return levels
+
+
+class _Wood(NamedTuple):
+    """The trees that can be seen from one stretch of the road."""
+
+    stations: Floats
+    feet: Floats
+    heights: Floats
+    kinds: NDArray[np.intp]
+    shadows: Floats  # (n, dapples, corners, 3)
 
 
 class Trees:
@@ -74,79 +88,81 @@ class Trees:
         self._dapples = rng.normal(0, 0.14, (len(_KINDS), _DAPPLES, 2)) @ np.array([1, 1j])
         self._colours = roadside.foliage * rng.uniform(0.88, 1.12, (len(_KINDS), 3))
         self._shaded = lru_cache(maxsize=256)(self._shade)
+        self._planted = lru_cache(maxsize=1)(self._plant)
 
     def look(self, view: View) -> tuple[list[Figure], list[Shadows]]:
         """Return the trees that are in sight, and their shadows."""
-        feet, heights, kinds = self._planted(view)
-        distances, light, clear = self._atmosphere.shading(view, feet)
-        depths, pixels = view.depth(feet), view.project(feet)
-        sizes = heights * view.lens.fy / np.maximum(depths, 1.0)
-        seen = np.abs(pixels[:, 0] - view.lens.cx) < view.lens.cx + sizes * _ASPECT / 2
-        seen &= (depths > 2.0) & (sizes > 2.0) & (distances < self._atmosphere.air.visibility)
-        levels = np.log2(_SIZE / sizes.clip(_SIZE >> (_LEVELS - 1), _SIZE))
-        styles = np.column_stack([kinds, levels, light * _STEPS + 0.5, clear * _STEPS + 0.5])
-        floors = view.floors(feet)
-        columns = (distances, styles.astype(np.intp), pixels, sizes, floors)
-        figures = [
-            Figure(distance, partial(self._draw, *tree))
-            for distance, *tree in zip(*(column[seen].tolist() for column in columns), strict=True)
-        ]
-        if not self._atmosphere.air.shadow:
+        wood, lens, air = self._planted(view.road, view.stretch), view.lens, self._atmosphere.air
+        ahead = wood.stations - view.station
+        # They rise out of the distance rather than appear at once.
+        heights = wood.heights * np.minimum((REACH - ahead) / 70.0, 1.0) * (ahead > -_BEHIND)
+        distances, light, clear = self._atmosphere.shading(view, wood.feet)
+        depths, (x, y) = view.depth(wood.feet), view.project(wood.feet).T
+        sizes = heights * lens.fy / np.maximum(depths, 1.0)
+        seen = np.abs(x - lens.cx) < lens.cx + sizes * (_ASPECT / 2)
+        seen &= (depths > 2.0) & (sizes > 2.0) & (distances < air.visibility)
+        floors = view.floors(wood.feet)
+        table = np.array([distances, wood.kinds, light, clear, x, y, sizes, floors]).T
+        figures = [Figure(row[0], partial(self._draw, row[1:])) for row in table[seen].tolist()]
+        if not air.shadow:
             return figures, []
-        near = (distances < _SHADOW_REACH) & (floors == view.lens.height)
-        return figures, [self._shadows(feet[near], heights[near], kinds[near], view)]
+        near = (distances < _SHADOW_REACH) & (floors == lens.height) & (heights > 0)
+        outlines = wood.shadows[near].reshape(-1, len(_BLOB), 3)
+        return figures, [Shadows(outlines[view.sees(outlines[:, 0], 3.0)], air.shadow)]
 
-    def _planted(self, view: View) -> tuple[Floats, Floats, Floats]:
-        """Return each tree's foot in the map, its height and its kind."""
-        stations, numbers = self._places.between(view.station - 10.0, view.station + REACH)
+    def _plant(self, road: Road, stretch: float) -> _Wood:
+        end = stretch + STRETCH + REACH
+        stations, numbers = self._places.between(stretch - _BEHIND, end)
         chance, side, setback, height, kind = numbers
         kinds = (kind * len(_KINDS)).astype(np.intp)
         heights = (6.0 + 7.0 * height) * np.where(kinds == _KINDS.index("bush"), _BUSH_SCALE, 1.0)
-        # They rise out of the distance rather than appear at once.
-        heights *= ((view.station + REACH - stations) / 70.0).clip(0, 1)
         right, left = self._edges
         clearance = self._roadside.setback + 32.0 * setback**2
-        feet = view.road.points(stations, np.where(side < 0.5, right - clearance, left + clearance))
+        feet = road.points(stations, np.where(side < 0.5, right - clearance, left + clearance))
         # Inside a hairpin, what is well back from one leg may be on the other.
-        middles = view.centres + (right + left) / 2 * view.across
-        gaps = np.hypot(feet[:, :1] - middles[:, 0], feet[:, 1:2] - middles[:, 1]).min(axis=1)
-        keep = (chance < self._roadside.trees) & (gaps > (left - right) / 2 + 0.9 * clearance)
+        centres, (_, across, normals), _ = Sections.of(road, np.arange(stretch, end, 4.0))
+        middles = centres + (right + left) / 2 * across
+        gaps = np.hypot(feet[:, :1] - middles[:, 0], feet[:, 1:2] - middles[:, 1])
+        keep = chance < self._roadside.trees
+        keep &= gaps.min(axis=1) > (left - right) / 2 + 0.9 * clearance
         keep &= ~in_the_way(self._mouths, stations, side - 0.5)
-        return feet[keep], heights[keep], kinds[keep]
+        feet, heights, kinds = feet[keep], heights[keep], kinds[keep]
+        shadows = feet[:, None, None] + self._cast(
+            heights, kinds, normals[gaps[keep].argmin(axis=1)]
+        )
+        return _Wood(stations[keep], feet, heights, kinds, shadows)
 
-    def _shadows(self, feet: Floats, heights: Floats, kinds: Floats, view: View) -> Shadows:
+    def _cast(self, heights: Floats, kinds: NDArray[np.intp], normals: Floats) -> Floats:
+        """Return the outlines of each tree's shadow, from its foot, on ground with its normal."""
         east, north, up = self._atmosphere.sun
         throw = -complex(east, north) / up  # the shadow of something 1 m high
-        dapples = self._dapples[kinds.astype(np.intp)]
+        dapples = self._dapples[kinds]
         centres = throw * (0.6 + dapples.real) + dapples
         spots = heights[:, None, None] * (centres[..., None] + 0.11 * _BLOB)
-        nearest = np.linalg.norm(feet[:, None] - view.centres, axis=-1).argmin(axis=1)
-        east, north, _ = view.normals[nearest].T[..., None, None]
+        east, north, _ = normals.T[..., None, None]
         drop = -(spots.real * east + spots.imag * north)
-        outlines = feet[:, None, None] + np.stack([spots.real, spots.imag, drop], axis=-1)
-        outlines = outlines.reshape(-1, len(_BLOB), 3)
-        return Shadows(outlines[view.sees(outlines[:, 0], 3.0)], self._atmosphere.air.shadow)
+        return np.stack([spots.real, spots.imag, drop], axis=-1)
 
-    def _shade(self, kind: int, level: int, light: int, clear: int) -> tuple[Pixels, Pixels]:
-        """Return a sprite's colours, in so many steps of light and clear air, and its mask."""
-        greys, mask = _sprite(kind)[level]
+    def _shade(self, kind: int, level: int, light: int, clear: int) -> Pixels:
+        """Return a sprite in so many steps of light and clear air. Only its surround is black."""
         ramp = np.arange(256.0)[:, None, None] / 128 * self._colours[kind]
         palette = self._atmosphere.shade(ramp, light / _STEPS, clear / _STEPS)
-        return np.asarray(cv2.LUT(greys, cv2.convertScaleAbs(palette)), np.uint8), mask
+        palette = np.maximum(cv2.convertScaleAbs(palette), 1)
+        palette[0] = 0
+        return np.asarray(cv2.LUT(_sprite(kind)[level], palette), np.uint8)
 
-    def _draw(
-        self, style: list[int], foot: list[float], size: float, floor: int, picture: Pixels
-    ) -> None:
-        x, y = foot[0] - size * _ASPECT / 2, foot[1] - size
+    def _draw(self, tree: list[float], picture: Pixels) -> None:
+        kind, light, clear, middle, foot, size, floor = tree
+        x, y = middle - size * _ASPECT / 2, foot - size
         left, right = max(int(x), 0), min(int(x + size * _ASPECT) + 1, picture.shape[1])
-        top, bottom = max(int(y), 0), min(int(foot[1]) + 1, floor)
+        top, bottom = max(int(y), 0), int(min(foot + 1, floor))
         if right <= left or bottom <= top:
             return
-        sprite = self._shaded(*style)
-        scale = size / len(sprite[0])
-        place = np.array([[scale, 0.0, x - left], [0.0, scale, y - top]])
-        colours, mask = (
-            cv2.warpAffine(layer, place, (right - left, bottom - top), flags=cv2.INTER_NEAREST)
-            for layer in sprite
+        level = min(max(int(math.log2(_SIZE / size)), 0), _LEVELS - 1)
+        sprite = self._shaded(int(kind), level, round(light * _STEPS), round(clear * _STEPS))
+        scale = size / len(sprite)
+        place = np.array((scale, 0.0, x - left, 0.0, scale, y - top)).reshape(2, 3)
+        placed = cv2.warpAffine(
+            sprite, place, (right - left, bottom - top), None, cv2.INTER_NEAREST
         )
-        cv2.copyTo(colours, mask, picture[top:bottom, left:right])
+        cv2.copyTo(placed, placed, picture[top:bottom, left:right])

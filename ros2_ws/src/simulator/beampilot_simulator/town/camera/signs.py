@@ -4,8 +4,10 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.msgs import TrafficSignal
@@ -47,6 +49,16 @@ class Post:
         self.shapes.append(self.foot + corners @ self.axes)
         self.colours.append(colour)
         self.painted.append(painted)
+
+    @functools.cached_property
+    def arrays(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """The shapes, their colours, and which show from behind; once they have all been added."""
+        return np.array(self.shapes), np.array(self.colours, np.float64), ~np.array(self.painted)
+
+    @functools.cached_property
+    def radius(self) -> float:
+        """How far from its foot it reaches, with the glow of its lamps."""
+        return float(np.linalg.norm(self.arrays[0] - self.foot, axis=-1).max()) + 4 * LAMP_RADIUS
 
     def add_bar(
         self,
@@ -121,10 +133,13 @@ class Signs:
         showing = {(signal.from_node, signal.to_node): signal.action for signal in signals}
         seen = np.flatnonzero(view.frames(self._feet, 8.0, 190.0) & (view.depth(self._feet) > 2.0))
         shading = self._atmosphere.shading(view, self._feet[seen])
-        return [
-            Figure(distance, functools.partial(self._draw, view, self._posts[index], showing, *air))
-            for index, distance, *air in zip(seen, *shading, strict=True)
-        ]
+        figures = []
+        for index, distance, *air in zip(*(c.tolist() for c in (seen, *shading)), strict=True):
+            post = self._posts[index]
+            x, y, z = post.foot.tolist()
+            draw = functools.partial(self._draw, view, post, showing, *air)
+            figures.append(Figure(distance, draw, view.columns(x, y, z, post.radius)))
+        return figures
 
     def _draw(
         self,
@@ -135,26 +150,27 @@ class Signs:
         clear: float,
         picture: Pixels,
     ) -> None:
-        colours = self._atmosphere.shade(np.array(post.colours), light, clear)
+        shapes, colours, two_sided = post.arrays
+        colours = self._atmosphere.shade(colours, light, clear)
         toward = post.foot - view.position
-        front = bool(toward @ post.facing > _HOOD * np.linalg.norm(toward))
+        front = bool(toward @ post.facing > _HOOD * math.hypot(*toward.tolist()))
         lit = [
             (shape, LAMPS[action])
             for shape, nodes, action in post.lamps
-            if showing.get(nodes) == action
+            if front and showing.get(nodes) == action
         ]
         for shape, colour in lit:
             colours[shape] += math.sqrt(clear) * (np.array(colour) - colours[shape])
-        shapes = np.array(post.shapes)
         outlines = view.project(shapes)
-        shown = (front | ~np.array(post.painted)) & (view.depth(shapes).min(axis=1) > 1.0)
+        shown = (front | two_sided) & (view.depth(shapes).min(axis=1) > 1.0)
         if shown.any():
             fill(picture, outlines[shown], colours[shown])
         glare = math.sqrt(clear) * (1.3 - min(self._atmosphere.air.ambient, 1.0))
         for shape, colour in lit:
             if shown[shape]:
-                radius = min(4 * float(np.ptp(outlines[shape, :, 1])) / 2 + 4.0, 48.0)
-                add_glow(picture, outlines[shape].mean(axis=0), np.full(2, radius), colour, glare)
+                xs, ys = outlines[shape].T.tolist()
+                radius = min(2 * (max(ys) - min(ys)) + 4.0, 48.0)
+                add_glow(picture, (fmean(xs), fmean(ys)), (radius, radius), colour, glare)
 
 
 def _regular(sides: int, radius: float, turned: float) -> Floats:

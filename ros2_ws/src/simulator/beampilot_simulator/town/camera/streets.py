@@ -5,18 +5,21 @@ from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens
 from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.chance import noise
-from beampilot_simulator.camera.ground import Shadows, light_up, pixel_grid
-from beampilot_simulator.camera.look import Colour, Look, scaled
+from beampilot_simulator.camera.ground import Shadows, light_up, ray_grid, reached
+from beampilot_simulator.camera.look import Look, scaled
 from beampilot_simulator.camera.paving import SUPERSAMPLING
-from beampilot_simulator.camera.texture import NEUTRAL, widened
-from beampilot_simulator.camera.view import REACH, SHIFT, Viewpoint, fixed, resampled
+from beampilot_simulator.camera.texture import NEUTRAL, sample, widened
+from beampilot_simulator.camera.view import REACH, Viewpoint, fill_each, fixed
 from beampilot_simulator.solids import between
+from beampilot_simulator.town.camera.index import Index
+from beampilot_simulator.town.camera.skyline import Skyline
 from beampilot_simulator.town.line import Line
 from beampilot_simulator.town.maps import TownMap
 from beampilot_simulator.town.network import Network
@@ -27,124 +30,110 @@ _PAINT_REACH = 110.0  # m; further paint is far thinner than a pixel
 _OTHER_LEVEL = 4.0  # m below the lens, from where ground may lie under ours
 _STANDING = 6.0  # m; ground does not hide what reaches this far over it
 _TEXEL, _GRAIN_REACH = 0.04, 22.0  # m
-
-
-class Patches:
-    """Convex polygons (n, corners, 3) of one colour."""
-
-    def __init__(self, polygons: Floats, colour: Colour, reach: float = REACH) -> None:
-        self._polygons, self.colour, self._reach = polygons, colour, reach
-        self._middles = polygons.mean(axis=1)
-        self._radii = np.linalg.norm(polygons - self._middles[:, None], axis=2).max(axis=1)
-
-    def in_sight(self, view: Viewpoint) -> Floats:
-        return self._polygons[view.frames(self._middles, self._radii, self._reach)]
+_GRAIN = (512, 1024)  # texels
+_GRAIN_BORDER = 640  # texels repeated around it, since OpenCV wraps at a quarter of the speed
+# In the order in which they are drawn.
+_LAYERS = _LAND, _PAVING, _PAINT, _FOOTWAYS, _KERBS, _OVERHEAD = range(6)
 
 
 class Streets:
     def __init__(self, town_map: TownMap, lens: Lens, look: Look, atmosphere: Atmosphere) -> None:
         land, soak = town_map.landscape, 1 - 0.25 * look.air.rain
-        self._atmosphere, self._grass = atmosphere, look.roadside.land
-        self._paving = Patches(land.paving, scaled(look.paving.colour, soak))
+        self._atmosphere, self._hilly = atmosphere, np.ptp(land.paving[..., 2]) > 1.0
         paint = np.concatenate(list(_paint(town_map.network)))
-        self._layers = (
-            Patches(land.land, self._grass),
-            self._paving,
-            Patches(paint, look.paving.lane_line[0].colour, _PAINT_REACH),
-            Patches(land.footways, scaled(FOOTWAY, soak)),
-            Patches(land.kerbs, KERB_FACE, _PAINT_REACH),
-        )
-        self._hilly = np.ptp(land.paving[..., 2]) > 1.0
-        self._pixels = pixel_grid(lens)
-        self._grain = np.asarray(noise(512, 1024, 1, 64, 0.85) * look.paving.grain, np.float32)
+        grass = land.land if self._hilly else land.land[:0]  # or else the canvas's colour will do
+        layers = grass, land.paving, paint, land.footways, land.kerbs
+        self._layers = np.repeat(_LAYERS[:_OVERHEAD], [len(layer) for layer in layers])
+        # A triangle has its last corner twice.
+        self._polygons = polygons = np.concatenate([layer[:, (0, 1, 2, -1)] for layer in layers])
+        self._tops = polygons[..., 2].max(axis=1)
+        normals = np.cross(polygons[:, 1] - polygons[:, 0], polygons[:, 2] - polygons[:, 0])
+        self._ups = normals * normals[:, 2:]  # zero for what stands upright, and has no underside
+        self._planes = (self._ups * polygons[:, 0]).sum(axis=1)
+        middles = polygons.mean(axis=1)
+        radii = np.linalg.norm(polygons - middles[:, None], axis=2).max(axis=1)
+        thin = np.isin(self._layers, (_PAINT, _KERBS))
+        self._index = Index(middles, radii, np.where(thin, _PAINT_REACH, REACH), lens)
+
+        asphalt, line = scaled(look.paving.colour, soak), look.paving.lane_line[0].colour
+        colours = look.roadside.land, asphalt, line, scaled(FOOTWAY, soak), KERB_FACE, UNDERSIDE
+        self._colours = (atmosphere.tint * colours).clip(0, 255).tolist()
+        self._grass = np.full((1, lens.width * SUPERSAMPLING, 3), self._colours[_LAND], np.uint8)
+        self._rays = ray_grid(lens)
+        grain = noise(*_GRAIN, 1, 64, 0.85) * look.paving.grain
+        grain = cv2.convertScaleAbs(1 + grain, alpha=NEUTRAL)
+        self._grain = np.pad(np.asarray(grain, np.uint8), _GRAIN_BORDER, "wrap")
 
     def draw(
-        self, picture: Pixels, view: Viewpoint, height: float, shadows: Sequence[Shadows]
-    ) -> Floats:
-        """Cover the picture below the skyline, from a lens that is `height` above the road.
+        self,
+        picture: Pixels,
+        view: Viewpoint,
+        height: float,
+        shadows: Sequence[Shadows],
+        skyline: Skyline,
+    ) -> Floats | None:
+        """Cover the picture below the land's edge, from a lens that is `height` above the road.
 
-        Return, for each pixel, the distance beyond which a hill or a bridge hides things.
+        On a hilly map return, for each pixel, the distance beyond which the ground hides things.
         """
         rows, columns = picture.shape[:2]
-        canvas = np.empty((rows * SUPERSAMPLING, columns * SUPERSAMPLING, 3), np.uint8)
-        canvas[:] = np.full((1, canvas.shape[1], 3), self._tinted(self._grass), np.uint8)
-        sides = np.array([-1.0, columns])
-        skyline = [*zip(sides, view.horizon(sides), strict=True), (columns, rows), (-1, rows)]
+        polygons, layers = self._in_sight(view, skyline)
+        left, right = view.horizon(np.array([-1.0, columns])).tolist()
+        edges = fixed(np.array([[(-1, left), (columns, right), (columns, rows), (-1, rows)]]))
+        if self._hilly:
+            raised = polygons[polygons[..., 2].max(axis=1) > view.position[2]]
+            edges = np.concatenate([edges.repeat(2, axis=1), view.outlines(raised)])
         mask = np.zeros((rows, columns), np.uint8)
-        cv2.fillConvexPoly(mask, fixed(np.array(skyline)), (255,), cv2.LINE_8, SHIFT)
+        fill_each(mask, edges, itertools.repeat((255,)))
+        top = int(mask.argmax()) // columns
 
-        seen = [(layer.colour, _from_above(view, layer.in_sight(view))) for layer in self._layers]
-        overhead = self._paving.in_sight(view)
-        overhead = overhead[
-            (_lens_height(view, overhead) < 0) & (overhead[:, 0, 2] > view.position[2] + 2)
-        ]
-        floor = view.position[2] - _OTHER_LEVEL
-        lower = [(colour, own[own[..., 2].max(axis=1) < floor]) for colour, own in seen]
-        upper = [(colour, own[own[..., 2].max(axis=1) >= floor]) for colour, own in seen]
-        drawn = []
-        for colour, polygons in (*lower, *upper, (UNDERSIDE, overhead)):
-            polygons, _ = view.clipped(polygons, 2.0)
-            drawn.append(polygons)
-            pixels, paint = view.project(polygons), self._tinted(colour)
-            for outline in fixed(resampled(pixels, SUPERSAMPLING, (0, 0))):
-                cv2.fillConvexPoly(canvas, outline, paint, cv2.LINE_8, SHIFT)
-            for outline in fixed(pixels[polygons[..., 2].max(axis=1) > view.position[2]]):
-                cv2.fillConvexPoly(mask, outline, (255,), cv2.LINE_8, SHIFT)
-
-        top = int(mask.any(axis=1).argmax())
-        ground = cv2.resize(
-            canvas[top * SUPERSAMPLING :], (columns, rows - top), interpolation=cv2.INTER_AREA
-        )
+        canvas = self._grass.repeat((rows - top) * SUPERSAMPLING, axis=0)
+        outlines = view.outlines(polygons, SUPERSAMPLING, SUPERSAMPLING, top)
+        fill_each(canvas, outlines, [self._colours[layer] for layer in layers.tolist()])
+        ground = cv2.resize(canvas, (columns, rows - top), interpolation=cv2.INTER_AREA)
         # Light, haze and grain are laid on the plane that the car stands on.
-        rays = self._pixels[top:] @ view.to_rays
-        depths = 1 / (rays @ view.orientation[:, 2] / -height).clip(1 / REACH)
-        points, depths = (rays * depths[..., None]).astype(np.float32), depths.astype(np.float32)
-        pattern = self._pattern(view, points, depths, columns // 2)
-        light_up(
-            np.asarray(ground, np.uint8), self._atmosphere, view, points, depths, pattern, shadows
-        )
+        points = reached(self._rays[top:], self._rays[top:, :, 2] / -height)
+        pattern = self._pattern(view, points, columns // 2)
+        light_up(np.asarray(ground, np.uint8), self._atmosphere, view, points, pattern, shadows)
         cv2.copyTo(ground, mask[top:], picture[top:])
-        return _distances(view, drawn if self._hilly else [])
+        return _distances(view, polygons) if self._hilly else None
 
-    def _tinted(self, colour: Colour) -> list[float]:
-        tinted: list[float] = (self._atmosphere.tint * colour).clip(0, 255).tolist()
-        return tinted
+    def _in_sight(self, view: Viewpoint, skyline: Skyline) -> tuple[Floats, NDArray[np.intp]]:
+        """Return the polygons that show, in the order to draw them, and the layer of each."""
+        seen = self._index.in_sight(view)
+        seen = seen[~skyline.hides(self._polygons.take(seen, axis=0))]
+        layers = self._layers[seen]
+        if self._hilly:
+            eye = view.position[2]
+            under = self._ups[seen] @ view.position - self._planes[seen] < -1e-6
+            overhead = under & (layers == _PAVING) & (self._polygons[seen, 0, 2] > eye + 2)
+            layers[overhead] = _OVERHEAD
+            order = np.lexsort((layers, self._tops[seen] >= eye - _OTHER_LEVEL))
+            order = order[(overhead | ~under)[order]]
+            seen, layers = seen[order], layers[order]
+        polygons, left = view.clipped(self._polygons.take(seen, axis=0), 2.0)
+        return polygons, layers[left]
 
-    def _pattern(self, view: Viewpoint, points: Floats, depths: Floats, width: int) -> Pixels:
+    def _pattern(self, view: Viewpoint, points: Floats, width: int) -> Pixels:
         """Return grain that stays in its place, and fades before it would flicker."""
-        origin = view.position[:2] / _TEXEL % self._grain.shape[::-1]
-        texels = (points[..., :2] / _TEXEL + origin).astype(np.float32)
-        x, y = widened(texels[..., 0], width), widened(texels[..., 1], width)
-        grain = cv2.remap(self._grain, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-        fading = (1 - depths.mean(axis=1, keepdims=True) / _GRAIN_REACH).clip(0)
-        return np.asarray(cv2.convertScaleAbs(1 + grain * fading, alpha=NEUTRAL), np.uint8)
+        pattern = np.full((len(points), width), NEUTRAL, np.uint8)
+        fading = 1 - points[..., 0].mean(axis=1, keepdims=True) / _GRAIN_REACH
+        first = int((fading > 0).argmax())
+        origin = view.position[:2] / _TEXEL % _GRAIN[::-1] + _GRAIN_BORDER
+        to_texels = np.column_stack([view.orientation[:2] / _TEXEL, origin])
+        texels = np.asarray(cv2.transform(points[first:], to_texels))
+        sample(self._grain, widened(texels, width), pattern[first:])
+        grain = (pattern - np.float32(NEUTRAL)) * np.maximum(fading, 0)
+        return np.asarray(cv2.convertScaleAbs(grain, beta=NEUTRAL), np.uint8)
 
 
-def _distances(view: Viewpoint, layers: Sequence[Floats]) -> Floats:
+def _distances(view: Viewpoint, polygons: Floats) -> Floats:
     """Return a picture of how far off the far corner of the nearest polygon is."""
     picture = np.full((view.lens.height, view.lens.width), np.inf, np.float32)
-    polygons = [
-        pair
-        for layer in layers
-        for pair in zip(
-            np.linalg.norm(layer - view.position, axis=2).max(axis=1).tolist(),
-            fixed(view.project(layer)),
-            strict=True,
-        )
-    ]
-    for distance, outline in sorted(polygons, key=lambda pair: -pair[0]):
-        cv2.fillConvexPoly(picture, outline, (distance + _STANDING,), cv2.LINE_8, SHIFT)
+    distances = np.linalg.norm(polygons - view.position, axis=2).max(axis=1) + _STANDING
+    order = (-distances).argsort(kind="stable")
+    fill_each(picture, view.outlines(polygons[order]), distances[order, None].tolist())
     return picture
-
-
-def _lens_height(view: Viewpoint, polygons: Floats) -> Floats:
-    """Return a number that is positive where the lens is above a polygon's plane."""
-    normals = np.cross(polygons[:, 1] - polygons[:, 0], polygons[:, 2] - polygons[:, 0])
-    return np.asarray(((view.position - polygons[:, 0]) * normals).sum(axis=1) * normals[:, 2])
-
-
-def _from_above(view: Viewpoint, polygons: Floats) -> Floats:
-    return polygons[_lens_height(view, polygons) > -1e-6]  # which keeps what stands upright
 
 
 def _paint(network: Network) -> Iterator[Floats]:
