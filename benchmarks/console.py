@@ -5,13 +5,11 @@
 The simulator drives from pixels in real time: on the wall-clock host, or with `--ros` as
 `sim.launch.py` starts it. Chromium shows the console's first page, and is frozen with SIGSTOP.
 Under ROS so is a reliable subscriber of the command and of all three picture topics. The cases
-take turns, so that they share whatever else the computer is doing. A virtual machine may stop
-altogether now and then: an idle process notes when, and those times are left out. Linux only.
+take turns, so that they share whatever else the computer is doing. Linux only.
 """
 
 import argparse
 import http.client
-import itertools
 import json
 import os
 import random
@@ -47,8 +45,7 @@ SCENARIO = {
 TURN = 5.0  # s; after 10 s DDS would take a frozen subscriber for dead, and forget it
 SETTLE = 1.0  # s between turns
 CHANGES = 60
-STALL = 0.04  # s for which the idle process must oversleep
-Spans = dict[str, list[tuple[float, float]]]  # by case, each start and end
+Times = dict[str, list[float]]  # s, by case
 
 
 class Subscriber(Daemon):
@@ -133,8 +130,9 @@ def ros(scenario: str, probe: Probe) -> Iterator[str]:
 
 @contextmanager
 def started(*command: str) -> Iterator[Any]:
+    # A group of its own, but not a session, which Linux would give a share of the CPU of its own.
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, start_new_session=True
+        command, stdout=subprocess.PIPE, text=True, preexec_fn=os.setpgrp
     ) as process:
         try:
             yield process
@@ -159,24 +157,11 @@ def frozen(pid: int) -> Iterator[None]:
         send(signal.SIGCONT)
 
 
-def note_stalls() -> None:
-    print("watching", flush=True)
-    last = time.perf_counter()
-    with suppress(KeyboardInterrupt):
-        while True:
-            time.sleep(0.005)
-            if (now := time.perf_counter()) - last > STALL:
-                print(last, now)
-            last = now
-
-
-def report(spans: Spans, stalls: list[list[float]]) -> None:
-    print(f"{'ms':30}", *(f"{h:>6}" for h in ("count", "out", "mean", "p50", "p90", "p99", "max")))
-    for case, timed in spans.items():
-        kept = [b - a for a, b in timed if not any(a < end and start < b for start, end in stalls)]
-        figures = (np.mean(kept), *np.percentile(kept, (50, 90, 99, 100)))
-        counts = (f"{len(kept):6}", f"{len(timed) - len(kept):6}")
-        print(f"{case:30}", *counts, *(f"{1000 * figure:6.1f}" for figure in figures))
+def report(times: Times) -> None:
+    print(f"{'ms':30}", *(f"{head:>6}" for head in ("count", "mean", "p50", "p90", "p99", "max")))
+    for case, seconds in times.items():
+        figures = (np.mean(seconds), *np.percentile(seconds, (50, 90, 99, 100)))
+        print(f"{case:30} {len(seconds):6}", *(f"{1000 * figure:6.1f}" for figure in figures))
 
 
 def desktop_browser() -> Any:
@@ -185,20 +170,23 @@ def desktop_browser() -> Any:
     return browser
 
 
-def time_changes(url: str, probe: Probe) -> Spans:
+def time_changes(url: str, probe: Probe) -> Times:
     """Return the times until the node has said yes, and until a plan shows it."""
     link, times = http.client.HTTPConnection(urlsplit(url).netloc), defaultdict(list)
+    link.request("GET", "/api/settings/planner")  # as the page does, to show them
+    link.getresponse().read()
+    first = len(probe.commands)
     for profile in ("cautious", "balanced") * (CHANGES // 2):
         time.sleep(random.uniform(0.05, 0.1))  # so that every phase of the planner is met
         sent, kind = time.perf_counter(), {"Content-Type": "application/json"}
         link.request("POST", "/api/settings/planner/profile", json.dumps(profile), kind)
         if b"in force" not in (reply := link.getresponse().read()):
             raise SystemExit(reply.decode())
-        times["change: in the node"].append((sent, time.perf_counter()))
+        times["change: in the node"].append(time.perf_counter() - sent)
         while probe.profile != profile:
             time.sleep(0.005)
-        times["change: in a plan"].append((sent, probe.changed))
-    return times
+        times["change: in a plan"].append(probe.changed - sent)
+    return {"commands: during changes": np.diff(probe.commands[first:]).tolist(), **times}
 
 
 def main() -> None:
@@ -206,13 +194,13 @@ def main() -> None:
     parser.add_argument("--ros", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
     options, probe = parser.parse_args(), Probe()
-    times: Spans = defaultdict(list)
+    times: Times = defaultdict(list)
 
     def turn(case: str) -> None:
         time.sleep(SETTLE)
         first = len(probe.commands)
         time.sleep(TURN)
-        times[f"commands: {case}"].extend(itertools.pairwise(probe.commands[first:]))
+        times[f"commands: {case}"].extend(np.diff(probe.commands[first:]))
 
     with ExitStack() as stack:
         browser = stack.enter_context(desktop_browser())
@@ -221,8 +209,6 @@ def main() -> None:
         url = stack.enter_context((ros if options.ros else wall_clock)(str(scenario), probe))
         while len(probe.commands) < 300:
             time.sleep(0.1)
-        idle = stack.enter_context(started(sys.executable, __file__, "--stalls"))
-        idle.stdout.readline()
         for _ in range(options.rounds):
             turn("no viewer")
             browser.get(url)
@@ -237,11 +223,10 @@ def main() -> None:
                     with frozen(subscriber.pid):
                         turn("frozen subscriber")
         times.update(time_changes(url, probe))
-        idle.send_signal(signal.SIGINT)
-        report(times, [[float(word) for word in line.split()] for line in idle.stdout])
+    report(times)
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--subscriber"]:
         sys.exit(Subscriber.main())
-    (note_stalls if sys.argv[1:] == ["--stalls"] else main)()
+    main()

@@ -85,6 +85,7 @@ class Controls:
         self.snapshot = snapshot
         self.save_to = save_to
         self.unsaved: dict[tuple[str, str], object] = {}
+        self._declared: dict[str, dict[str, Parameter]] = {}  # reading takes ROS three round trips
 
     async def call(self, name: str, arguments: object) -> str:
         """Call a service, and return what it says."""
@@ -102,13 +103,14 @@ class Controls:
     async def parameters(self, node: str) -> dict[str, Parameter]:
         if node not in (running := self.snapshot().settings):
             raise unknown("node", node, running)
-        return await _answer(self._client.parameters(node), node)
+        self._declared[node] = await _answer(self._client.parameters(node), node)
+        return self._declared[node]
 
     async def change(self, node: str, name: str, value: object) -> str:
         """Change a setting. Whether that is safe just now is for its node to say."""
-        if name not in (parameters := await self.parameters(node)):
-            raise unknown("setting", name, parameters)
-        about = parameters[name].about
+        if name not in self._declared.get(node, ()) and name not in await self.parameters(node):
+            raise unknown("setting", name, self._declared[node])
+        about = self._declared[node][name].about
         if reason := lock_on(about):
             raise InputError(f"{node}.{name} cannot be changed here: {reason}")
         value = about.check(value, f"{node}.{name}")
