@@ -108,9 +108,10 @@ class Outlook:
     ) -> Scene:
         """Return the scene at `time`. The lens is `forward` of base_link."""
         plan, radar = self._nearest(topics.PLAN, time), self._nearest(topics.RADAR, time)
-        path = plan and msgs.Curve(
-            plan.path.x - np.float32(forward), plan.path.y, probability=plan.path.probability
-        )
+        path = None
+        if plan:
+            x = plan.path.x - np.float32(forward)
+            path = msgs.Curve(x, plan.path.y, probability=plan.path.probability)
         report: msgs.Guidance | msgs.Leads | None = (
             self._nearest(topics.GUIDANCE, time)
             if readings.trip
@@ -122,7 +123,8 @@ class Outlook:
             for track in (radar.tracks if radar else ())
             if not lead or math.hypot(track.x - lead.x, track.y - lead.y) > SAME_TARGET
         )
-        mark = lead and _mark(lead, forward, bool(plan and plan.collision_warning), readings)
+        dangerous = bool(plan and plan.collision_warning)
+        mark = _mark(lead, forward, dangerous, readings) if lead else None
         # On a trip, the path ends where the car's nose is to stop.
         reach = report.stop + NOSE if isinstance(report, msgs.Guidance) else math.inf
         lens, mount, viewer = empty.lens, empty.mount, empty.viewer

@@ -34,7 +34,9 @@ function label(pen, { x, y }, text, tone) {
   const at = pen.getTransform().transformPoint({ x, y });
   pen.save();
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, at.x, at.y);
-  Object.assign(pen, { fillStyle: colours[tone], textAlign: "left" }).fillText(text, 6, 4);
+  Object.assign(pen, { fillStyle: colours[tone], strokeStyle: colours.page, lineWidth: 5 });
+  pen.strokeText(text, 6, 4); // clears the lines behind it
+  pen.fillText(text, 6, 4);
   pen.restore();
 }
 
