@@ -72,3 +72,12 @@ def test_a_wrong_file_of_ports_is_named_in_the_games_log(make_rig, caplog, text,
     game.computer.files["/settings/beampilot/ports.json"] = text
     assert game.engine.lua.eval('{require("beampilot/link").ports()}')[2] == 28417
     assert "ports.json" in caplog.text and said in caplog.text
+
+
+def test_a_wrong_trim_is_named_in_the_games_log(make_rig, caplog):
+    rig = make_rig()
+    rig.game.computer.files["/settings/beampilot/trims.json"] = '{"bus": {"hight": 1, "yaw": 90}}'
+    rig.game.reload_lua()
+    rig.run(0.2)
+    assert "hight of bus is not forward, height, pitch or yaw" in caplog.text
+    assert "yaw of bus must be a number from -20 to 20" in caplog.text

@@ -10,9 +10,30 @@ local RANGES = {forward = {-15, 2}, height = {-0.9, 3}, pitch = {-20, 20}, yaw =
 
 local all -- read once, because the camera asks on each frame
 
+local function warn(text)
+  log("E", "beampilot", FILE .. ": " .. text)
+end
+
+-- Reads the file, and says in the game's log what of it has no effect.
+local function readAll()
+  local models = saved.read(FILE)
+  if not models then warn("it is not JSON") end
+  for model, trim in pairs(models or {}) do
+    for name, value in pairs(type(trim) == "table" and trim or {}) do
+      local range = RANGES[name]
+      if not range then
+        warn(("%s of %s is not forward, height, pitch or yaw"):format(name, model))
+      elseif not checks.number(unpack(range))(value) then
+        warn(("%s of %s must be a number from %g to %g"):format(name, model, unpack(range)))
+      end
+    end
+  end
+  return models or {}
+end
+
 -- Returns every trim of `model`. One that is missing or out of range is zero.
 function M.of(model)
-  all = all or saved.read(FILE) or {}
+  all = all or readAll()
   local found, trim = all[model], {}
   for name, range in pairs(RANGES) do
     local value = type(found) == "table" and found[name]
