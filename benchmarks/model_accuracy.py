@@ -124,9 +124,8 @@ def leads(model: DrivingModel) -> None:
             if found[-1]:
                 errors.append(100 * abs(lead.x / label(scene)["near_vehicles"][0, 2] - 1))
         shares = 100 * np.array([np.mean(found), np.mean(np.array(errors) <= 8)])
-        print(
-            f"  {band[0]:2} to {band[1]:3} m {_row(shares)} | {_row(np.percentile(errors, [50, 90]))}"
-        )
+        percentiles = np.percentile(errors, [50, 90])
+        print(f"  {band[0]:2} to {band[1]:3} m {_row(shares)} | {_row(percentiles)}")
 
 
 def _sharpest(path: msgs.Curve) -> float:

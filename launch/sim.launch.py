@@ -61,6 +61,12 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "rviz", default_value="false", choices=BOOLEAN, description="Start RViz."
     ),
+    DeclareLaunchArgument(
+        "remote", default_value="", description="Nodes that another computer runs, as model,hud."
+    ),
+    DeclareLaunchArgument(
+        "only", default_value="", description="On that other computer, the same nodes."
+    ),
     *console_arguments(default="true"),
 ]
 
@@ -93,6 +99,7 @@ def actions(given: dict[str, str]) -> list[Action]:
         )
         started.append(LogInfo(msg=which_model(graph)))
     graph.add(Markers)
+    graph.split(*(given[name].replace(",", " ").split() for name in ("only", "remote")))
     viewers = {"viewers": (Console, Markers)}
     started += nodes(graph, given["namespace"], use_sim_time=not in_game, shared=viewers)
     if out:

@@ -57,6 +57,21 @@ def make_drive(scenario_file):
             super().__init__(graph)
             self.alerts = {}  # each name, and when it first showed after the start
             self.watch(topics.STATUS, self._note_alerts)
+            self._latched = {}
+            for topic in (topic for topic in topics.TOPICS if topic.qos is topics.LATCHED):
+                self.watch(topic, lambda message, t=topic: self._latched.update({t: message}))
+
+        def restart(self, name):
+            """Have a stalled node start afresh, as a respawned process does."""
+            (daemon,) = (daemon for daemon in self.daemons if daemon.name == name)
+            outlets, steady = daemon.outlets, daemon.steady
+            daemon.__init__(daemon.settings)
+            daemon.outlets, daemon.steady = outlets, steady
+            self._halted.remove(name)
+            daemon.start(self.now)
+            for topic, message in list(self._latched.items()):
+                if topic in daemon.interface().inputs:
+                    daemon.receive(self.now, topic, message)
 
         def _note_alerts(self, status):
             self.status = status

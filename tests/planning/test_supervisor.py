@@ -5,6 +5,7 @@ import pytest
 
 from beampilot_core import msgs, topics
 from beampilot_core.msgs import DriveStatus
+from beampilot_core.stamps import header
 
 BEND = {"segments": [{"length": 30}, {"length": 900, "radius": -300, "transition": 60}]}
 CRUISE = {"speed": 20, "set_speed": 20}
@@ -198,7 +199,10 @@ def test_a_lost_sensor_that_the_car_can_do_without_is_named(make_drive, node):
 
 def test_a_second_publisher_of_commands_stops_the_car_and_blocks_engagement(make_drive):
     drive = make_drive(duration=4, ego=CRUISE)
-    rival = {t: lambda: drive.publish(topics.CONTROL, msgs.ControlCommand()) for t in (2, 3)}
-    drive.run_with(rival)
+
+    def rival():
+        drive.publish(topics.CONTROL, msgs.ControlCommand(header(drive.now, "")))
+
+    drive.run_with({2: rival, 3: rival})
     assert drive.status.state == DriveStatus.STOPPING
     assert drive.call(topics.ENGAGE, TRIGGER).message.startswith("second_controller")

@@ -32,7 +32,8 @@ def test_a_lockstep_bag_gives_the_same_commands_exactly(eventful, replay, capsys
     result = replay(eventful)
     assert result["identical"]
     assert result["complete"]
-    assert result["commands"] == {"recorded": 500, "replayed": 500, "same": 500}
+    # 5 s at 100 Hz, from when the car's first state has come.
+    assert result["commands"] == {"recorded": 498, "replayed": 498, "same": 498}
     assert not any(signal["differing"] for signal in result["signals"].values())
     assert "identical" in capsys.readouterr().out
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import importlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +68,13 @@ class Graph:
 
     def remove(self, daemon: type[Daemon]) -> None:
         self.values.pop(daemon, None)
+
+    def split(self, only: Collection[str], remote: Collection[str]) -> None:
+        """Keep this computer's share of the graph: the nodes in `only`, if any, but no `remote`."""
+        kept, dropped = ({self.named(name) for name in names} for names in (only, remote))
+        for daemon in list(self.values):
+            if daemon in dropped or (kept and daemon not in kept):
+                self.remove(daemon)
 
     def named(self, name: str) -> type[Daemon]:
         for daemon in self.values:

@@ -1,9 +1,12 @@
 """What every launch file needs: a graph as `Node` actions, and bad arguments as one clear line."""
 
+import itertools
 import json
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -17,6 +20,7 @@ from launch.actions import (
 from launch_ros.actions import Node
 
 from beampilot.processes import Placed, Process, processes, together
+from beampilot.watchdog import Watchdog
 from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError, unknown
 
@@ -24,6 +28,7 @@ if TYPE_CHECKING:  # it imports every daemon
     from beampilot.graph import Graph
 
 BOOLEAN = ["true", "false", "True", "False"]
+RESPAWN_DELAY, MAX_RESPAWNS = 0.5, 10  # s; the most for each process
 COMMON_ARGUMENTS = (
     DeclareLaunchArgument("namespace", default_value="", description="For every node and topic."),
     DeclareLaunchArgument("params_file", default_value="", description="A ROS parameter file."),
@@ -56,6 +61,8 @@ def describe_launch(
     declared = [*arguments, *COMMON_ARGUMENTS]
 
     def start(context: LaunchContext) -> list[Action]:
+        # launch hears of a Ctrl-C by itself. A KeyboardInterrupt would only break what it is doing.
+        signal.signal(signal.SIGINT, lambda *_: None)
         values = {each.name: context.launch_configurations[each.name] for each in declared}
         # launch itself ignores an argument that nobody declared, however near a miss it is.
         for given in _own_arguments(context):
@@ -65,10 +72,19 @@ def describe_launch(
             SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", values["discovery"]),
             # The matrices are tiny, and idle BLAS threads would spin on every core.
             SetEnvironmentVariable("OPENBLAS_NUM_THREADS", "1"),
+            *_watchdog(context, values),
             *build(values),
         ]
 
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def _watchdog(context: LaunchContext, values: Mapping[str, str]) -> list[Action]:
+    if sys.platform != "linux":
+        return []
+    pushed = context.launch_configurations.get("ros_namespace", "")  # by a file that includes us
+    namespace = PurePosixPath("/", pushed, values["namespace"])
+    return Watchdog(context, str(namespace), values.get("only", "")).start()
 
 
 def _own_arguments(context: LaunchContext) -> list[str]:
@@ -115,10 +131,13 @@ def planned_apart(module: str, given: dict[str, str]) -> list[Action]:
 
 
 def _action(process: Process) -> Node:
+    lives = itertools.count(1)
+
     def end_launch(exited: object, context: LaunchContext) -> Shutdown | None:
         # Status 2 is bad input. Any other death is a fault, which the stack has to survive.
         status = getattr(exited, "returncode", None)
-        ends = process.keeps_time or status == 2 or (status == 0 and process.ends_run)
+        refused = next(lives) == 1 and status == 2
+        ends = process.keeps_time or refused or (status == 0 and process.ends_run)
         reason = f"{process.label} ended"
         return Shutdown(reason=reason) if ends and not context.is_shutdown else None
 
@@ -130,5 +149,8 @@ def _action(process: Process) -> Node:
         prefix=f"env --block-signal=INT{courtesy}" if sys.platform == "linux" else None,
         output="screen",
         on_exit=end_launch,
+        respawn=not (process.essential and process.ends_run),  # which would play from the start
+        respawn_delay=RESPAWN_DELAY,
+        respawn_max_retries=MAX_RESPAWNS,
         **process.options,
     )

@@ -38,6 +38,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Trigger = Topic[Any] | Service[Any, Any] | float
 
 TICK = 0.01  # s; simulated time moves in these steps, and every period is a multiple of it
+MAX_LEAD = 0.5  # s by which a stamp may be ahead of a node that has yet to hear the newest time
 HEALTH_PERIOD = 1.0  # s, as REP 107 asks
 RATE_KEY = "rate of "  # with a topic's name, the diagnostic value of how often it is written, in Hz
 
@@ -102,6 +103,7 @@ class Daemon:
     essential: ClassVar[bool] = True  # if not, the drive goes on when it fails
     ends_run: ClassVar[bool] = False  # whether it may set `finished`, which ends the whole run
     slow: ClassVar[bool] = False  # whether a handler can outlast a tick, so needs its own thread
+    tells_time: ClassVar[bool] = False  # whether the other ROS nodes set their clocks by its own
     backlog: ClassVar[int] = 1  # messages of a topic that wait for it, if its QoS keeps fewer
     finished = False
     # Annotate this with a settings dataclass. The host replaces it when a parameter changes.
@@ -113,6 +115,8 @@ class Daemon:
         self.settings = settings or interface.settings()
         self.log: Log = logging.getLogger(self.name)
         self.outlets: dict[Topic[Any], Callable[[Any], None]] = {}  # filled by the host
+        # A host may leave a topic without a handler unread, until `latest` calls its function here.
+        self.polls: dict[Topic[Any], Callable[[], None]] = {}
         # For watchdogs: seconds that neither jump nor stand still. Lockstep supplies its own.
         self.steady: Callable[[], float] = time.monotonic
         self.spoiled: dict[Topic[Any], float] = {}  # when a non-finite message was last dropped
@@ -163,17 +167,19 @@ class Daemon:
         self.outlets[topic](message)
 
     def latest(self, topic: Topic[M]) -> M | None:
+        if topic in self.polls:
+            self.polls[topic]()
         message: M | None = self._latest[topic]
         return message
 
     def age(self, topic: Topic[Any], now: float) -> float:
-        """Return the age of the newest message by its stamp; infinite if there is none."""
-        message = self._latest[topic]
-        return math.inf if message is None else now - seconds(message.header.stamp)
+        """Return how far the newest message's stamp is from now; infinite if there is none."""
+        return _age(self.latest(topic), now)
 
     def fresh(self, topic: Topic[M], now: float, max_age: float) -> M | None:
         """Return the newest message, unless it is more than `max_age` seconds old."""
-        return self.latest(topic) if self.age(topic, now) <= max_age else None
+        message = self.latest(topic)
+        return message if _age(message, now) <= max_age else None
 
     # What a host calls.
 
@@ -197,6 +203,8 @@ class Daemon:
         """Take a message in. One NaN would poison a filter for good, so such messages stop here."""
         if not finite:
             self.spoiled[topic] = now
+            return
+        if topic.in_order and _overtaken(message, self._latest[topic], now):
             return
         self._latest[topic] = message
         if handler := self._handlers.get(topic):
@@ -235,6 +243,19 @@ class Daemon:
         if elapsed <= 0:
             return {}
         return {RATE_KEY + topic.name: round(n / elapsed, 1) for topic, n in written.items()}
+
+
+def _age(message: Any, now: float) -> float:
+    """A stamp from the future is as useless as one from the past: a clock has been set back."""
+    age = math.inf if message is None else now - seconds(message.header.stamp)
+    return age if age > -MAX_LEAD else -age
+
+
+def _overtaken(message: Any, newest: Any, now: float) -> bool:
+    return (
+        newest is not None
+        and seconds(message.header.stamp) < seconds(newest.header.stamp) < now + MAX_LEAD
+    )
 
 
 def stack_drives(status: msgs.DriveStatus | None) -> bool:

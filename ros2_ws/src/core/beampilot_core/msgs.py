@@ -878,6 +878,17 @@ class Guidance(Message):
 
 
 @dataclass(slots=True, eq=False)
+class Heartbeat(Message):
+    """Shows that a node is running, far sooner than its diagnostics could."""
+
+    __msgtype__ = "beampilot_msgs/msg/Heartbeat"
+    __msgdef__ = ("string node", "uint32 life", "bool essential")
+    node: str = ""
+    life: int = 0
+    essential: bool = False
+
+
+@dataclass(slots=True, eq=False)
 class Keys(Message):
     """What a person at the window does in the simulated car. No real car's backend reads this."""
 
@@ -1627,6 +1638,23 @@ class VehicleInfo(Message):
     height: float = 0.0
     shared_control: bool = False
     steering_rate: float = 0.0
+
+
+@dataclass(slots=True, eq=False)
+class GetTimeRequest(Message):
+    """Ask for the graph's time, to keep in step with it."""
+
+    __msgtype__ = "beampilot_msgs/srv/GetTime_Request"
+    __msgdef__ = ()
+
+
+@dataclass(slots=True, eq=False)
+class GetTimeResponse(Message):
+    """Ask for the graph's time, to keep in step with it."""
+
+    __msgtype__ = "beampilot_msgs/srv/GetTime_Response"
+    __msgdef__ = ("builtin_interfaces/Time time",)
+    time: Time = field(default_factory=Time)
 
 
 @dataclass(slots=True, eq=False)

@@ -3,6 +3,7 @@
 Names are relative, so a whole graph can be moved into a namespace.
 """
 
+import functools
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -26,6 +27,8 @@ SENSOR = Qos("sensor", reliable=False, depth=5)
 PICTURE = Qos("picture", reliable=True, depth=1)
 # Only the newest counts, and its reader checks its age.
 COMMAND = Qos("command", reliable=True, depth=1)
+# Every node writes, and none may be held up by the reader.
+CROWD = Qos("crowd", reliable=False, depth=100)
 EVENT = Qos("event", reliable=True, depth=100)
 LATCHED = Qos("latched", reliable=True, depth=1, latched=True)
 # Latched, with room for every node to write.
@@ -39,6 +42,11 @@ class Topic(Generic[M]):
     qos: Qos
     doc: str
     recorded: bool = True
+
+    @functools.cached_property
+    def in_order(self) -> bool:
+        """Whether it is a stream of stamped states, in which a late one is of no use."""
+        return self.qos in (SENSOR, COMMAND) and "header" in self.type.__annotations__
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +67,9 @@ CAR_STATE = Topic("vehicle/state", msgs.CarState, SENSOR, "Its sensors and drive
 IMU = Topic("vehicle/imu", msgs.Imu, SENSOR, "Turn rates and specific force, 100 Hz.")
 DRIVER = Topic("vehicle/driver", msgs.DriverRequest, EVENT, "The driver's buttons.")
 NEARBY = Topic("vehicle/nearby", msgs.NearbyVehicles, SENSOR, "Boxes around the car, 20 Hz.")
-CONTROL = Topic("control/command", msgs.ControlCommand, COMMAND, "Steering and pedals, 100 Hz.")
+CONTROL = Topic(
+    "control/command", msgs.ControlCommand, COMMAND, "Steering and pedals, 100 Hz and on each plan."
+)
 BLINKER = Topic("control/blinker", msgs.Blinker, EVENT, "Moves the indicator switch.")
 TYRES = Topic("vehicle/tyres", msgs.TyrePressures, SENSOR, "Tyre pressures, if it has a monitor.")
 CRUISE = Topic("vehicle/cruise", msgs.StockCruise, SENSOR, "Its own cruise control, if we work it.")
@@ -144,6 +154,7 @@ STALL = Topic("sim/stall", msgs.String, EVENT, "Freezes the named node, on simul
 # What the hosts publish about their nodes.
 SETTINGS = Topic("settings", msgs.NodeSettings, ROLL, "Each node's, at the start and on a change.")
 CALLS = Topic("service_calls", msgs.ServiceCall, EVENT, "Each request to one of our services.")
+HEARTBEAT = Topic("heartbeat", msgs.Heartbeat, CROWD, "Each ROS node's, 7 Hz.", recorded=False)
 
 # ROS's own.
 TF = Topic("tf", msgs.TFMessage, EVENT, "map to odom to base_link, 20 Hz.")
@@ -170,3 +181,4 @@ CANCEL_TRIP = _trigger("trip/cancel", "Stop, park and hand over.")
 PAUSE_TRIP = _trigger("trip/pause", "Stop, and wait for trip/resume.")
 RESUME_TRIP = _trigger("trip/resume", "Go on after trip/pause.")
 REFUEL_TRIP = _trigger("trip/refuel", "Fill up at the nearest station, then go on with the trip.")
+TIME = Service("get_time", msgs.GetTimeRequest, msgs.GetTimeResponse, "The graph's time.")

@@ -13,7 +13,7 @@ from beampilot_hud.alerts import SHADOW_MODE, STEERING_PAUSED
 from beampilot_hud.palette import Colour
 from beampilot_hud.wording import Units, speed_text
 
-MAX_AGE = 0.5  # s; anything older is not shown
+MAX_AGE = 0.4  # s; anything older is not shown
 LIKELY = 0.5  # the probability from which a lane line is measured from
 LIGHT_RANGE = 120.0  # m
 FAILSAFE = Alert("failsafe", Alert.CRITICAL, "no commands: the car is stopping")

@@ -17,7 +17,7 @@ from beampilot_core.settings import setting
 from beampilot_hud.alerts import style_of
 from beampilot_hud.sounds import RATE, TUNES, samples
 
-MAX_SILENCE = 0.5  # s of the supervisor, after which nobody is known to drive
+MAX_SILENCE = 0.35  # s of the supervisor, after which nobody is known to drive
 SILENCE_ALARM = 4.0  # s for which that is sounded
 FORGET = 2.0  # s for which an alert must be gone to sound again, so that a flicker does not nag
 WARNING_DELAY = 0.25  # s; a plain warning that is over sooner, as at start-up, is not sounded
@@ -79,7 +79,7 @@ class Speaker(Daemon):
             self._waiting.pop("warning", None)
         self._play_first(now, alarms)
 
-    @every(0.1)
+    @every(0.05)
     def watch_supervisor(self, now: float) -> None:
         if self._engaged and MAX_SILENCE < now - self._heard < MAX_SILENCE + SILENCE_ALARM:
             self._play_first(now, ["take_control"])

@@ -1,5 +1,6 @@
 """The controller node."""
 
+import copy
 import math
 
 import numpy as np
@@ -8,43 +9,48 @@ from beampilot_core import frames, msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK, Daemon, Health, every, on
 from beampilot_core.kinematics import as_travelled
+from beampilot_core.msgs import ControlCommand
 from beampilot_core.numeric import clamp, toward
 from beampilot_core.stamps import header, seconds
 from beampilot_planning.course import Course
-from beampilot_planning.steering import AngleSteering, TorqueSteering
+from beampilot_planning.steering import AngleSteering, Steering, TorqueSteering
 
 MAX_SENSOR_AGE, MAX_PLAN_AGE, MAX_STATUS_AGE = 0.15, 0.35, 0.35  # s
 STOP_DECEL, STOP_JERK = 3.5, 5.0  # m/s^2, m/s^3; UN R157 allows 4 m/s^2 for such a stop
 HOLD_DECEL = 0.8  # m/s^2 with which the car is brought to rest and kept there
+LISTEN_TICKS = 100  # for which a new controller waits to hear whether the car is being stopped
 MODES = ("off", "driving", "stopping")
 
 
 class Controller(Daemon):
-    """Follows the plan with steering and pedals at 100 Hz.
+    """Follows the plan with steering and pedals at 100 Hz, and acts on each new plan at once.
 
     If the planner or the supervisor falls silent, it stops the car along the last plan. Without
     the car's own sensors it cannot, so it falls silent itself, and the backend stops the car.
     """
 
     name = "controller"
-    reads = (topics.CAR_STATE, topics.MOTION, topics.LEARNED, topics.PLAN)
+    reads = (topics.CAR_STATE, topics.MOTION, topics.LEARNED)
     writes = (topics.CONTROL,)
 
     def __init__(self, settings: None = None) -> None:
         super().__init__(settings)
         self._info: msgs.VehicleInfo | None = None
-        self._steering: AngleSteering | TorqueSteering | None = None
-        self._mode = msgs.ControlCommand.OFF
+        self._steering: Steering | None = None
+        self._mode = ControlCommand.OFF
         self._state = msgs.DriveStatus.OFF
         self._course = Course()
-        self._sequence = 0
+        self._sequence = self._ticks = 0
         self._accel = 0.0
+        self._ticked = -math.inf
+        self._in_step = False  # with the car, whose wheel and pedals move on while this is silent
 
     @on(topics.VEHICLE_INFO)
     def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
         self._info = info
         by_torque = info.steering == info.STEER_TORQUE
-        self._steering = TorqueSteering(info) if by_torque else AngleSteering(info)
+        self._steering = TorqueSteering() if by_torque else AngleSteering(info)
+        self._in_step = False
 
     @on(topics.STATUS)
     def obey(self, now: float, status: msgs.DriveStatus) -> None:
@@ -52,40 +58,63 @@ class Controller(Daemon):
         if status.state != self._state:
             self._state = status.state
             self._mode = {
-                status.ENGAGED: msgs.ControlCommand.DRIVE,
-                status.STOPPING: msgs.ControlCommand.STOP,
-            }.get(status.state, msgs.ControlCommand.OFF)
+                status.ENGAGED: ControlCommand.DRIVE,
+                status.STOPPING: ControlCommand.STOP,
+            }.get(status.state, ControlCommand.OFF)
 
     @every(TICK)
     def control(self, now: float) -> None:
+        self._ticked, self._ticks = now, self._ticks + 1
         car = self.fresh(topics.CAR_STATE, now, MAX_SENSOR_AGE)
         motion = self.fresh(topics.MOTION, now, MAX_SENSOR_AGE)
-        plan, learned = self.latest(topics.PLAN), self.latest(topics.LEARNED)
-        command = msgs.ControlCommand(header(now, frames.BASE), self._sequence)
-        if plan:
-            command.frame_stamp = plan.frame_stamp
         planned = self.age(topics.PLAN, now) <= MAX_PLAN_AGE
-        supervised = self.age(topics.STATUS, now) <= MAX_STATUS_AGE
+        status_age = self.age(topics.STATUS, now)
+        if status_age == math.inf and (car.failsafe if car else self._ticks < LISTEN_TICKS):
+            return  # after a restart, to say "off" would undo the backend's stop
         shared = self._info is not None and self._info.shared_control
         if car and not shared and (car.driver_braking or car.driver_steering):
-            self._mode = command.OFF  # the supervisor agrees, but may be slower, or dead
-        elif self._mode == command.DRIVE and not (planned and supervised and car and motion):
-            self._mode = command.STOP
+            self._mode = ControlCommand.OFF  # the supervisor agrees, but may be slower, or dead
+        elif self._mode == ControlCommand.DRIVE and not (
+            planned and status_age <= MAX_STATUS_AGE and car and motion
+        ):
+            self._mode = ControlCommand.STOP
 
-        if self._mode == command.OFF:
-            if self._steering and motion and car:
-                self._steering.rest(motion, car)
-                self._accel = motion.accel
-        elif self._info and self._steering and car and motion and plan and learned:
-            command.mode = self._mode
-            command.gearbox, motion = plan.gearbox, as_travelled(motion, plan.gearbox)
-            if car.driver_steering or car.steering_paused:  # what the wheel does is not our error
-                self._steering.rest(motion, car)
-            self._steering.steer(command, self._course.trimmed(plan, motion), motion, car, learned)
-            self._accel = command.accel = self._wanted_accel(now, plan, self._info)
-            command.throttle, command.brake = pedals(command.accel, motion, learned)
-        else:
-            return
+        if not (self._steering and car and motion):
+            self._in_step = False
+        elif self._mode == ControlCommand.OFF or (planned and not self._in_step):
+            self._steering.rest(motion, car)
+            self._accel, self._in_step = motion.accel, True
+        if command := self._command(now, self._steering):
+            if command.mode != ControlCommand.OFF:
+                self._accel = command.accel
+            self._send(command)
+
+    @on(topics.PLAN)
+    def act_at_once(self, now: float, plan: msgs.Plan) -> None:
+        """Send early what the next tick will send. That tick still takes the step itself."""
+        between_ticks = self._in_step and 0 <= now - self._ticked < 0.99 * TICK
+        if between_ticks and (command := self._command(now, copy.copy(self._steering))):
+            self._send(command)
+
+    def _command(self, now: float, steering: Steering | None) -> ControlCommand | None:
+        car, motion = self.latest(topics.CAR_STATE), self.latest(topics.MOTION)
+        plan, learned = self.latest(topics.PLAN), self.latest(topics.LEARNED)
+        command = ControlCommand(header(now, frames.BASE), self._sequence, mode=self._mode)
+        if plan:
+            command.frame_stamp = plan.frame_stamp
+        if self._mode == ControlCommand.OFF:
+            return command
+        if not (self._in_step and self._info and steering and car and motion and plan and learned):
+            return None
+        command.gearbox, motion = plan.gearbox, as_travelled(motion, plan.gearbox)
+        if car.driver_steering or car.steering_paused:  # what the wheel does is not our error
+            steering.rest(motion, car)
+        steering.steer(command, self._course.trimmed(plan, motion), motion, car, learned)
+        command.accel = self._wanted_accel(now, plan, self._info)
+        command.throttle, command.brake = pedals(command.accel, motion, learned)
+        return command
+
+    def _send(self, command: ControlCommand) -> None:
         self._sequence = (self._sequence + 1) % 2**32
         self.publish(topics.CONTROL, command)
 
@@ -95,13 +124,13 @@ class Controller(Daemon):
         limits = plan.limits
         floor = -limits.emergency_decel if plan.emergency_braking else -limits.decel
         accel = clamp(accel, floor, limits.accel)
-        if self._mode == msgs.ControlCommand.STOP:
+        if self._mode == ControlCommand.STOP:
             # However old the plan, whatever it was braking for is still there.
             return min(toward(self._accel, -STOP_DECEL, STOP_JERK * TICK), accel)
         return min(accel, -HOLD_DECEL) if plan.hold else accel
 
     def health(self, now: float) -> Health:
-        stopping = self._mode == msgs.ControlCommand.STOP
+        stopping = self._mode == ControlCommand.STOP
         level = msgs.DiagnosticStatus.ERROR if stopping else msgs.DiagnosticStatus.OK
         return Health(level, MODES[self._mode])
 

@@ -91,7 +91,9 @@ class Gates:
         self._notices[notices.source] = notices
 
     def noticed(self, now: float) -> list[msgs.Notices]:
-        return [n for n in self._notices.values() if now - seconds(n.header.stamp) < NOTICE_LIFE]
+        return [
+            n for n in self._notices.values() if abs(now - seconds(n.header.stamp)) < NOTICE_LIFE
+        ]
 
     def faults(self, now: float, on_trip: bool) -> Iterator[Fault]:
         for gate in (gate for notices in self.noticed(now) for gate in notices.gates):

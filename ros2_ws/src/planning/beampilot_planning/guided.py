@@ -90,12 +90,13 @@ class GuidedPlanner:
         motion, time = as_travelled(motion, gearbox), seconds(motion.header.stamp)
         elapsed, self._time = time - self._time, time
         line = GuidedLine(guidance, motion, self._info.rear_axle)
-        if status.state != status.ENGAGED or not 0 <= elapsed < 1.0:
+        broken = not 0 <= elapsed < 1.0
+        if status.state != status.ENGAGED or broken:
             longitudinal.follow_driver(motion)
             elapsed = 0.0
         if abs(motion.speed) < AT_REST:  # the wheels can be turned before moving off
             lateral.start_from(motion, line.here)
-        elif status.state == status.OFF or not elapsed:
+        elif status.state == status.OFF or broken:
             lateral.follow_driver(motion)
         settings = _for_trip(settings, round(ramp(motion.speed, *TOWN_SPEEDS), 1), guidance.evading)
         ahead = self._bends(line, guidance, abs(motion.speed), settings.limits)

@@ -54,11 +54,12 @@ class Planner(Daemon):
         self._reported = msgs.Leads(), 0.0  # and the odometer then
         self._camera_yaw = 0.0
         self._wanted = WantedAccel()
+        self._was_guided = False  # whether the last plan was
         self._watched = False  # whether the blind spots were, at the last step
 
     @on(topics.VEHICLE_INFO)
     def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
-        self._choice, self._road = LaneChoice(), RoadTracker()
+        self._choice, self._road, self._motion = LaneChoice(), RoadTracker(), None
         self._lane_change = lane_change.LaneChange()
         self._lateral = LateralPlanner(info, LateralMpc())
         self._longitudinal = LongitudinalPlanner(info, self.settings)
@@ -73,6 +74,7 @@ class Planner(Daemon):
         if guidance.trip and learned and motion and self.latest(topics.VEHICLE_INFO):
             status = self.latest(topics.STATUS) or msgs.DriveStatus()
             plan = self._guided.plan(guidance, motion, status, learned, self.settings)
+            self._was_guided = True
             self.publish(topics.PLAN, plan)
 
     @on(topics.MODEL)
@@ -95,14 +97,8 @@ class Planner(Daemon):
         if info is None or learned is None or motion is None or self._on_trip(now):
             return
         status = self.latest(topics.STATUS) or msgs.DriveStatus()
-        time, last, self._motion = seconds(motion.header.stamp), self._motion or motion, motion
-        elapsed = time - seconds(last.header.stamp)
-        if 0 <= elapsed <= MAX_STEP and 0 <= motion.odometer - last.odometer < DISTANCES[-1]:
-            self._road.advance(last, motion, elapsed)
-        else:
-            self._road.forget()
-            self._lateral.follow_driver(motion)
-        self._road.trace()
+        time, elapsed = seconds(motion.header.stamp), self._advance(motion)
+        self._was_guided = False
         if model:
             self._look(as_road(model), motion, steering=status.state != status.OFF)
             self._wanted.update(model, info.pedal_lag)
@@ -139,6 +135,18 @@ class Planner(Daemon):
         if model and model.brake_warning and not car.driver_braking:
             plan.collision_warning = True
         self.publish(topics.PLAN, plan)
+
+    def _advance(self, motion: msgs.Motion) -> float:
+        """Move on to `motion`, and return the time since the last step."""
+        last, self._motion = self._motion, motion
+        if last:
+            elapsed = seconds(motion.header.stamp) - seconds(last.header.stamp)
+            if 0 <= elapsed <= MAX_STEP and 0 <= motion.odometer - last.odometer < DISTANCES[-1]:
+                self._road.advance(last, motion, elapsed)
+                return elapsed
+        self._road.forget()
+        self._lateral.follow_driver(motion)
+        return 0.0
 
     def _look(self, model: msgs.ModelOutput, motion: msgs.Motion, steering: bool) -> None:
         mount, road = self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount(), self._road
@@ -199,10 +207,10 @@ class Planner(Daemon):
     def _on_trip(self, now: float) -> bool:
         """A trip outlasts its navigator until the car is handed over: no camera takes its place."""
         guidance, status = self.latest(topics.GUIDANCE), self.latest(topics.STATUS)
-        driven = status is not None and status.state != status.OFF
-        return bool(guidance and guidance.trip) and (
-            driven or self.age(topics.GUIDANCE, now) < MAX_STEP
-        )
+        state = status.state if status else msgs.DriveStatus.OFF
+        if guidance and guidance.trip:
+            return state != msgs.DriveStatus.OFF or self.age(topics.GUIDANCE, now) < MAX_STEP
+        return self._was_guided and state == msgs.DriveStatus.STOPPING
 
     def health(self, now: float) -> Health:
         choice = self._choice

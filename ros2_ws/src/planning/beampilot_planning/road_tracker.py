@@ -71,7 +71,7 @@ class RoadTracker:
         self.trace()
 
     def advance(self, last: msgs.Motion, motion: msgs.Motion, dt: float) -> None:
-        """Move the car along the line. Call `trace` or `observe` afterwards."""
+        """Move the car along the line."""
         run, turn = motion.odometer - last.odometer, motion.yaw - last.yaw
         slid = (motion.side_speed + last.side_speed) / 2 * dt
         share = min((self._past_knot + run / 2) / KNOT_SPACING, 1.0)
@@ -92,6 +92,7 @@ class RoadTracker:
             order = [*range(FIRST_KNOT), *range(FIRST_KNOT + 1, len(self.state)), -1]
             self.state, self._covariance = self.state[order], self._covariance[np.ix_(order, order)]
             self._covariance[-1, -1] += (BEND_CHANGE + 0.3 * abs(self.state[-1])) ** 2
+        self.trace()
 
     def shift(self, distance: float) -> None:
         """Follow the parallel line `distance` metres to the left instead."""

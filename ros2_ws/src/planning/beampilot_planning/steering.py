@@ -1,5 +1,6 @@
 """Turn planned curvature into a steering angle or torque, closing the loop on yaw rate."""
 
+import copy
 import math
 
 import numpy as np
@@ -88,8 +89,11 @@ class AngleSteering:
 class TorqueSteering:
     """Gives the torque controller the plan as lateral acceleration against time."""
 
-    def __init__(self, info: msgs.VehicleInfo) -> None:
-        self._controller = TorqueController(TICK)
+    def __init__(self, controller: TorqueController | None = None) -> None:
+        self._controller = controller or TorqueController(TICK)
+
+    def __copy__(self) -> "TorqueSteering":
+        return TorqueSteering(copy.copy(self._controller))
 
     def rest(self, motion: msgs.Motion, car: msgs.CarState) -> None:
         self._controller.reset(motion.speed * motion.yaw_rate, car.steering_torque)
@@ -117,3 +121,6 @@ class TorqueSteering:
             Rack(learned.torque_gain, learned.torque_friction, learned.steer_lag),
         )
         command.saturated = max(abs(command.steering_torque), abs(command.curvature) / most) > 0.999
+
+
+Steering = AngleSteering | TorqueSteering

@@ -10,12 +10,19 @@ from beampilot_core.msgs import Alert, DriveStatus
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header
 from beampilot_planning.gates import Fault, Gates
+from beampilot_planning.roll_call import RollCall
 
+PERIOD = 0.05  # s
 NOTICE_TIME = 4.0  # s for which a refusal or a hand-over stays on show
 OBEY_TIME = 0.3  # s; longer than any input takes to go stale first, and so to be named as the cause
 FILL_TIME = 1.5  # s that the stack gets to be ready, after a pause or for a new trip
+LISTEN_TIME = 1.0  # s that a new supervisor waits to hear whether the car is being driven
+MAX_SETBACK = 0.1  # s by which the clock may go back
 SATURATION_TIME = 1.0  # s
+AGAIN = "Drive by hand, or engage again."
 PAUSED = Fault("game_paused", "the game is paused", "Go back to the game.")
+RESTARTED = Fault("restarted", "the stack was restarted during the drive", AGAIN)
+SET_BACK = Fault("clock_jumped", "the clock was set back", AGAIN)
 STATES = ("off", "engaged", "stopping")
 LANE_CHANGES = {
     msgs.Plan.WAITING: ("lane_change_waiting", "about to change lane"),
@@ -44,11 +51,12 @@ class Supervisor(Daemon):
         *(topics.LEARNED, topics.PLAN, topics.LEADS, topics.RADAR, topics.BLIND_SPOTS),
     )
     writes = (topics.STATUS, topics.BLINKER)
+    tells_time = True
     settings: SupervisorSettings
 
     def __init__(self, settings: SupervisorSettings) -> None:
         super().__init__(settings)
-        self._gates = Gates(self)
+        self._gates, self._roll_call = Gates(self), RollCall()
         self._state = DriveStatus.OFF
         self._set_speed: float | None = None
         self._first_speed: float | None = None  # at the first engagement, until one is set
@@ -59,11 +67,19 @@ class Supervisor(Daemon):
         self._notice: Alert | None = None
         self._notice_until = self._unsaturated = self._obeyed = 0.0
         self._trip = 0  # the navigator's number for the trip that it is on
+        self._heard_trip: int | None = None
+        self._listening = LISTEN_TIME  # s left; counted down, since the clock may not be set yet
+        self._supervised = -math.inf
         self._parking = self._resuming = False
         self._engage_by = -math.inf  # until then, it engages as soon as the gates are open
 
-    @every(0.05)
+    @every(PERIOD)
     def supervise(self, now: float) -> None:
+        if self._listening > 0 and self._listen(now):
+            return
+        if now < self._supervised - MAX_SETBACK:
+            self._start_over(now)
+        self._supervised = now
         self._check(now)
         if now < self._engage_by and not self._closed_gates():
             self.engage(now, msgs.TriggerRequest())
@@ -76,9 +92,7 @@ class Supervisor(Daemon):
                 self._give_up(now, fault)
             elif now - self._obeyed > OBEY_TIME:
                 text = f"an input lapsed, and the controller gave up {now - self._obeyed:.1f} s ago"
-                self._give_up(
-                    now, Fault("controller_gave_up", text, "Drive by hand, or engage again.")
-                )
+                self._give_up(now, Fault("controller_gave_up", text, AGAIN))
             elif plan and plan.lane_change == plan.DONE:
                 self.publish(topics.BLINKER, msgs.Blinker(msgs.Blinker.NONE))
         self._report(now)
@@ -99,15 +113,24 @@ class Supervisor(Daemon):
     def take_note(self, now: float, notices: msgs.Notices) -> None:
         self._gates.note(notices)
 
+    @on(topics.HEARTBEAT)
+    def call_roll(self, now: float, beat: msgs.Heartbeat) -> None:
+        self._roll_call.hear(self.steady(), beat)
+
     @on(topics.GUIDANCE)
     def follow_trips(self, now: float, guidance: msgs.Guidance) -> None:
-        if guidance.trip == self._trip:
+        heard, self._heard_trip = self._heard_trip, guidance.trip
+        if guidance.trip == heard:
             return
         self._trip, self._parking = guidance.trip, False
-        if not guidance.trip:
+        car = self.latest(topics.CAR_STATE) or msgs.CarState()
+        if guidance.trip:
+            # One that was under way when this node started is no order to drive.
+            if heard is not None and self._state != DriveStatus.ENGAGED:
+                self._engage_by = now + FILL_TIME
+        # A restarted navigator has no trip either, and the car may still be moving.
+        elif heard and (self._state != DriveStatus.STOPPING or car.gearbox.parking_brake):
             self._release(now, "trip_ended", "the trip has ended")
-        elif self._state != DriveStatus.ENGAGED:
-            self._engage_by = now + FILL_TIME
 
     @on(topics.CONTROL)
     def watch_commands(self, now: float, command: msgs.ControlCommand) -> None:
@@ -174,6 +197,23 @@ class Supervisor(Daemon):
         level = msgs.DiagnosticStatus.ERROR if stopping else msgs.DiagnosticStatus.OK
         return Health(level, STATES[self._state], {f.name: f.text for f in self._faults})
 
+    def _listen(self, now: float) -> bool:
+        """Return whether to stay silent: to say "off" would let go of a car that is stopping."""
+        car, command = self.latest(topics.CAR_STATE), self.latest(topics.CONTROL)
+        self._listening -= PERIOD
+        if car and self.latest(topics.VEHICLE_INFO) and (command or car.failsafe):
+            self._listening = 0.0
+            if car.failsafe or (command and command.mode != command.OFF):
+                self._give_up(now, RESTARTED)
+        return self._listening > 0
+
+    def _start_over(self, now: float) -> None:
+        """Every time that was remembered now lies in the future."""
+        self._gates, self._fault_since = Gates(self), {}
+        self._engage_by = self._notice_until = -math.inf
+        if self._state == DriveStatus.ENGAGED:
+            self._give_up(now, SET_BACK)
+
     def _check(self, now: float) -> None:
         if (
             self._state == DriveStatus.OFF
@@ -181,7 +221,10 @@ class Supervisor(Daemon):
             and self.age(topics.GUIDANCE, now) > FILL_TIME
         ):
             self._trip = 0  # its navigator is gone, which must not bar driving by the camera
-        self._faults = list(self._gates.faults(now, bool(self._trip)))
+        self._faults = [
+            *self._roll_call.rivals(self.steady()),
+            *self._gates.faults(now, bool(self._trip)),
+        ]
         self._fault_since = {f.name: self._fault_since.get(f.name, now) for f in self._faults}
 
     def _closed_gates(self) -> list[Alert]:
@@ -217,7 +260,7 @@ class Supervisor(Daemon):
         )
 
     def _enter(self, now: float, state: int, reason: Alert | None, resuming: bool = False) -> None:
-        self._resuming, self._engage_by = resuming, -math.inf
+        self._resuming, self._engage_by, self._listening = resuming, -math.inf, 0.0
         self._state, self._notice, self._notice_until = state, reason, now + NOTICE_TIME
         self._why = reason.text if reason else ""
         self._cause = reason if state == DriveStatus.STOPPING else None
@@ -253,6 +296,7 @@ class Supervisor(Daemon):
             yield self._notice
         yield from (alert for notices in self._gates.noticed(now) for alert in notices.alerts)
         yield from (fault.alert(Alert.WARNING) for fault in self._gates.warnings(now))
+        yield from self._roll_call.absences(self.steady())
         if (plan := self.fresh(topics.PLAN, now, 0.5)) is None:
             return
         # The warning sounds for a driver who drives, too.

@@ -185,7 +185,7 @@ class Simulator(TimeKeeper):
     @on(topics.CONTROL)
     def take_command(self, now: float, command: msgs.ControlCommand) -> None:
         self._latency.command(command)
-        if seconds(command.header.stamp) >= seconds(self._command.header.stamp):
+        if seconds(command.header.stamp) < now + TICK:  # one from the future would never grow stale
             self._command = command
 
     @on(topics.BLINKER)

@@ -98,7 +98,7 @@ class BagReplay:
                     yield elapsed
                 if any(daemon.finished for daemon in self.screen.daemons):
                     return
-                self.stack.begin(tick)
+                self.stack.begin(tick, records)
                 self.screen.ticks = tick
                 for record in records:
                     self._take(record, differences)

@@ -67,9 +67,14 @@ class Rerun(Lockstep):
         """Return whether a recorded message came from a node that runs again."""
         return message.source in self._names if topic is topics.NOTICES else topic in self._written
 
-    def begin(self, tick: int) -> None:
+    def begin(self, tick: int, records: Iterable[Record]) -> None:
+        silent = not (self._commanded or any(each.topic is topics.CONTROL for each in records))
         self.ticks, self._commanded = tick, False
         self._due = deque(timer for timer in self._timers if tick % timer.ticks == 0)
+        if silent:  # so whatever ends the controller's silence came after its turn
+            for timer in [each for each in self._due if topics.CONTROL in each.daemon.writes]:
+                self._due.remove(timer)
+                self._fire(timer)
 
     def follow(self, topic: Topic[Any], message: Any) -> None:
         """Take the tick's next recorded message."""

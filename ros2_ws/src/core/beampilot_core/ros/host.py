@@ -12,14 +12,15 @@ import rclpy
 from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 
+from beampilot_core import lifeline
 from beampilot_core.daemon import Daemon, TimeKeeper
 from beampilot_core.errors import InputError
+from beampilot_core.punctual import punctual
 from beampilot_core.ros.node import DaemonNode
 from beampilot_core.ros.time_keeper import TimeKeeperNode
 
 _ENDING = (signal.SIGINT, signal.SIGTERM)
 _SIGNAL_POLL = 0.1  # s; Python runs signal handlers only while it runs Python
-_SWITCH_INTERVAL = 0.001  # s for which a slow daemon may keep the interpreter from a control tick
 
 
 class Guest(NamedTuple):
@@ -33,9 +34,10 @@ def run(daemon_type: type[Daemon]) -> int:
 
 
 def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
-    """Spin until a signal comes, any daemon finishes or all have failed. Return the exit status.
+    """Spin until a signal comes, the launch ends, any daemon finishes or all have failed.
 
     Each slow daemon has a thread to itself, on which it is also started and stopped.
+    Return the exit status.
     """
     # Only noting the signal lets the handler at work finish, however many signals follow.
     signals: list[int] = []
@@ -43,12 +45,14 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
         signal.signal(number, lambda received, _: signals.append(received))
     if sys.platform == "linux":  # the launch files hold SIGINT back until here
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
-    sys.setswitchinterval(_SWITCH_INTERVAL)
     rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
 
     quick = [guest for guest in guests if not guest.daemon.slow]
     groups = [*[quick] * bool(quick), *([guest] for guest in guests if guest.daemon.slow)]
-    first, *others = lanes = [_Lane(group) for group in groups]
+    # What only shows or records the drive is not worth restarting a process that drives.
+    watched = [guest for guest in guests if guest.daemon.essential] or guests
+    line = lifeline.Lifeline([guest.daemon for guest in watched])
+    first, *others = lanes = [_Lane(group, line) for group in groups]
     closing = threading.Event()
 
     def status() -> int | None:
@@ -72,11 +76,12 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
                 thread.submit(lane.open).result()  # one at a time: they share the codecs
             stack.callback(closing.set)
             stack.callback(_ignore_signals)
+            stack.enter_context(punctual())
             spins: list[Future[None]] = [
                 thread.submit(lane.spin, closing.is_set)
                 for lane, thread in zip(others, threads, strict=True)
             ]
-            first.spin(lambda: bool(signals) or status() is not None)
+            first.spin(lambda: bool(signals) or line.cut or status() is not None)
         for spin in spins:
             spin.result()
     except InputError as error:
@@ -93,8 +98,8 @@ def _ignore_signals() -> None:
 class _Lane:
     """The nodes that share one thread and its executor."""
 
-    def __init__(self, guests: Sequence[Guest]) -> None:
-        self._guests = guests
+    def __init__(self, guests: Sequence[Guest], line: lifeline.Lifeline) -> None:
+        self._guests, self._lifeline = guests, line
         self.nodes: list[DaemonNode] = []
         # The default executor rebuilds its wait set in Python, at four times the CPU.
         self._executor = EventsExecutor()
@@ -116,7 +121,13 @@ class _Lane:
                 ended.set_result(None)
 
         node.create_timer(_SIGNAL_POLL, check_for_end, clock=node.steady_clock)
+        node.create_timer(lifeline.PERIOD, self._show_life, clock=node.steady_clock)
         self._executor.spin_until_future_complete(ended)
+
+    def _show_life(self) -> None:
+        for node in self.nodes:
+            if not node.failure:
+                self._lifeline.feed(type(node.daemon))
 
     def close(self) -> None:
         for node in self.nodes:

@@ -6,8 +6,9 @@ one codec for DDS and bags alike.
 
 import dataclasses
 import functools
+import secrets
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -21,10 +22,13 @@ from beampilot_core.client import call_record
 from beampilot_core.daemon import HEALTH_PERIOD, TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.finite import is_finite
+from beampilot_core.graph_clock import GraphClock
 from beampilot_core.ros import parameters
 from beampilot_core.ros.client import RosClient
+from beampilot_core.ros.time_sync import TimeFollower, tell_time
 from beampilot_core.topics import M, Qos, Service, Topic
 
+HEARTBEAT_PERIOD = 0.15  # s
 Timers = list[tuple[float, Callable[[float], None]]]  # each period, and its handler
 
 
@@ -40,6 +44,7 @@ class DaemonNode(Node):  # type: ignore[misc]
     """Gives one daemon its parameters, topics, services, timers and diagnostics."""
 
     def __init__(self, daemon_type: type[Daemon], arguments: Sequence[str] = ()) -> None:
+        self._polled: list[Any] = []
         super().__init__(
             daemon_type.name,
             cli_args=list(arguments),
@@ -47,6 +52,10 @@ class DaemonNode(Node):  # type: ignore[misc]
         )
         interface = daemon_type.interface()
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self._graph_clock = GraphClock()
+        self._follower: TimeFollower | None = None
+        self._simulated = simulated = self.get_parameter("use_sim_time").value
+        self._calls = 0
         self.stalled = self._stopped = False
         self.failure: Exception | None = None
         self.daemon = daemon_type(parameters.declare(self, interface.settings))
@@ -55,27 +64,46 @@ class DaemonNode(Node):  # type: ignore[misc]
         self._tell_settings = self.outlet(topics.SETTINGS)
         parameters.follow(self, self._change)
         self.daemon.outlets = {topic: self.outlet(topic) for topic in interface.outputs}
-        for topic in interface.inputs:
-            self.listen(topic, functools.partial(self.deliver, topic))
+        for topic, handler in interface.inputs.items():
+            if handler or self.wants_every_message():
+                self.listen(topic, functools.partial(self.deliver, topic))
+            else:
+                self.daemon.polls[topic] = self._poller(topic)
         if interface.services:
             self._tell_call = self.outlet(topics.CALLS)
         for service, name in interface.services.items():
             self._serve(service, getattr(self.daemon, name))
-        simulated = self.get_parameter("use_sim_time").value
         if timers := [(period, getattr(self.daemon, n)) for n, period in interface.timers.items()]:
             self.add_timers(timers, simulated)
         if simulated:
             self.listen(topics.STALL, self._stall)
+        elif daemon_type.tells_time:
+            tell_time(self, self._graph_clock)
+        else:
+            self._follower = TimeFollower(self, self._graph_clock)
         self.daemon.start(self.now())
         self._tell_settings(self.daemon.settings_report())
+        beat = msgs.Heartbeat(self.get_name(), secrets.randbits(32), daemon_type.essential)
+        pulse = functools.partial(self.call, self._pulse, self.outlet(topics.HEARTBEAT), beat)
+        self.create_timer(HEARTBEAT_PERIOD, pulse, clock=self.steady_clock)
         # Made last: this publisher is how the simulator tells that the node is ready.
         self._report = self.outlet(topics.DIAGNOSTICS)
         # On the steady clock, so that a node still reports while simulated time stands still.
         report = functools.partial(self.call, self._report_health)
         self.create_timer(HEALTH_PERIOD, report, clock=self.steady_clock)
 
+    @property
+    def subscriptions(self) -> Iterator[Any]:
+        """The executor is not told of the polled ones, so that their messages never wake it."""
+        return (each for each in super().subscriptions if each not in self._polled)
+
     def now(self) -> float:
-        return float(self.get_clock().now().nanoseconds * 1e-9)
+        if self._simulated:
+            return float(self.get_clock().now().nanoseconds * 1e-9)
+        return self._graph_clock.now()
+
+    def wants_every_message(self) -> bool:
+        return type(self.daemon).receive is not Daemon.receive
 
     def outlet(self, topic: Topic[M]) -> Callable[[M], None]:
         """Return a function that publishes our dataclasses on `topic`."""
@@ -85,15 +113,32 @@ class DaemonNode(Node):  # type: ignore[misc]
         return lambda message: publisher.publish(cdr.encode(message))
 
     def listen(self, topic: Topic[M], handler: Callable[[M], None]) -> None:
-        cdr.register(topic.type)
         depth = max(topic.qos.depth, self.daemon.backlog)
-        self.create_subscription(
-            get_message(topic.type.__msgtype__),
-            topic.name,
-            lambda data: handler(cdr.decode(data, topic.type)),
-            qos_profile(dataclasses.replace(topic.qos, depth=depth)),
-            raw=True,
-        )
+        self._subscribe(topic, depth, lambda data: handler(cdr.decode(data, topic.type)))
+
+    def _poller(self, topic: Topic[M]) -> Callable[[], None]:
+        """Return a function that takes the topic's newest message, once in each handler.
+
+        A planner looks at one in five of the car's messages, and a wake-up costs more than it does.
+        """
+        subscription = self._subscribe(topic, 1, lambda data: None)
+        self._polled.append(subscription)
+        polled = -1
+
+        def poll() -> None:
+            nonlocal polled
+            if polled != self._calls:
+                polled = self._calls
+                if taken := subscription.handle.take_message(subscription.msg_type, True):
+                    message = cdr.decode(taken[0], topic.type)
+                    self.daemon.receive(self.now(), topic, message, is_finite(message))
+
+        return poll
+
+    def _subscribe(self, topic: Topic[Any], depth: int, callback: Callable[[bytes], None]) -> Any:
+        cdr.register(topic.type)
+        kind, qos = get_message(topic.type.__msgtype__), dataclasses.replace(topic.qos, depth=depth)
+        return self.create_subscription(kind, topic.name, callback, qos_profile(qos), raw=True)
 
     def add_timers(self, timers: Timers, simulated: bool) -> None:
         if not simulated:
@@ -123,6 +168,7 @@ class DaemonNode(Node):  # type: ignore[misc]
         """Call a handler with the time. If it raises, this node falls silent, and others go on."""
         if self.stalled:
             return None
+        self._calls += 1
         try:
             return handler(self.now(), *arguments)
         except Exception as error:
@@ -158,11 +204,19 @@ class DaemonNode(Node):  # type: ignore[misc]
         self.create_service(get_service(service.type_name), service.name, answer)
 
     def _change(self, values: Mapping[str, object]) -> None:
+        self._calls += 1
         self.daemon.change(values)
         self._tell_settings(self.daemon.settings_report())
 
     def _stall(self, name: msgs.String) -> None:
         self.stalled |= name.data == self.daemon.name
+
+    def _pulse(
+        self, now: float, publish: Callable[[msgs.Heartbeat], None], beat: msgs.Heartbeat
+    ) -> None:
+        publish(beat)
+        if self._follower:
+            self._follower.ask_if_due()
 
     def _report_health(self, now: float) -> None:
         self._report(self.daemon.diagnostics(now))

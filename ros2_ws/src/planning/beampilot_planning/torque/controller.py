@@ -45,12 +45,11 @@ class TorqueController:
         self._steering = steering
         lags = np.arange(SHORTEST_LAG, LONGEST_LAG + LAG_STEP / 2, LAG_STEP)
         self._gains = [design(steering, period, float(lag)) for lag in lags]
-        self._forecast = np.zeros_like(self._gains[0].after_move)
         self.reset(0.0, 0.0)
 
     def reset(self, measured: float, applied: float) -> None:
         """Follow the car while it is not being steered."""
-        self._forecast.fill(measured)
+        self._forecast = np.full_like(self._gains[0].after_move, measured)
         # Whoever holds the wheel is about to let go, and all of the bend will be ours to hold.
         self._drive = measured
         self._torque = applied
@@ -69,12 +68,13 @@ class TorqueController:
         `wanted` is the lateral acceleration at `preview_times`, `measured` is speed times yaw
         rate, `bank_accel` is g sin(bank), and `applied` is the torque that the car reports.
         """
-        steering, forecast = self._steering, self._forecast
+        steering = self._steering
         lag = clamp(rack.lag, SHORTEST_LAG, LONGEST_LAG)
         gains = self._gains[round((lag - SHORTEST_LAG) / LAG_STEP)]
         gain = rack.gain * steering.gain_at(speed)
 
-        forecast += gains.after_surprise * (measured - forecast[0])
+        # A new array, so that a shallow copy of the controller can be stepped on its own.
+        forecast = self._forecast + gains.after_surprise * (measured - self._forecast[0])
         keen, calm = (gains.request.dot(wanted) - gains.forecast.dot(forecast)).tolist()
         trim = KEEN_SHARE * steering.rise_rate * self._period * gain
         move = clamp(keen, calm - trim, calm + trim)
@@ -90,6 +90,7 @@ class TorqueController:
         self._drive = gain * steering.effect_of(self._torque - friction) + bank_accel
         forecast += gains.after_move * (self._drive - held)
         forecast[:-1] = forecast[1:]
+        self._forecast = forecast
         return self._torque
 
     def _limit(self, torque: float, applied: float) -> float:

@@ -1,0 +1,91 @@
+"""Kill, and then freeze, each process of the ROS 2 graph in the middle of a bend.
+
+    tests/ros/isolated python3 -m benchmarks.faults [--world beamng] [LABEL]...
+
+After each, the car is engaged again as its driver would. Times are on the wall clock.
+"""
+
+import argparse
+import signal
+import time
+
+from beampilot_core import msgs, topics
+from benchmarks.live_graph import LiveGraph, launched
+
+SPEED = 14.0  # m/s, which is 1.3 m/s^2 in the bend
+SCENARIO = {
+    "duration": 3000,
+    "road": {"segments": [{"length": 60}, {"length": 20_000, "radius": 150, "transition": 60}]},
+    "ego": {"speed": SPEED, "set_speed": SPEED},
+}
+WATCH = 1.0  # s for which a restarted graph is watched, to see that it does not engage
+
+
+class Observer:
+    def __init__(self, graph: LiveGraph) -> None:
+        self.graph = graph
+        self.speed = self.worst_offset = 0.0
+        self.alerts: dict[str, float] = {}  # when each first came
+        self.lives: dict[str, int] = {}
+        graph.listen(topics.CAR_STATE, lambda car: setattr(self, "speed", car.speed))
+        graph.listen(topics.HEARTBEAT, lambda beat: self.lives.update({beat.node: beat.life}))
+        graph.listen(topics.STATUS, self._hear_status)
+        graph.listen(topics.SOUND, self._hear_sound)
+        graph.listen(topics.SIM_WORLD, self._see_world)
+
+    def _hear_status(self, status: msgs.DriveStatus) -> None:
+        for alert in status.alerts:
+            self.alerts.setdefault(alert.name, time.monotonic())
+
+    def _hear_sound(self, sound: msgs.Sound) -> None:
+        self.alerts.setdefault(f"the sound {sound.name}", time.monotonic())
+
+    def _see_world(self, world: msgs.SimWorld) -> None:
+        self.worst_offset = max(self.worst_offset, abs(world.offsets[0]))
+
+    def drive(self) -> None:
+        graph = self.graph
+        graph.engage()
+        graph.set_speed(SPEED)
+        graph.until(lambda: self.speed > 0.93 * SPEED and not graph.status.alerts)
+
+    def strike(self, label: str, number: signal.Signals) -> str:
+        graph, lives = self.graph, dict(self.lives)
+        self.alerts, self.worst_offset, struck = {}, 0.0, time.monotonic()
+        graph.processes()[label].send_signal(number)
+        back = graph.until(lambda: self.lives != lives, 15.0)
+        graph.wait(WATCH)
+        if stopping := graph.status.state != graph.status.ENGAGED:
+            graph.until(lambda: self.speed == 0.0, 10.0)
+            graph.until(lambda: not graph.status.gates, 10.0)
+            graph.wait(WATCH)
+        state = ("off", "engaged", "stopping")[graph.status.state]
+        name, alerted = next(iter(self.alerts.items()), ("no alert", float("inf")))
+        return (
+            f"{label:12}{number.name} {name:26}{alerted - struck:5.2f} s; "
+            f"back in {back - struck:3.1f} s; {state} at {self.speed:4.1f} m/s"
+            + f", {self.worst_offset:.2f} m off centre"
+            * (stopping and graph.world == "builtin")
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--world", choices=("builtin", "beamng"), default="builtin")
+    parser.add_argument("labels", nargs="*", help="of the processes; by default all")
+    options = parser.parse_args()
+    with launched(options.world, SCENARIO, "record:=true") as graph:
+        observer = Observer(graph)
+        observer.drive()
+        graph.wait(8.0)  # into the bend
+        for label in options.labels or [name for name in graph.processes() if name != "simulator"]:
+            for number in (signal.SIGKILL, signal.SIGSTOP):
+                observer.drive()
+                print(observer.strike(label, number), flush=True)
+        if graph.game:
+            graph.game.terminate()
+            print(graph.game.communicate()[0].decode())
+
+
+if __name__ == "__main__":
+    main()
