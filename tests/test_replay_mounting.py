@@ -11,7 +11,10 @@ import numpy as np
 import pytest
 
 from beampilot.cli import main
+from beampilot.replay.bag_replay import ReplayOptions
 from beampilot.replay.sources import open_source
+from beampilot.replay.video_replay import VideoReplay
+from beampilot_core import topics
 from beampilot_core.camera import Lens, rotation
 from beampilot_hud.video import VideoWriter
 from beampilot_simulator.camera import Renderer
@@ -34,6 +37,13 @@ def picture():
     return render
 
 
+def film(path, pictures):
+    with closing(VideoWriter(path, 640, 360, Fraction(5))) as video:
+        for number, each in enumerate(pictures):
+            video.write(each, number / 5)
+    return path
+
+
 @pytest.fixture
 def replay(tmp_path, capsys):
     """Return the note, the options that it names, and the last frame's left line."""
@@ -42,11 +52,7 @@ def replay(tmp_path, capsys):
         if len(pictures) == 1:
             cv2.imwrite(str(source := tmp_path / "road.png"), pictures[0])
         else:
-            with closing(
-                VideoWriter(source := tmp_path / "road.mp4", 640, 360, Fraction(5))
-            ) as video:
-                for number, each in enumerate(pictures):
-                    video.write(each, number / 5)
+            source = film(tmp_path / "road.mp4", pictures)
         assert main(["replay", str(source), "--fov", "70", "--out", str(tmp_path), *options]) == 0
         note = capsys.readouterr().err.rpartition("beampilot: ")[2]
         named = {name: float(value) for name, value in re.findall(r"--(\w+) (-?[\d.]+)", note)}
@@ -74,6 +80,16 @@ def test_a_measured_cameras_one_picture_keeps_the_cars_heading(picture, replay):
     note, named, left = replay([picture(5, 3, 1.3)], "--pitch", "5", "--height", "1.3")
     assert note.startswith("assuming --yaw 0") and named == pytest.approx({"yaw": 3}, abs=0.6)
     assert np.interp(20, *left) == pytest.approx(1.4 - 20 * math.tan(math.radians(3)), abs=0.25)
+
+
+def test_the_replay_node_estimates_it_too(picture, tmp_path):
+    video = film(tmp_path / "road.mp4", [picture(7, 2, 1.5)] * 2)
+    replay = VideoReplay(video, ReplayOptions("", None, ["camera.fov_deg=70"]), tmp_path)
+    mounts = []
+    replay.stack.watch(topics.CAMERA_MOUNT, mounts.append)
+    list(replay.run())
+    assert np.degrees([mounts[-1].pitch, mounts[-1].yaw]) == pytest.approx((7, 2), abs=0.6)
+    assert mounts[-1].height == pytest.approx(1.5, rel=0.1)
 
 
 def test_with_no_road_it_says_what_it_assumes(replay):

@@ -1,4 +1,4 @@
-# The nodes' parameters. Engagement is refused until the camera's three are measured and filled in.
+# The nodes' parameters. The camera calibrates itself; these three only say where it starts.
 camera:
   ros__parameters:
     height:     # m from the road to the lens

@@ -75,6 +75,9 @@ class Rig(Lockstep):
         self.watch(topics.CALIBRATION, self.learned.append)
         self.watch(topics.CAMERA_MOUNT, self.mounts.append)
 
+    def _ends_run(self, daemon, error):
+        return True  # or a node that had failed would pass for one that had learned nothing
+
     def run(self, duration):
         for _ in range(round(duration * 100)):
             self.step()
@@ -188,6 +191,27 @@ def test_a_camera_that_moved_is_not_calibrated_at_the_next_start_either(tmp_path
     assert json.loads(next(folder.iterdir()).read_text())["values"]["pitch"] == 0.035
 
 
+def test_a_hard_knock_is_found_though_the_flow_is_lost(tmp_path):
+    with Rig(Car(k7(), pitch=11, yaw=-3), shutil.copytree(SAMPLE, tmp_path / "saved")) as rig:
+        assert rig.run(8).state == MOVED
+
+
+@pytest.mark.parametrize("lane", [False, True])
+def test_a_camera_turned_off_the_road_starts_again_unless_a_lane_is_seen(
+    tmp_path, monkeypatch, lane
+):
+    monkeypatch.setattr("beampilot_perception.calibration.node.BLIND", 15)
+    folder = shutil.copytree(SAMPLE, tmp_path / "saved")
+    lines = [msgs.Curve(probability=float(lane))] * 4
+    with Rig(Car(k7(), pitch=-7), folder) as rig:
+        for _ in range(25):
+            rig.publish(topics.MODEL, msgs.ModelOutput(header(rig.now, ""), lane_lines=lines))
+            learned = rig.run(0.2)
+    assert (learned.state, learned.pitch) == ((CALIBRATED, 0.035) if lane else (MOVED, 0.0))
+    with Rig(Car(k7()), folder) as rig:
+        assert rig.learned[-1].state == (CALIBRATED if lane else LEARNING)
+
+
 def show(calibrator, count, pitch=0.0, yaw=0.0, height=1.22, scatter=0.2, accel=(0.0, 0.0)):
     """Return the states that so many sightings lead through."""
     rng, states = np.random.default_rng(count), []
@@ -227,13 +251,29 @@ def test_a_small_move_is_followed_and_a_large_one_starts_it_again(pitch, states)
     assert degrees(calibrator.mount)[0] == pytest.approx(pitch, abs=0.1)
 
 
+@pytest.mark.parametrize(
+    ("height", "states"), [(1.35, [CALIBRATED]), (1.7, [CALIBRATED, MOVED, CALIBRATED])]
+)
+def test_so_is_a_change_of_height_alone(height, states):
+    calibrator = Calibrator(k7(), saved=Mount(1.22))
+    show(calibrator, 100)
+    assert show(calibrator, 60, height=height) == states
+    assert calibrator.mount.height == pytest.approx(height, rel=0.02)
+
+
 def test_scattered_sightings_never_calibrate():
     assert show(Calibrator(k7()), 300, scatter=2.0) == [LEARNING]
 
 
 @pytest.mark.parametrize(
     ("pitch", "yaw", "state"),
-    [(9.5, 3.7, CALIBRATED), (-5, -3.7, CALIBRATED), (10, 0, INVALID), (-5.5, 0, INVALID), (0, -4.2, INVALID)],
-)  # fmt: skip
+    [
+        (9.5, 3.7, CALIBRATED),
+        (-5, -3.7, CALIBRATED),
+        (10, 0, INVALID),
+        (-5.5, 0, INVALID),
+        (0, -4.2, INVALID),
+    ],
+)
 def test_a_k7s_camera_must_point_within_openpilots_limits(pitch, yaw, state):
     assert show(Calibrator(k7()), 50, pitch, yaw) == [LEARNING, state]

@@ -95,8 +95,8 @@ class _View:
         code = cv2.COLOR_BGRA2YUV_I420 if channels == 4 else cv2.COLOR_BGR2YUV_I420
         i420 = cv2.cvtColor(part, code)
         sources = (i420[:height], *i420[height:].reshape(2, height // 2, width // 2))
-        for source, table, plane in zip(sources, self._tables, planes, strict=True):
-            cv2.remap(source, *table, cv2.INTER_LINEAR, plane, cv2.BORDER_REPLICATE)
+        for source, (whole, fractions), plane in zip(sources, self._tables, planes, strict=True):
+            cv2.remap(source, whole, fractions, cv2.INTER_LINEAR, plane, cv2.BORDER_REPLICATE)
 
 
 class Warp:

@@ -10,7 +10,7 @@ from pathlib import Path
 from beampilot.commands import replay_bag
 from beampilot.commands.options import add_model, add_out
 from beampilot.output import out_folder
-from beampilot.replay.mounting import LANE_WIDTH, Given, estimate_mount
+from beampilot.replay.mounting import LANE_WIDTH, Given, mount_in_file
 from beampilot.replay.pictures import replay_pictures
 from beampilot.replay.sources import Source, open_source
 from beampilot_core.camera import Lens, Mount
@@ -22,7 +22,6 @@ from beampilot_perception.model_files import find_model
 MAX_ANGLE = 45.0  # degrees; beyond it the road ahead is out of most cameras' view
 MIN_HEIGHT, MAX_HEIGHT = 0.05, 10.0  # m
 FOV = 60  # degrees
-SAMPLE = 16  # frames of a video, from which its mounting is estimated
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,12 +58,10 @@ def camera_of(options: argparse.Namespace, source: Source) -> tuple[Lens, Mount]
     else:
         lens = Lens.from_fov(source.width, source.height, math.radians(options.fov))
         lens = dataclasses.replace(lens, fy=lens.fx * source.pixel_aspect)
-    pitch, yaw = (None if a is None else math.radians(a) for a in (options.pitch, options.yaw))
-    given = Given(options.height, pitch, yaw)
+    given = Given.in_degrees(options.height, options.pitch, options.yaw)
     if None not in given:
         return lens, given.over(Mount())
-    with open_source(source.path, SAMPLE) as sampled:
-        found = estimate_mount((frame.picture for frame in sampled.frames), lens, given)
+    found = mount_in_file(source.path, lens, given)
     mount = found or given.over(Mount())
     if found is None:
         note = f"found no lane to estimate the mounting by; assuming {_as_options(mount, given)}"

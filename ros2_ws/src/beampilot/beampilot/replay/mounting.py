@@ -5,31 +5,32 @@ finds them only within a few degrees of the right pitch, so several are tried, a
 """
 
 import dataclasses
-import itertools
 import math
 import statistics
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from beampilot.replay.records import LIKELY, ego_lines
-from beampilot.replay.sources import MIN_SIDE
+from beampilot.replay.sources import MIN_SIDE, open_source
 from beampilot_core import msgs
 from beampilot_core.arrays import Pixels
 from beampilot_core.camera import Lens, Mount, rotation
 from beampilot_core.warp import ROAD_VIEW, Pyramid, Warp
 from beampilot_perception.driving_model import DrivingModel
 
+SAMPLE = 16  # frames of a video, spread over its length
 LANE_WIDTH = 3.6  # m; the only length that a picture can be scaled by
 PITCHES = tuple(map(math.radians, (0, 4, -4, 8, -8, 12, -12, 16, 20)))
 YAWS = tuple(map(math.radians, (0, 7, -7)))
 HEIGHTS = (0.5, 4.0)  # m; two lines that make it anything else are no lane
-ROUNDS = 4
+ROUNDS = 3
 SETTLED = math.radians(0.1)  # a smaller step ends the refining
-WANDERING = math.radians(1.0)  # readings further apart are of no real lane
-NUDGE = math.radians(1.0)
+AGREEMENT = math.radians(0.8)
+NUDGES = np.radians([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)]).tolist()  # of pitch and yaw
 STRETCH = np.linspace(5.0, 22.0, 12)  # camera heights ahead, over which the lines are read
 
 
@@ -39,6 +40,10 @@ class Given(NamedTuple):
     height: float | None = None
     pitch: float | None = None
     yaw: float | None = None
+
+    @classmethod
+    def in_degrees(cls, height: float | None, *angles: float | None) -> "Given":
+        return cls(height, *(None if angle is None else math.radians(angle) for angle in angles))
 
     def over(self, mount: Mount) -> Mount:
         known = {name: value for name, value in self._asdict().items() if value is not None}
@@ -50,6 +55,11 @@ class Reading(NamedTuple):
     doubt: float  # the model's own, of the lines' places, in lane widths
 
 
+def mount_in_file(path: Path, lens: Lens, given: Given) -> Mount | None:
+    with open_source(path, SAMPLE) as source:
+        return estimate_mount((frame.picture for frame in source.frames), lens, given)
+
+
 def estimate_mount(pictures: Iterable[Pixels], lens: Lens, given: Given) -> Mount | None:
     """Return the mounting that pictures from one camera show; None if they show no lane."""
     zoom = min(ROAD_VIEW.fx / lens.fx, 1.0)  # all are held at once, and the model sees no finer
@@ -57,9 +67,12 @@ def estimate_mount(pictures: Iterable[Pixels], lens: Lens, given: Given) -> Moun
     small = (cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures)
     pyramids = [Pyramid(np.asarray(picture, np.uint8)) for picture in small]
     reader = _Reader(lens.resized(*size), given)
-    # A few pictures are enough to start from, and all are then read from there.
+    # One picture is enough to start from, and all are then read from there.
     for pyramid in pyramids[:: math.ceil(len(pyramids) / 4)]:
-        if (found := reader.search(pyramid)) and (found := reader.refine(pyramids, found.mount)):
+        found = reader.search(pyramid)
+        if found and len(pyramids) > 1:
+            found = reader.refine(pyramids, found.mount)
+        if found:
             return found.mount
     return None
 
@@ -74,48 +87,54 @@ class _Reader:
         starts = dict.fromkeys(
             self._given.over(Mount(pitch=pitch, yaw=yaw)) for yaw in YAWS for pitch in PITCHES
         )
-        readings = filter(None, (self._read([picture], start) for start in starts))
+        readings = (each for start in starts for each in self._read([picture], start))
         likeliest = sorted(readings, key=lambda reading: reading.doubt)[:3]
         refined = filter(None, (self.refine([picture], reading.mount) for reading in likeliest))
-        real = (reading for reading in refined if self._holds(picture, reading.mount))
+        real = filter(None, (self._confirm(picture, reading.mount) for reading in refined))
         return min(real, key=lambda reading: reading.doubt, default=None)
 
-    def _holds(self, picture: Pyramid, mount: Mount) -> bool:
-        """Of so many tries one may imagine a lane, but only a real one stays put in other warps."""
-        for pitch, yaw in itertools.product((-NUDGE, NUDGE), repeat=2):
-            nudged = self._given.over(Mount(pitch=mount.pitch + pitch, yaw=mount.yaw + yaw))
-            if (
-                not (other := self._read([picture], nudged))
-                or _apart(other.mount, mount) > WANDERING
-            ):
-                return False
-        return True
-
     def refine(self, pictures: Sequence[Pyramid], mount: Mount) -> Reading | None:
+        best = None
         for _ in range(ROUNDS):
-            if (reading := self._read(pictures, mount)) is None:
-                return None
-            step, mount = _apart(reading.mount, mount), reading.mount
-            if step < SETTLED:
+            if not (readings := self._read(pictures, mount)):
                 break
-        return reading if step < WANDERING else None
+            best = _median(readings)
+            if _apart(best.mount, mount) < SETTLED:
+                break
+            mount = best.mount
+        return best
 
-    def _read(self, pictures: Sequence[Pyramid], mount: Mount) -> Reading | None:
-        """Return the median of what the pictures show when they are warped for `mount`."""
-        warp = Warp(self._lens, mount)
-        outputs = (self._model.run(warp(picture), 1.0) for picture in pictures)
-        if not (lanes := [lane for output in outputs if (lane := _mounting(output, mount))]):
+    def _confirm(self, picture: Pyramid, mount: Mount) -> Reading | None:
+        """Of so many tries one may imagine a lane, but only a real one stays put in other warps."""
+        nudged = (
+            self._given.over(Mount(pitch=mount.pitch + pitch, yaw=mount.yaw + yaw))
+            for pitch, yaw in NUDGES
+        )
+        if not (readings := [each for start in nudged for each in self._read([picture], start)]):
             return None
-        height, pitch, yaw, doubt = map(statistics.median, zip(*lanes, strict=True))
-        return Reading(self._given.over(Mount(height, pitch, yaw)), doubt)
+        middle = _median(readings)
+        agreeing = sum(_apart(each.mount, middle.mount) < AGREEMENT for each in readings)
+        return middle if agreeing > len(NUDGES) / 2 else None
+
+    def _read(self, pictures: Sequence[Pyramid], mount: Mount) -> list[Reading]:
+        """Return what each picture that has a lane shows, when it is warped for `mount`."""
+        warp = Warp(self._lens, mount)
+        readings = (_reading(self._model.run(warp(picture), 1.0), mount) for picture in pictures)
+        return [Reading(self._given.over(each.mount), each.doubt) for each in readings if each]
+
+
+def _median(readings: Sequence[Reading]) -> Reading:
+    rows = ((*dataclasses.astuple(each.mount), each.doubt) for each in readings)
+    *mount, doubt = map(statistics.median, zip(*rows, strict=True))
+    return Reading(Mount(*mount), doubt)
 
 
 def _apart(one: Mount, other: Mount) -> float:
     return max(abs(one.pitch - other.pitch), abs(one.yaw - other.yaw))
 
 
-def _mounting(model: msgs.ModelOutput, mount: Mount) -> tuple[float, float, float, float] | None:
-    """Return the height, pitch and yaw that one output shows, and the doubt."""
+def _reading(model: msgs.ModelOutput, mount: Mount) -> Reading | None:
+    """Return the mounting that one output shows."""
     lines = ego_lines(model)
     probability = min(line.probability for line in lines)
     if not probability > LIKELY:
@@ -136,4 +155,4 @@ def _mounting(model: msgs.ModelOutput, mount: Mount) -> tuple[float, float, floa
     pitch, yaw = math.atan2(z, x), -math.atan2(y, math.hypot(x, z))
     std = np.mean([np.interp(STRETCH, line.x, line.std) for line in lines])
     doubt = std * height_in_lanes / probability**4
-    return float(LANE_WIDTH * height_in_lanes), pitch, yaw, float(doubt)
+    return Reading(Mount(float(LANE_WIDTH * height_in_lanes), pitch, yaw), float(doubt))

@@ -45,11 +45,11 @@ class RecordedCamera(MountedCamera, TimeKeeper):
     def __init__(self, settings: RecordedCameraSettings) -> None:
         super().__init__(settings)
         self._opened = ExitStack()
-        self._video = self._opened.enter_context(open_source(user_path(settings.source)))
-        if self._video.rate is None:
+        self.video = self._opened.enter_context(open_source(user_path(settings.source)))
+        if self.video.rate is None:
             self._opened.close()
             raise InputError(f"{settings.source} is a still picture; a rehearsal needs a video")
-        self._next = next(self._video.frames, None)
+        self._next = next(self.video.frames, None)
         self._last_shown = 0.0
 
     def setup(self) -> msgs.CameraSetup:
@@ -61,7 +61,7 @@ class RecordedCamera(MountedCamera, TimeKeeper):
         lens = super().lens(width, height)
         if self.settings.calibration:
             return lens
-        return dataclasses.replace(lens, fy=lens.fx * self._video.pixel_aspect)
+        return dataclasses.replace(lens, fy=lens.fx * self.video.pixel_aspect)
 
     @every(TICK)
     def play(self, now: float) -> None:
@@ -69,7 +69,7 @@ class RecordedCamera(MountedCamera, TimeKeeper):
             if captured >= 0 and self.wants(captured):
                 self.show(captured, self._next.picture)
                 self._last_shown = captured
-            self._next = next(self._video.frames, None)
+            self._next = next(self.video.frames, None)
         self.finished = self._next is None
 
     def expected_nodes(self) -> set[str]:
@@ -82,5 +82,5 @@ class RecordedCamera(MountedCamera, TimeKeeper):
 
     def stop(self) -> None:
         self._opened.close()
-        for flaw in self._video.flaws:
-            self.log.warning(f"{self._video.path} {flaw}")
+        for flaw in self.video.flaws:
+            self.log.warning(f"{self.video.path} {flaw}")

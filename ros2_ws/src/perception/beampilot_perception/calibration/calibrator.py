@@ -3,7 +3,6 @@
 A mounting is an array here: pitch, yaw and the logarithm of the height.
 """
 
-import itertools
 import math
 from collections import deque
 
@@ -19,21 +18,24 @@ from beampilot_perception.calibration.flow import Sighting, values_of
 _DEGREE = math.radians(1.0)
 _UNITS = np.array([_DEGREE, _DEGREE, 0.01])  # so the figures below are degrees, degrees and %
 
-# Numbers of sightings: to begin correcting, to be calibrated, that are kept, and that show a move.
-FIRST, ENOUGH, KEPT, RECENT = 6, 40, 400, 20
+FIRST, ENOUGH, KEPT = 6, 40, 400  # sightings: to begin correcting, to be calibrated, and in all
+MOST, RECENT = 16, 20  # so many of the latest must agree to show a move
 MAX_STD = _UNITS * (1.5, 1.5, np.inf)  # a vaguer sighting is dropped
 JOLTS = _UNITS * (0.15, 0.15, 2.0)  # the spread that bumps and timing add to each
-AGREEMENT = 0.7 * _DEGREE
+AGREEMENT = _UNITS * (0.7, 0.7, 6.0)
 # The body dives as the car brakes, and its tyres slip in a bend, more or less than the odometry
 # allows. Each is fitted too, in rad per m/s^2, from this spread about zero.
 GIVE = 0.003
 TOLERANCE = _UNITS * (0.1, 0.1, 3.0)  # a given value that is right to within this is left alone
 FINEST = _UNITS * (0.02, 0.02, 0.3)  # a smaller step is not worth new tables for the warp
 STEP = _UNITS * (0.15, 0.15, 1.5)  # the most at once, so that the lane never jumps
-SHIFTED, MOVED = 0.8 * _DEGREE, 2.0 * _DEGREE  # the past is dropped; and it is not calibrated
+SHIFTED = _UNITS * (0.8, 0.8, 8.0)  # after such a change the past is dropped
+MOVED = _UNITS * (2.0, 2.0, 15.0)  # and after this the camera is not calibrated
 LIMIT_MARGIN = 0.25 * _DEGREE  # so that a camera near a limit does not flicker
-# Flow is found within about 3 degrees of a guess. Failing that, these pitches and yaws are tried.
-SEARCH = _DEGREE * np.array([(4, 0), (-4, 0), (8, 0), (0, 4), (0, -4), (6, 4), (6, -4), (12, 0)])
+# Flow is found within about 3 degrees of a guess's pitch, and twice that of its yaw. After so many
+# failures, every second guess is another: the estimate, or the given mounting changed by these.
+LOST = 2
+SEARCH = _UNITS * [(pitch, yaw, 0) for yaw in (0, 6, -6) for pitch in (0, 4, -4, 8, -8, 12, -12)]
 
 
 class Calibrator:
@@ -51,22 +53,31 @@ class Calibrator:
         self._recent: deque[Floats] = deque(maxlen=RECENT)
         if saved:
             self._history.extend([np.array([self._estimate, JOLTS, np.zeros(3)])] * ENOUGH)
-        self._search = itertools.cycle(SEARCH)
+        self._trail: deque[Floats] = deque(maxlen=5)  # the values seen since it was last lost
         self._failures = 0
         self.settled = self.confirmed  # whether few sightings will do
 
+    @property
+    def lost(self) -> bool:
+        """Whether the latest pairs have shown no flow, as after a hard knock."""
+        return self._failures >= LOST
+
     def guess(self) -> Floats:
         """Return the mounting from which to measure next."""
-        if self._failures > 1 and self._failures % 2 == 0:
-            return values_of(self._given) + np.append(next(self._search), 0.0)
-        latest = [row[0] for row in list(self._recent)[-5:]]
-        return np.asarray(np.median(latest, axis=0)) if latest else self._estimate
+        if self.lost and self._failures % 2 == 0:
+            others = [self._estimate, *(values_of(self._given) + SEARCH)]
+            return others[(self._failures - LOST) // 2 % len(others)]
+        return np.asarray(np.median(self._trail, axis=0)) if self._trail else self._estimate
 
     def update(self, sighting: Sighting | None, accel: Floats) -> None:
         if sighting is None or (sighting.std > MAX_STD).any():
             self._failures += 1
+            self.settled = self.settled and not self.lost
             return
+        if self.lost:
+            self._trail.clear()
         self._failures = 0
+        self._trail.append(sighting.values)
         row = np.array([sighting.values, np.hypot(sighting.std, JOLTS), [*accel, 0.0]])
         self._history.append(row)
         self._recent.append(row)
@@ -90,10 +101,13 @@ class Calibrator:
     def _notice_move(self) -> None:
         recent = np.array(self._recent)
         lately = np.median(recent[:, 0], axis=0)
-        shift = abs(lately - self._estimate)[:2].max()
-        if shift > SHIFTED and _agreeing(recent, lately) >= 0.8 * RECENT:
+        shift = abs(lately - self._estimate)
+        # Uneven timing scatters the height alone, which must not hide a change of the angles.
+        if self._setup.exact_height or _agreeing(recent, lately, axes=3) < MOST:
+            shift[2] = 0.0
+        if (shift > SHIFTED).any() and _agreeing(recent, lately) >= MOST:
             self._history = deque(self._recent, KEPT)
-            if self.confirmed and shift > MOVED:
+            if self.confirmed and (shift > MOVED).any():
                 self.state, self.confirmed = msgs.Calibration.MOVED, False
 
     def _approach(self, std: Floats) -> bool:
@@ -112,8 +126,9 @@ class Calibrator:
         return bool((step == error).all())
 
 
-def _agreeing(rows: Floats, values: Floats) -> int:
-    return int((abs(rows[:, 0] - values)[:, :2].max(axis=1) < AGREEMENT).sum())
+def _agreeing(rows: Floats, values: Floats, axes: int = 2) -> int:
+    """Return how many rows are near these values: in their angles, or in all three."""
+    return int((abs(rows[:, 0] - values) < AGREEMENT)[:, :axes].all(axis=1).sum())
 
 
 def _fit(values: Floats, std: Floats, accel: Floats) -> tuple[float, float]:

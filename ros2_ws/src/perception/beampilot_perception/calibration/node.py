@@ -1,6 +1,7 @@
 """The calibration node."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 from beampilot_core import frames, msgs, topics
@@ -19,6 +20,8 @@ from beampilot_perception.calibration.store import Store
 # s between measurements, while learning and once settled: just under whole frames.
 BUSY_PERIOD, SETTLED_PERIOD = 0.19, 0.99
 SAVE_PERIOD = 60.0  # s
+BLIND, WATCHED = 60, 75  # so many of the latest pairs show no road before the camera is given up
+MAX_MODEL_AGE = 0.5  # s
 STATES = {
     msgs.Calibration.LEARNING: "learning",
     msgs.Calibration.CALIBRATED: "calibrated",
@@ -44,7 +47,7 @@ class Calibration(Daemon):
     """
 
     name = "calibration"
-    reads = (topics.CAMERA_MOUNT, topics.STATUS)
+    reads = (topics.CAMERA_MOUNT, topics.MODEL, topics.STATUS)
     writes = (topics.CALIBRATION,)
     essential = False  # the camera keeps its last mounting
     slow = True
@@ -56,12 +59,14 @@ class Calibration(Daemon):
         self._calibrator: Calibrator | None = None
         self._store: Store | None = None
         self._saved: Mount | None = None
+        self._blind: deque[bool] = deque(maxlen=WATCHED)
         self._trouble = ""
 
     @on(topics.CAMERA_SETUP)
     def change_camera(self, now: float, setup: msgs.CameraSetup) -> None:
         self.save(now)
         self._store = self._saved = None
+        self._trouble = ""
         if self.settings.folder and setup.camera:
             self._store = Store(user_path(self.settings.folder), setup)
             try:
@@ -99,6 +104,25 @@ class Calibration(Daemon):
             self._tell(now, calibrator)
         if changed:
             self.save(now)
+        self._notice_blindness(now, calibrator)
+
+    def _notice_blindness(self, now: float, calibrator: Calibrator) -> None:
+        """A camera that was turned far upward leaves too little road in the views to measure.
+
+        So does a road with no pattern, but there the model still finds the lane.
+        """
+        setup, model = (
+            self.latest(topics.CAMERA_SETUP),
+            self.fresh(topics.MODEL, now, MAX_MODEL_AGE),
+        )
+        lines = model.lane_lines[model.LEFT : model.RIGHT + 1] if model else []
+        self._blind.append(calibrator.lost and not any(line.probability > 0.5 for line in lines))
+        # Only a real camera can be knocked.
+        if sum(self._blind) >= BLIND and calibrator.confirmed and setup and not setup.trusted:
+            afresh = Calibrator(setup)
+            afresh.state = msgs.Calibration.MOVED
+            self._begin(now, afresh)
+            self.save(now)
 
     @every(SAVE_PERIOD)
     def save(self, now: float) -> None:
@@ -109,6 +133,7 @@ class Calibration(Daemon):
         try:
             if valid and calibrator.mount != self._saved:
                 self._store.save(calibrator.mount)
+                self._trouble = ""
             elif not valid and self._saved:
                 self._store.withdraw()
             self._saved = calibrator.mount if valid else None
@@ -144,6 +169,7 @@ class Calibration(Daemon):
 
     def _begin(self, now: float, calibrator: Calibrator) -> None:
         self._calibrator = calibrator
+        self._blind.clear()
         self._tell(now, calibrator)
 
     def _tell(self, now: float, calibrator: Calibrator) -> None:
@@ -154,5 +180,6 @@ class Calibration(Daemon):
         self.publish(topics.CALIBRATION, learned)
 
     def _complain(self, trouble: str) -> None:
+        if trouble != self._trouble:  # a full disk would be named every minute
+            self.log.warning(trouble)
         self._trouble = trouble
-        self.log.warning(trouble)
