@@ -47,6 +47,7 @@ ROS_HOST = re.compile(r"core/beampilot_core/ros/.*|beampilot/(launch/.*|beampilo
 
 
 def test_the_generated_messages_are_up_to_date():
+    pytest.importorskip("ruff")  # it formats them
     tool = runpy.run_path(str(ROOT / "tools/generate_msgs.py"))
     assert tool["TARGET"].read_text(encoding="utf-8") == tool["generate"](), "run make generate"
 

@@ -1,5 +1,6 @@
 """Give each package its share of tests/ under `colcon test`, which starts pytest in its folder."""
 
+import logging
 from pathlib import Path
 
 import pytest
@@ -45,3 +46,5 @@ def pytest_configure(config):
     if config.args == [str(folder)] and (folder / "package.xml").exists():
         config.args = [str(path) for path in tests_of(folder.name)]
         config.pluginmanager.register(PlainModules())
+        # That plugin also imports launch, whose class of logger hides every record from caplog.
+        logging.setLoggerClass(logging.Logger)
