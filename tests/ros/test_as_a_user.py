@@ -156,6 +156,7 @@ def test_a_stalled_model_stops_the_car_in_its_lane(start, scenario_file, tmp_pat
     [
         ("scenaro:=motorway", "did you mean 'scenario'"),
         ("scenario:=motorwy", "did you mean 'motorway'"),
+        ("world:=beamgn", "did you mean 'beamng'"),
         ("params_file:=missing.yaml", "cannot read missing.yaml"),
         ("namespace:=my car", "may hold only"),
     ],
@@ -182,7 +183,16 @@ def test_every_node_starts_alone(start, probe, tmp_path):
         assert "Traceback" not in node.output
 
 
-def test_a_misspelt_parameter_stops_a_lone_node(ros2):
-    output = ros2("run", "beampilot_planning", "planner", "--ros-args", "-p", "mingap:=3")
-    assert "did you mean 'planner.min_gap'" in output
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("-p mingap:=3", "did you mean 'planner.min_gap'"),
+        ("-p planer:min_gap:=3", "did you mean 'planner'"),
+        ("-p min_gap=3", "min_gap=3"),
+        ("--params-file missing.yaml", "cannot read missing.yaml"),
+    ],
+)
+def test_a_misspelt_parameter_stops_a_lone_node(ros2, words, said):
+    output = ros2("run", "beampilot_planning", "planner", "--ros-args", *words.split())
+    assert said in output
     assert "Traceback" not in output

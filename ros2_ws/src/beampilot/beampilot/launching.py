@@ -64,10 +64,6 @@ def describe_launch(
         # launch hears of a Ctrl-C by itself. A KeyboardInterrupt would only break what it is doing.
         signal.signal(signal.SIGINT, lambda *_: None)
         values = {each.name: context.launch_configurations[each.name] for each in declared}
-        # launch itself ignores an argument that nobody declared, however near a miss it is.
-        for given in _own_arguments(context):
-            if given not in values:
-                raise unknown("launch argument", given, values)
         return [
             SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", values["discovery"]),
             # The matrices are tiny, and idle BLAS threads would spin on every core.
@@ -76,7 +72,8 @@ def describe_launch(
             *build(values),
         ]
 
-    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+    check = OpaqueFunction(function=_check_arguments, args=[declared, build.__code__.co_filename])
+    return LaunchDescription([check, *declared, OpaqueFunction(function=start)])
 
 
 def _watchdog(context: LaunchContext, values: Mapping[str, str]) -> list[Action]:
@@ -87,11 +84,19 @@ def _watchdog(context: LaunchContext, values: Mapping[str, str]) -> list[Action]
     return Watchdog(context, str(namespace), values.get("only", "")).start()
 
 
-def _own_arguments(context: LaunchContext) -> list[str]:
-    """Return the names after `ros2 launch beampilot FILE`; none if another file includes us."""
-    if "beampilot" not in sys.argv[1:]:
-        return []
-    return [word.partition(":=")[0] for word in context.argv if ":=" in word]
+def _check_arguments(
+    context: LaunchContext, declared: Sequence[DeclareLaunchArgument], file: str
+) -> None:
+    """launch ignores an argument that nobody declared, and suggests nothing for a wrong choice."""
+    choices = {each.name: each.choices for each in declared}
+    # If another file includes ours, the names on the command line may be that file's.
+    if {"beampilot", file} & set(sys.argv[1:]):
+        for name in (word.partition(":=")[0] for word in context.argv if ":=" in word):
+            if name not in choices:
+                raise unknown("launch argument", name, choices)
+    for name, value in context.launch_configurations.items():
+        if choices.get(name) and value not in choices[name]:
+            raise unknown(f"{name} value", value, choices[name])
 
 
 def nodes(

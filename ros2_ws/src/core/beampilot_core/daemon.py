@@ -229,7 +229,7 @@ class Daemon:
     def diagnostics(self, now: float) -> msgs.DiagnosticArray:
         health = self.health(now)
         if names := [t.name for t, when in self.spoiled.items() if now - when < 2 * HEALTH_PERIOD]:
-            problem = f"dropping non-finite messages on {', '.join(names)}"
+            problem = f"dropping non-finite or impossible messages on {', '.join(names)}"
             health = Health(msgs.DiagnosticStatus.ERROR, problem, health.values)
         facts = health.values | self._rates(now)
         values = [msgs.KeyValue(key, str(value)) for key, value in facts.items()]

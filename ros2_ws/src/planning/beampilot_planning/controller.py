@@ -12,7 +12,9 @@ from beampilot_core.kinematics import as_travelled
 from beampilot_core.msgs import ControlCommand
 from beampilot_core.numeric import clamp, toward
 from beampilot_core.stamps import header, seconds
+from beampilot_core.topics import M, Topic
 from beampilot_planning.course import Course
+from beampilot_planning.plausible import is_plausible
 from beampilot_planning.steering import AngleSteering, Steering, TorqueSteering
 
 MAX_SENSOR_AGE, MAX_PLAN_AGE, MAX_STATUS_AGE = 0.15, 0.35, 0.35  # s
@@ -51,6 +53,10 @@ class Controller(Daemon):
         by_torque = info.steering == info.STEER_TORQUE
         self._steering = TorqueSteering() if by_torque else AngleSteering(info)
         self._in_step = False
+
+    def receive(self, now: float, topic: Topic[M], message: M, finite: bool = True) -> None:
+        """What no working node would send is dropped as a NaN is, so that input goes stale."""
+        super().receive(now, topic, message, finite and is_plausible(message))
 
     @on(topics.STATUS)
     def obey(self, now: float, status: msgs.DriveStatus) -> None:
@@ -126,7 +132,8 @@ class Controller(Daemon):
         accel = clamp(accel, floor, limits.accel)
         if self._mode == ControlCommand.STOP:
             # However old the plan, whatever it was braking for is still there.
-            return min(toward(self._accel, -STOP_DECEL, STOP_JERK * TICK), accel)
+            last = max(self._accel, -max(limits.emergency_decel, STOP_DECEL))
+            return min(toward(last, -STOP_DECEL, STOP_JERK * TICK), accel)
         return min(accel, -HOLD_DECEL) if plan.hold else accel
 
     def health(self, now: float) -> Health:

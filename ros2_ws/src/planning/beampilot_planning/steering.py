@@ -118,7 +118,7 @@ class TorqueSteering:
             motion.speed,
             GRAVITY * math.sin(motion.bank),
             car.steering_torque,
-            Rack(learned.torque_gain, learned.torque_friction, learned.steer_lag),
+            Rack(max(learned.torque_gain, 0.1), learned.torque_friction, learned.steer_lag),
         )
         command.saturated = max(abs(command.steering_torque), abs(command.curvature) / most) > 0.999
 

@@ -16,6 +16,7 @@ from rosidl_runtime_py.utilities import get_service
 from beampilot_core import cdr
 from beampilot_core.client import Client, Parameter, UnansweredError
 from beampilot_core.errors import InputError
+from beampilot_core.params_file import OWNED_BY_ROS
 from beampilot_core.ros import parameters
 from beampilot_core.topics import M, R, Service
 
@@ -43,7 +44,7 @@ class RosClient(Client):
     def parameters(self, node: str) -> Future[dict[str, Parameter]]:
         def read() -> dict[str, Parameter]:
             listed = self._ask(ListParameters, f"{node}/list_parameters", ListParameters.Request())
-            names = [name for name in listed.result.names if name not in parameters.OWNED_BY_ROS]
+            names = [name for name in listed.result.names if name not in OWNED_BY_ROS]
             asked = DescribeParameters.Request(names=names)
             described = self._ask(DescribeParameters, f"{node}/describe_parameters", asked)
             asked = GetParameters.Request(names=names)

@@ -15,6 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 from beampilot_core import lifeline
 from beampilot_core.daemon import Daemon, TimeKeeper
 from beampilot_core.errors import InputError
+from beampilot_core.params_file import check_addressees
 from beampilot_core.punctual import punctual
 from beampilot_core.ros.node import DaemonNode
 from beampilot_core.ros.time_keeper import TimeKeeperNode
@@ -30,6 +31,11 @@ class Guest(NamedTuple):
 
 def run(daemon_type: type[Daemon]) -> int:
     """Spin the daemon's node until SIGINT or SIGTERM, and return the exit status."""
+    try:
+        check_addressees(daemon_type.name, sys.argv)
+    except InputError as error:
+        print(f"{daemon_type.name}: {error}", file=sys.stderr)
+        return 2
     return run_together([Guest(daemon_type)], sys.argv)
 
 
@@ -45,7 +51,11 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
         signal.signal(number, lambda received, _: signals.append(received))
     if sys.platform == "linux":  # the launch files hold SIGINT back until here
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
-    rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # such as for `-p min_gap=3`, with no colon
+        print("bad ROS arguments:", *str(error).split(), file=sys.stderr)
+        return 2
 
     quick = [guest for guest in guests if not guest.daemon.slow]
     groups = [*[quick] * bool(quick), *([guest] for guest in guests if guest.daemon.slow)]

@@ -16,9 +16,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from beampilot_core.errors import InputError
+from beampilot_core.params_file import OWNED_BY_ROS
 from beampilot_core.settings import Setting, build, describe
 
-OWNED_BY_ROS = ("use_sim_time", "start_type_description_service")
 # What a descriptor has no field for is written into its text, and read back by `setting_of`.
 _DISENGAGED = "only while disengaged; "
 _DESCRIPTION = re.compile(r"(.*?)(?: \[([^][]+)\])?", re.DOTALL)

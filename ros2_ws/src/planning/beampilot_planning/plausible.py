@@ -1,0 +1,45 @@
+"""What the controller's inputs must be for its arithmetic to hold. No working node sends less.
+
+The bounds are far beyond any car. They tell a broken sender from a hard drive, and nothing finer.
+"""
+
+import numpy as np
+
+from beampilot_core import msgs
+
+TINY, HUGE, FAR = 1e-6, 1e6, 1e12  # what is divided by; any value; what adds up over a drive
+MAX_ACCEL, MAX_JERK = 15.0, 50.0  # m/s^2, m/s^3; more than the planner's settings can allow
+
+
+def is_plausible(message: object) -> bool:
+    """`message` is finite."""
+    match message:
+        case msgs.Motion() as m:
+            moving = abs(m.speed) + abs(m.yaw_rate) + abs(m.accel)
+            return moving < HUGE and abs(m.odometer) + abs(m.yaw) < FAR
+        case msgs.CarState() as car:
+            return abs(car.steering_angle) + abs(car.steering_torque) < HUGE
+        case msgs.Plan() as plan:
+            return _plausible_plan(plan)
+        case msgs.LearnedValues() as v:
+            others = (v.understeer, v.angle_offset, v.torque_gain, v.torque_friction, v.resistance)
+            return _positive(v.steer_ratio, v.steer_lag) and max(map(abs, others)) < HUGE
+        case msgs.VehicleInfo() as info:
+            return _positive(info.wheelbase, info.max_steering_angle) and abs(info.pedal_lag) < HUGE
+    return True
+
+
+def _plausible_plan(plan: msgs.Plan) -> bool:
+    limits = plan.limits
+    accels = (limits.lateral_accel, limits.accel, limits.decel, limits.emergency_decel)
+    return (
+        len(plan.odometer) == len(plan.curvature) > 0
+        and len(plan.times) == len(plan.accel) > 0
+        and _positive(*accels, high=MAX_ACCEL)
+        and _positive(limits.lateral_jerk, high=MAX_JERK)
+        and float(np.abs(np.concatenate((plan.curvature, plan.accel))).max()) < HUGE
+    )
+
+
+def _positive(*values: float, high: float = HUGE) -> bool:
+    return min(values) > TINY and max(values) <= high
