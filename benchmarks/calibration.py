@@ -71,10 +71,12 @@ def measure(path: Path, height_share: float, trusted: bool) -> tuple[float, ...]
         height = 100 * (mount.height / camera.mount.height - 1)
         errors.append((drive.now, pitch - truth.pitch_deg, yaw - truth.yaw_deg, height))
 
+    def note(calibration: msgs.Calibration) -> None:
+        if calibration.state == calibration.CALIBRATED:
+            calibrated.append(drive.now)
+
     drive.watch(topics.CAMERA_MOUNT, compare)
-    drive.watch(
-        topics.CALIBRATION, lambda c: c.state == c.CALIBRATED and calibrated.append(drive.now)
-    )
+    drive.watch(topics.CALIBRATION, note)
     summary = drive.run()
     good = list(itertools.takewhile(lambda e: max(map(abs, e[1:3])) <= TARGET, reversed(errors)))
     _, pitch, yaw, height = errors[-1]
