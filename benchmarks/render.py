@@ -1,52 +1,129 @@
-"""Time the simulator's camera on one thread: python -m benchmarks.render"""
+"""Time the simulator's camera on one thread: python -m benchmarks.render [road] [town] [growth]
 
+Times are the processor's, for one frame, and include filling the renderer's caches on the way.
+"""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import dataclasses
 import math
+import sys
 import time
+import tracemalloc
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
-from typing import get_args
+from typing import Any, get_args
 
 import cv2
 import numpy as np
 
+from beampilot.drive import Drive
+from beampilot.graph import sim_graph
+from beampilot_core import msgs, topics
 from beampilot_core.camera import Lens
 from beampilot_simulator.camera import Light, Look, Renderer, Weather
+from beampilot_simulator.eyes import Camera
 from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.scenario import Scenario, ScenarioSettings
+from beampilot_simulator.town.camera.renderer import TownRenderer
 from training.scenes import scene_at, vehicle_at
 
-SIZES = ((640, 360), (512, 256))
+Frame = tuple[Any, ...]  # the arguments of `render`
+
+LENSES = [Lens.from_fov(*size, math.radians(60)) for size in ((640, 360), (512, 256))]
 LANE = 3.6  # m
 STEP = 1.5  # m between frames: 30 m/s at 20 Hz
+SEGMENTS = (Segment(200), Segment(400, 400, 100, 2, 2), Segment(400, -450, 150))
+CAR, LORRY = (4.5, 1.8, 1.45), (11.0, 2.5, 3.5)
 # Each vehicle's distance ahead, offset and size.
-TRAFFIC = (
-    (45.0, LANE, (4.5, 1.8, 1.45)),
-    (20.0, 0.0, (4.5, 1.8, 1.45)),
-    (90.0, 0.0, (11, 2.5, 3.5)),
-)
+TRAFFIC = ((45.0, LANE, CAR), (20.0, 0.0, CAR), (90.0, 0.0, LORRY))
+TOWN, TOWN_TIME, TOWN_STRIDE = "berlin_taxi", 60.0, 5  # s of it, and every so many frames
 
 
-def frame_time(road: Road, renderer: Renderer) -> float:
-    """Return the mean processor time of a frame, in seconds, along the whole road."""
-    total, stations = 0.0, np.arange(0, road.length, STEP)
+def road_of(repeats: int = 1) -> Road:
+    return Road(RoadLayout(SEGMENTS * repeats, lanes=3, lane_width=LANE))
+
+
+def road_frames(road: Road, stations: Iterable[float], crowd: int = 1) -> Iterator[Frame]:
+    """Yield frames with `crowd` times the traffic, which takes up all three lanes."""
     for station in stations:
         others = [
-            vehicle_at(road, i, station + x, y, size) for i, (x, y, size) in enumerate(TRAFFIC)
+            vehicle_at(road, index, station + x + 16 * n, (y + n * LANE) % (3 * LANE), size)
+            for index, (n, (x, y, size)) in enumerate(product(range(crowd), TRAFFIC))
         ]
         scene = scene_at(road, Look(), station, LANE, 1.22, np.eye(3), others)
-        start = time.thread_time()
-        renderer.render(scene.position, scene.axes, station, others, station)
-        total += time.thread_time() - start
-    return total / len(stations)
+        yield scene.position, scene.axes, station, others, station
+
+
+def town_frames() -> tuple[Scenario, list[Frame]]:
+    """Return what the camera would be asked for on a real trip."""
+    drive, eye = Drive(sim_graph(TOWN)), Camera(ScenarioSettings(TOWN))
+    frames: list[Frame] = []
+
+    def keep(world: msgs.SimWorld) -> None:
+        lens, axes, (_, *others) = eye.viewpoint(world)
+        frames.append((lens, axes, others, drive.simulator.world.signals(), drive.now))
+
+    drive.watch(topics.SIM_WORLD, keep)
+    drive.run(lambda: drive.now > TOWN_TIME)
+    return eye.scenario, frames[::TOWN_STRIDE]
+
+
+def milliseconds(renderer: Renderer | TownRenderer, frames: list[Frame]) -> float:
+    renderer.render(*frames[0])  # paints the sprites that every renderer shares
+    start = time.thread_time()
+    for frame in frames:
+        renderer.render(*frame)
+    return 1e3 * (time.thread_time() - start) / len(frames)
+
+
+def in_every_air(
+    title: str, make: Callable[[Lens, Light, Weather], Renderer | TownRenderer], frames: list[Frame]
+) -> None:
+    print(f"{title:12}", *(f"{lens.width}x{lens.height} ms; a second" for lens in LENSES), sep="  ")
+    for light, weather in product(get_args(Light), get_args(Weather)):
+        times = (milliseconds(make(lens, light, weather), frames) for lens in LENSES)
+        print(f"{light:6}{weather:6}", *(f"{ms:10.2f}{1e3 / ms:10.0f}" for ms in times), sep="  ")
+
+
+def road() -> None:
+    own = road_of()
+    frames = list(road_frames(own, np.arange(0, own.length, STEP).tolist()))
+    in_every_air("road", lambda lens, light, weather: Renderer(own, lens, light, weather), frames)
+
+
+def town() -> None:
+    scenario, frames = town_frames()
+
+    def make(lens: Lens, light: Light, weather: Weather) -> TownRenderer:
+        return TownRenderer(dataclasses.replace(scenario, light=light, weather=weather), lens)
+
+    in_every_air("town", make, frames)
+
+
+def growth() -> None:
+    """Print the cost of a longer road and of more traffic, and memory over two hours' driving."""
+    for repeats, crowd in ((1, 1), (10, 1), (1, 10)):
+        own = road_of(repeats)
+        frames = list(road_frames(own, (own.length - np.arange(1000, 0, -STEP)).tolist(), crowd))
+        ms = milliseconds(Renderer(own, LENSES[1]), frames)
+        print(f"{repeats:2} km, {crowd * len(TRAFFIC):2} vehicles: {ms:.2f} ms")
+    own = road_of(216)
+    renderer = Renderer(own, LENSES[0], "night", "rain")  # which shades the most sprites
+    tracemalloc.start()
+    for start, end in ((0, 9), (9, 216)):  # km: five minutes, and two hours, at 30 m/s
+        for frame in road_frames(own, np.arange(start * 1e3, end * 1e3, 250.0).tolist()):
+            renderer.render(*frame)
+        print(f"held after {end} km: {tracemalloc.get_traced_memory()[0] / 1e6:.1f} MB")
 
 
 def main() -> None:
     cv2.setNumThreads(1)
-    segments = (Segment(200), Segment(400, 400, 100, 2, 2), Segment(400, -450, 150))
-    road = Road(RoadLayout(segments, lanes=3, lane_width=LANE))
-    print("ms a frame ", *(f"{width}x{height}" for width, height in SIZES))
-    for light, weather in product(get_args(Light), get_args(Weather)):
-        lenses = (Lens.from_fov(*size, math.radians(60)) for size in SIZES)
-        times = (frame_time(road, Renderer(road, x, light, weather)) for x in lenses)
-        print(f"{light:5} {weather:5}", *(f"{1000 * seconds:7.2f}" for seconds in times))
+    for part in (road, town, growth):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
 
 
 if __name__ == "__main__":

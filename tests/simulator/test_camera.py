@@ -11,6 +11,7 @@ from beampilot_core.camera import Lens, rotation
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Air, Look, Paving, Renderer, Roadside, Stripe
 from beampilot_simulator.camera.look import Mark
+from beampilot_simulator.camera.view import STRETCH
 from beampilot_simulator.road import Road, RoadLayout, Segment
 
 LENS = Lens.from_fov(640, 360, math.radians(60))
@@ -199,6 +200,24 @@ def test_memory_does_not_grow_with_the_road():
 
     picture()  # fills the shared caches
     assert peak(Road(RoadLayout((Segment(200e3),))), 199e3) < 1.2 * peak(STRAIGHT, 0.0)
+
+
+def test_memory_does_not_grow_with_the_drive():
+    road = Road(RoadLayout((Segment(200e3),)))
+    look = Look(roadside=Roadside(trees=0))  # shaded trees are kept, up to a number
+    renderer, held = Renderer(road, Lens.from_fov(64, 36, 1.0), look=look), []
+    tracemalloc.start()
+    for x in np.arange(0.0, 200e3, 2e3):
+        renderer.render(np.array([x, 0, HEIGHT]), np.eye(3), x, [], 0.0)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert max(held[50:]) < max(held[:50]) + 200e3
+
+
+@pytest.mark.parametrize("boundary", [STRETCH, 7 * STRETCH, 12 * STRETCH])
+def test_nothing_jumps_when_the_road_is_laid_out_again(boundary):
+    before, after = (picture(x=x).astype(int) for x in (boundary - 1e-6, boundary + 1e-6))
+    assert (np.abs(before - after).max(axis=2) > 8).sum() < 20
 
 
 def is_asphalt(bgr):

@@ -43,7 +43,7 @@ class RoadLayout:
     keep: Literal["right", "left"] = setting("right", doc="The side that traffic keeps to.")
     marked: bool = setting(True, doc="Whether it has painted lines, or only its edges.")
     side_roads: tuple[float, ...] = setting(
-        (), unit="m", low=0.0, high=200e3, doc="How far along it each one joins, at the kerb."
+        (), low=0, high=1000, doc="How far along it each one joins, at the kerb, in metres."
     )
 
     @property
@@ -143,7 +143,7 @@ class Road:
 
     def along(self, stations: Floats) -> Floats:
         """Return the fields of `RoadPoint` (..., 7) at many stations of the reference line."""
-        position = np.clip((stations + LEAD_IN) / STEP, 0, len(self._table) - 1.001)
+        position = np.minimum(np.maximum(stations + LEAD_IN, 0) / STEP, len(self._table) - 1.001)
         index = position.astype(np.intp)
         here, ahead = self._table.take(index, axis=0), self._table.take(index + 1, axis=0)
         return np.asarray(here + (ahead - here) * (position - index)[..., None])

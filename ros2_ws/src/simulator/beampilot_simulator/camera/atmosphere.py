@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import cv2
@@ -10,8 +10,9 @@ import numpy as np
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera.chance import noise
+from beampilot_simulator.camera.drawing import SHIFT, fixed
 from beampilot_simulator.camera.look import Air, Colour, Roadside
-from beampilot_simulator.camera.view import SHIFT, Viewpoint, fixed
+from beampilot_simulator.camera.view import Viewpoint
 
 _SKY_WIDTH = 1024  # px in half a turn, after which the panorama repeats
 _SKY_HEIGHT = 128
@@ -19,7 +20,7 @@ _SKY_SCALE = _SKY_WIDTH / math.pi  # px/rad
 _HORIZON_ROW = _SKY_HEIGHT - 3
 _BEAM_REACH = 38.0  # m at which dipped headlights are half as bright
 _BEAM_SPREAD = 0.42  # rad
-_RAINDROPS = 70
+_RAINDROPS, _ALL_RAINDROPS = 70, 8191  # in one picture, and to choose them from
 
 
 class Shading(NamedTuple):
@@ -94,14 +95,22 @@ class Atmosphere:
         if not self.air.rain:
             return
         height, width = picture.shape[:2]
-        rng = np.random.default_rng([self._seed, round(time * 1000) % 2**32])
-        starts = rng.random((round(_RAINDROPS * self.air.rain), 2)) * (width, height)
-        # Seen from a moving car, drops fan out from a point above the road ahead.
-        fall = (starts - (width / 2, -height / 2)) * rng.uniform(0.02, 0.06, (len(starts), 1))
-        streaks = list(fixed(np.stack([starts, starts + fall], axis=1)))
+        count = round(_RAINDROPS * self.air.rain)
+        # A large odd multiplier scatters neighbouring moments over the whole table.
+        first = round(time * 1000) * 2654435761 % 2**32 % (_ALL_RAINDROPS - count)
+        streaks = list(fixed(self._streaks[first : first + count] * (width, height)))
         glints = np.zeros(picture.shape, np.uint8)
         cv2.polylines(glints, streaks, False, (self.haze / 12 + 8).tolist(), 1, cv2.LINE_8, SHIFT)
         cv2.add(picture, glints, picture)
+
+    @cached_property
+    def _streaks(self) -> Floats:
+        """The ends (n, 2, 2) of raindrops' streaks, as shares of the picture."""
+        rng = np.random.default_rng(self._seed)
+        starts = rng.random((_ALL_RAINDROPS, 2))
+        # Seen from a moving car, drops fan out from a point above the road ahead.
+        fall = (starts - (0.5, -0.5)) * rng.uniform(0.02, 0.06, (len(starts), 1))
+        return np.stack([starts, starts + fall], axis=1)
 
     def _paint_sky(self, roadside: Roadside, rng: np.random.Generator) -> Pixels:
         air = self.air
@@ -154,6 +163,6 @@ def add_glow(
         return
     place = np.array([(wide / 47.5, 0.0, x - wide - left), (0.0, tall / 47.5, y - tall - top)])
     size = (right - left, bottom - top)
-    halo = cv2.warpAffine(_halo(colour), place, size, flags=cv2.INTER_NEAREST)
+    halo = cv2.warpAffine(_halo(colour), place, size, None, cv2.INTER_NEAREST)
     area = picture[top:bottom, left:right]
     cv2.addWeighted(area, 1.0, halo, gain, 0.0, area)

@@ -1,6 +1,7 @@
 """Crash barriers along stretches of the road, and marker posts along the rest."""
 
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -10,10 +11,11 @@ from numpy.typing import NDArray
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.chance import Scatter
+from beampilot_simulator.camera.drawing import SHIFT
 from beampilot_simulator.camera.ground import Shadows
 from beampilot_simulator.camera.look import Look
 from beampilot_simulator.camera.mouths import in_the_way
-from beampilot_simulator.camera.view import SHIFT, STRETCH, UP, Figure, View
+from beampilot_simulator.camera.view import STRETCH, UP, Figure, View
 from beampilot_simulator.road import Road
 
 _PANEL = 4.0  # m between posts
@@ -24,6 +26,8 @@ _MARKER_SPACING = 6 * _PANEL
 _CLEARANCE = 0.35  # m from the paving
 _POST_WIDTH = 0.1  # m
 _SIDES = np.array([[-1.0], [1.0]])
+# Which parts are drawn: of a marker post, of a distant panel and of a near one.
+_PARTS = np.array([(0, 0, 0, 1, 1), (0, 1, 0, 0, 0), (1, 1, 1, 0, 0)], bool)
 
 
 class _Panels(NamedTuple):
@@ -69,20 +73,22 @@ class Barriers:
         ahead = panels.stations - view.station
         seen = (ahead > -_PANEL) & (ahead <= _REACH) & view.sees(panels.ends, 1.0)
         chosen = (seen & (view.sunk(panels.starts) < 0.3)).nonzero()[0]
-        starts, railed = panels.starts.take(chosen, axis=0), panels.railed[chosen]
-        corners = panels.corners.take(chosen, axis=0)
-        corners += self._corners[..., 1:2] * view.orientation[:, 1]
-
-        distances, light, clear = self._atmosphere.shading(view, starts)
-        colours = self._atmosphere.shade(self._colours, light[:, None, None], clear[:, None, None])
-        figures = []
-        for outlines, shades, distance, has_rail in zip(
-            view.outlines(corners), colours.tolist(), distances.tolist(), railed, strict=True
-        ):
-            parts = ((0, 1, 2) if distance < _DETAILED else (1,)) if has_rail else (3, 4)
-            figures.append(Figure(distance, partial(_draw, outlines, shades, parts, distance)))
-
-        rails = corners[railed & (distances < _DETAILED), 1] - self._rail_shadow
+        distances, light, clear = self._atmosphere.shading(view, panels.starts.take(chosen, axis=0))
+        styles = panels.railed[chosen] * (1 + (distances < _DETAILED))
+        owners, parts = _PARTS.take(styles, axis=0).nonzero()
+        corners = panels.corners[chosen[owners], parts]
+        corners += (self._corners[..., 1:2] * view.orientation[:, 1]).take(parts, axis=0)
+        colours = self._colours.take(parts, axis=0)
+        colours = self._atmosphere.shade(colours, light[owners, None], clear[owners, None])
+        draw = partial(_draw, view.outlines(corners), colours.tolist())
+        shares = pairwise(owners.searchsorted(np.arange(len(chosen) + 1)).tolist())
+        figures = [
+            Figure(distance, partial(draw, share, distance))
+            for distance, share in zip(distances.tolist(), shares, strict=True)
+        ]
+        if not self._atmosphere.air.shadow:
+            return figures, []
+        rails = panels.corners[chosen[styles == 2], 1] - self._rail_shadow
         return figures, [Shadows(rails, self._atmosphere.air.shadow)]
 
     def _place(self, road: Road, stretch: float) -> _Panels:
@@ -101,11 +107,11 @@ class Barriers:
 def _draw(
     outlines: NDArray[np.int32],
     colours: list[list[float]],
-    parts: tuple[int, ...],
+    share: tuple[int, int],
     distance: float,
     picture: Pixels,
 ) -> None:
     # Anti-aliasing adds a pixel to every shape, which is more than a distant one is wide.
     edge = cv2.LINE_AA if distance < _DETAILED / 2 else cv2.LINE_8
-    for part in parts:
+    for part in range(*share):
         cv2.fillConvexPoly(picture, outlines[part], colours[part], edge, SHIFT)

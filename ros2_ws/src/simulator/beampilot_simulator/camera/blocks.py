@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
+from beampilot_simulator.camera.drawing import fill_each
 from beampilot_simulator.camera.ground import Shadows
-from beampilot_simulator.camera.view import REACH, Figure, Viewpoint, fill_each
+from beampilot_simulator.camera.view import REACH, Figure, Viewpoint
 from beampilot_simulator.solids import faces
 
 _CONCRETE = np.array([176] * 3)

@@ -1,20 +1,23 @@
 """The ground as the camera sees it: its colours, textured, shadowed, lit and veiled."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import repeat
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens
 from beampilot_simulator.camera.atmosphere import Atmosphere
+from beampilot_simulator.camera.drawing import fill_each, fixed
 from beampilot_simulator.camera.look import Look
 from beampilot_simulator.camera.paving import SUPERSAMPLING, Pavement
 from beampilot_simulator.camera.texture import NEUTRAL, Texture, widened
-from beampilot_simulator.camera.view import REACH, SHIFT, View, Viewpoint, fill_each, fixed
+from beampilot_simulator.camera.view import REACH, View, Viewpoint
 from beampilot_simulator.road import RoadLayout
 
 _GRID_COLUMNS = 11  # light and haze change slowly across a row
@@ -43,31 +46,22 @@ class Ground:
         self._pavement = Pavement(layout, look, rng)
         self._texture = Texture(layout, look.paving, rng)
         self._rays = ray_grid(lens)
-        self._canvas = np.empty(
-            (lens.height * SUPERSAMPLING, lens.width * SUPERSAMPLING, 3), np.uint8
-        )
-        self._land = np.empty_like(self._canvas[0])
-        self._land[:] = (atmosphere.tint * look.roadside.land).clip(0, 255)
+        land = (atmosphere.tint * look.roadside.land).clip(0, 255)
+        self._land = np.full((1, lens.width * SUPERSAMPLING, 3), land, np.uint8)
 
     def draw(self, picture: Pixels, view: View, shadows: Sequence[Shadows]) -> None:
         """Cover the picture below the skyline. `shadows` go from the palest to the darkest."""
-        height, width = picture.shape[:2]
         skyline = self._skyline(view)
         top = max(math.floor(skyline[:, 1].min()), 0)
-        if top >= height:
+        if top >= len(picture):
             return
-        canvas = self._canvas[top * SUPERSAMPLING :]
-        canvas[:] = self._land
-        self._pavement.draw(canvas, view, top)
-        ground = cv2.resize(canvas, (width, height - top), interpolation=cv2.INTER_AREA)
-
-        points = self._points(view, top)
-        pattern = self._texture.sample(view, points, width // 2)
-        light_up(np.asarray(ground), self._atmosphere, view, points, pattern, shadows)
-
-        mask = np.zeros(ground.shape[:2], np.uint8)
-        cv2.fillConvexPoly(mask, fixed(skyline - (0, top)), (255,), cv2.LINE_8, SHIFT)
-        cv2.copyTo(ground, mask, picture[top:])
+        with below(picture, view, top, fixed(skyline[None] - (0, top))) as ground:
+            canvas = self._land.repeat(len(ground) * SUPERSAMPLING, axis=0)
+            self._pavement.draw(canvas, view, top)
+            cv2.resize(canvas, ground.shape[1::-1], ground, interpolation=cv2.INTER_AREA)
+            points = self._points(view, top)
+            pattern = self._texture.sample(view, points, view.lens.width // 2)
+            light_up(ground, self._atmosphere, view, points, pattern, shadows)
 
     def _skyline(self, view: View) -> Floats:
         """Return the outline of the land: a plain, with a hill under a road that climbs."""
@@ -96,8 +90,20 @@ class Ground:
         return reached(rays, nearness)
 
 
+@contextmanager
+def below(picture: Pixels, view: Viewpoint, top: int, land: NDArray[np.int32]) -> Iterator[Pixels]:
+    """Lend out the picture from row `top`, then put the sky back outside the outlines of `land`."""
+    ground = picture[top:]
+    lowest = max(view.horizon(np.array([0.0, view.lens.width])).tolist())
+    sky = ground[: max(math.ceil(lowest) + 2 - top, 1)].copy()
+    yield ground
+    mask = np.ones(sky.shape[:2], np.uint8)
+    fill_each(mask, land, repeat((0,)))
+    cv2.copyTo(sky, mask, ground[: len(sky)])
+
+
 def ray_grid(lens: Lens) -> Floats:
-    """Return rays 1 m deep, in the camera's axes, for a few columns from edge to edge of each row."""
+    """Return rays 1 m deep, in the camera's axes, at a few columns of each row, edge to edge."""
     left = (lens.cx - np.linspace(-0.5, lens.width - 0.5, _GRID_COLUMNS)) / lens.fx
     up = (lens.cy - np.arange(lens.height)[:, None]) / lens.fy
     return np.dstack(np.broadcast_arrays(1.0, left, up))

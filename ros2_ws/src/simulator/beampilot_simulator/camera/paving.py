@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera import mouths
 from beampilot_simulator.camera.chance import Scatter
+from beampilot_simulator.camera.drawing import SHIFT
 from beampilot_simulator.camera.look import Colour, Look, Mark, Paving, Stripe, scaled
-from beampilot_simulator.camera.view import SHIFT, STRETCH, View
+from beampilot_simulator.camera.view import STRETCH, View
 from beampilot_simulator.road import Road, RoadLayout
 
 SUPERSAMPLING = 2  # OpenCV's own anti-aliasing fattens thin shapes, such as distant paint

@@ -1,19 +1,24 @@
 """Other vehicles: shaded bodies, their lamps and their shadows."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import rotation
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
-from beampilot_simulator.camera.coachwork import CORNERS, Material, Model, Shape, model
+from beampilot_simulator.camera.coachwork import Material, Model, Shape, model
+from beampilot_simulator.camera.drawing import fill
 from beampilot_simulator.camera.ground import Shadows
-from beampilot_simulator.camera.view import NEAR, REACH, UP, Figure, Viewpoint, fill_each, fixed
+from beampilot_simulator.camera.look import Colour
+from beampilot_simulator.camera.view import NEAR, REACH, UP, Figure, Viewpoint
 
 _MAKES = 24
 _PAINTS = np.array(
@@ -40,7 +45,11 @@ _FINISHES = {
     Material.HEAD_LAMP: (225, 225, 220),
 }
 _GLOSSY = np.array([float(material <= Material.GLASS) for material in Material])
-_RED, _WHITE = (45.0, 50.0, 255.0), (225.0, 245.0, 255.0)
+_LAMPS: dict[int, Colour] = {
+    Material.TAIL_LAMP: (45.0, 50.0, 255.0),
+    Material.HEAD_LAMP: (225.0, 245.0, 255.0),
+}
+_SHINE = np.array([_LAMPS.get(material, (0.0, 0.0, 0.0)) for material in Material])
 _FOOTPRINT = np.array([(-0.5, -0.5, 0.0), (0.5, -0.5, 0.0), (0.5, 0.5, 0.0), (-0.5, 0.5, 0.0)])
 # A shadow is the footprint swept away from the sun: the corners that each of its sides sweeps.
 _SWEPT = np.array(
@@ -50,22 +59,50 @@ _UNDERSIDE = 0.72  # the share of the light that does not reach under a vehicle
 _HALO = 0.75  # m
 
 
+class Lamp(NamedTuple):
+    """One that glares."""
+
+    material: int
+    x: float  # px
+    y: float
+    radius: float
+    gain: float
+
+
+class Sighting(NamedTuple):
+    """One vehicle in one picture."""
+
+    body: Body
+    turn: Floats  # its axes in the map, as rows
+    light: float
+    clear: float
+    floor: int  # the first row that a crest hides
+    outlines: Floats  # of the faces that show, in pixels
+    colours: Floats
+    lamps: list[Lamp]
+
+
 class Traffic:
     """`palettes` holds the colour of each `Material`, for each of the ids that look different."""
 
     def __init__(self, atmosphere: Atmosphere, rng: np.random.Generator) -> None:
         self._atmosphere = atmosphere
         # A vehicle's id picks its make and colours, so it keeps them for the whole drive.
-        self._makes = rng.integers(_MAKES, size=61)
+        self._makes = rng.integers(_MAKES, size=61).tolist()
         self.palettes = np.zeros((len(self._makes), len(Material), 3))
         paints = _PAINTS[rng.integers(len(_PAINTS), size=len(self._makes))]
         self.palettes[:, Material.PAINT] = paints * rng.uniform(0.9, 1.05, (len(paints), 1))
         self.palettes[:, Material.PANEL] = 0.86 * self.palettes[:, Material.PAINT]
         for material, colour in _FINISHES.items():
             self.palettes[:, material] = colour
-        sun = atmosphere.sun
+        air, sun = atmosphere.air, atmosphere.sun
         self._throw = -0.7 * sun * (1, 1, 0) / max(sun[2], 0.4)  # of a shadow, for each metre up
-        self._daylight = atmosphere.air.shadow * 0.55 * sun + 0.2 * UP
+        self._daylight = air.shadow * 0.55 * sun + 0.2 * UP
+        # How brightly each material shines: on a vehicle that is rolling, and one that is braking.
+        lamps_on = max(air.headlights, 0.4 if air.visibility < 600 else 0.0)
+        self._powers = np.zeros((2, len(Material)))
+        self._powers[:, Material.TAIL_LAMP] = 0.55 * lamps_on, 1.0
+        self._powers[:, Material.HEAD_LAMP] = lamps_on
 
     def look(self, view: Viewpoint, bodies: Sequence[Body]) -> tuple[list[Figure], list[Shadows]]:
         """Return the vehicles that are in sight, and their shadows."""
@@ -73,65 +110,96 @@ class Traffic:
         if not bodies:
             return [], []
         boxes = np.array([(b.x, b.y, b.z, b.length, b.width, b.height) for b in bodies])
-        feet, sizes = boxes[:, :3], boxes[:, None, 3:]
+        feet, sizes = boxes[:, :3], boxes[:, 3:]
         turns = np.array([rotation(body.roll, body.pitch, body.yaw).T for body in bodies])
+        distances, light, clear = self._atmosphere.shading(view, feet)
         floors = view.floors(feet)
-        seen = (column.tolist() for column in (*self._atmosphere.shading(view, feet), floors))
+        sights = zip(bodies, turns, light.tolist(), clear.tolist(), floors.tolist(), strict=True)
+        looks = self._looks(view, bodies, feet, turns, light, clear)
         figures = []
-        for body, turn, distance, *sight in zip(bodies, turns, *seen, strict=True):
+        for body, distance, sight, own in zip(bodies, distances, sights, looks, strict=True):
             radius = math.hypot(body.length / 2, body.width / 2, body.height) + _HALO
-            draw = partial(self.draw, view, body, turn, *sight)
-            figures.append(Figure(distance, draw, view.columns(body.x, body.y, body.z, radius)))
-        under = feet[:, None] + _FOOTPRINT * sizes @ turns
-        exposed = floors == view.lens.height
-        corners = np.concatenate([under, under + sizes[..., 2:] * self._throw], axis=1)[exposed]
+            draw = partial(self.draw, view, Sighting(*sight, *own))
+            figures.append(Figure(float(distance), draw, (body.x, body.y, body.z, radius)))
+
+        under = feet[:, None] + _FOOTPRINT * sizes[:, None] @ turns
+        thrown = under + sizes[:, None, 2:] * self._throw
+        corners = np.concatenate([under, thrown], axis=1)[floors == view.lens.height]
         cast = Shadows(corners.take(_SWEPT, axis=1).reshape(-1, 4, 3), self._atmosphere.air.shadow)
         return figures, [cast, Shadows(corners[:, :4], _UNDERSIDE)]
 
-    def draw(
+    def draw(self, view: Viewpoint, sighting: Sighting, picture: Pixels) -> None:
+        picture = picture[: sighting.floor]
+        if len(sighting.outlines):
+            fill(picture, sighting.outlines, sighting.colours)
+        for material, x, y, radius, gain in sighting.lamps:
+            add_glow(picture, (x, y), (radius, radius), _LAMPS[material], gain)
+            if self._atmosphere.air.rain:
+                mirrored, radii = (x, y + 2.2 * radius), (0.6 * radius, 2.0 * radius)
+                add_glow(picture, mirrored, radii, _LAMPS[material], gain / 2)
+
+    def _looks(
         self,
         view: Viewpoint,
-        body: Body,
-        turn: Floats,
-        light: float,
-        clear: float,
-        floor: int,
-        picture: Pixels,
-    ) -> None:
-        entry = body.id % len(self._makes)
-        own = model(int(self._makes[entry]), body.length, body.width, body.height)
-        faces, normals, materials = _facing(own, body, turn, view)
-        if not len(faces):
-            return
-        air = self._atmosphere.air
-        sunlit = 0.82 + normals @ self._daylight
+        bodies: list[Body],
+        feet: Floats,
+        turns: Floats,
+        light: Floats,
+        clear: Floats,
+    ) -> list[tuple[Floats, Floats, list[Lamp]]]:
+        """Return each vehicle's outlines, colours and lamps. All are worked out together."""
+        makes = [self._makes[body.id % len(self._makes)] for body in bodies]
+        models = [model(m, b.length, b.width, b.height) for m, b in zip(makes, bodies, strict=True)]
+        faces, owners = _facing(view, models, feet, turns)
+        bounds = owners.searchsorted(np.arange(len(bodies) + 1)).tolist()
+        shares = [slice(*pair) for pair in pairwise(bounds)]
+        for body, turn, share in zip(bodies, turns, shares, strict=True):
+            _shorten(view, body, turn[0], faces.faces[share])
+        colours, powers = self._shade(bodies, faces, owners, light[owners], clear[owners])
+        outlines = view.project(faces.faces)
+        lamps = self._glaring(view, faces, owners, outlines, powers)
+        return [(outlines[s], colours[s], lamps[owner]) for owner, s in enumerate(shares)]
+
+    def _shade(
+        self,
+        bodies: list[Body],
+        faces: Shape,
+        owners: NDArray[np.intp],
+        light: Floats,
+        clear: Floats,
+    ) -> tuple[Floats, Floats]:
+        """Return each face's colour, and how brightly it shines."""
+        _, normals, materials = faces
+        states = np.array([(body.id % len(self._makes), body.braking) for body in bodies])
+        entries, braking = states.take(owners, axis=0).T
+        colours = self.palettes[entries, materials] * (0.82 + normals @ self._daylight)[:, None]
         # Glass and gloss mirror the sky, the more so the more they face it.
         gloss = (0.03 + 0.22 * np.maximum(normals[:, 2], 0.0)) * _GLOSSY[materials]
-        colours = self.palettes[entry].take(materials, axis=0) * sunlit[:, None]
-        colours = self._atmosphere.shade(colours, light, clear * (1 - gloss[:, None]))
+        colours = self._atmosphere.shade(colours, light[:, None], (clear * (1 - gloss))[:, None])
+        powers = self._powers[braking, materials] * np.sqrt(clear)  # lamps outshine fog
+        return colours + powers[:, None] * _SHINE.take(materials, axis=0), powers
 
-        piercing = math.sqrt(clear)  # lamps outshine fog
-        lamps_on = max(air.headlights, 0.4 if air.visibility < 600 else 0.0)
-        lamps = (
-            (Material.TAIL_LAMP, _RED, piercing * (1.0 if body.braking else 0.55 * lamps_on)),
-            (Material.HEAD_LAMP, _WHITE, piercing * lamps_on),
-        )
-        for material, colour, power in lamps:
-            if power:
-                colours[materials == material.value] += power * np.array(colour)
-        outlines = view.project(faces)
-        fill(picture[:floor], outlines, colours)
-
-        for material, colour, power in lamps:
-            glare = power * (1.15 - min(air.ambient, 1.0))
-            if glare > 0.1 and len(lit := outlines[materials == material.value, :8]):
-                depth = max(float(view.depth(faces[0, 0])), 3.0)
-                radius = min(_HALO * view.lens.fx / depth + 3.0, 48.0)
-                for x, y in (lit.sum(axis=1) / 8).tolist():
-                    add_glow(picture[:floor], (x, y), (radius, radius), colour, glare)
-                    if air.rain:
-                        mirrored, radii = (x, y + 2.2 * radius), (0.6 * radius, 2.0 * radius)
-                        add_glow(picture[:floor], mirrored, radii, colour, glare / 2)
+    def _glaring(
+        self,
+        view: Viewpoint,
+        faces: Shape,
+        owners: NDArray[np.intp],
+        outlines: Floats,
+        powers: Floats,
+    ) -> defaultdict[int, list[Lamp]]:
+        """Return the lamps that glare, by their owner."""
+        lamps = defaultdict[int, list[Lamp]](list)
+        gains = powers * (1.15 - min(self._atmosphere.air.ambient, 1.0))
+        lit = (gains > 0.1).nonzero()[0]
+        if len(lit):
+            # One depth for each vehicle, that of its first face, keeps a pair of lamps alike.
+            depths = view.depth(faces.faces[owners.searchsorted(owners[lit]), 0])
+            radii = np.minimum(_HALO * view.lens.fx / np.maximum(depths, 3.0) + 3.0, 48.0)
+            centres = outlines[lit, :8].sum(axis=1).T / 8
+            columns = owners[lit], faces.materials[lit], *centres, radii, gains[lit]
+            for owner, *lamp in zip(*(column.tolist() for column in columns), strict=True):
+                lamps[owner].append(Lamp(*lamp))
+        return lamps
 
 
 def _in_sight(view: Viewpoint, bodies: Sequence[Body]) -> list[Body]:
@@ -146,32 +214,24 @@ def _in_sight(view: Viewpoint, bodies: Sequence[Body]) -> list[Body]:
     return seen
 
 
-def _facing(own: Model, body: Body, turn: Floats, view: Viewpoint) -> Shape:
-    """Return the faces that the camera sees, placed in the map."""
-    foot = np.array((body.x, body.y, body.z))
-    away, forward = foot - view.position, view.orientation[:, 0]
-    normals = own.normals @ turn
-    seen = (normals @ away + own.planes < 0).nonzero()[0]
-    corners = own.faces.take(seen, axis=0).reshape(-1, 3) @ turn + foot
-    # A vehicle alongside reaches behind the lens. Shorten it to the part that is in front.
-    if away @ forward < body.length and abs(alignment := turn[0] @ forward) > 0.5:
-        corners += (NEAR - view.depth(corners)).clip(0)[:, None] * (turn[0] / alignment)
-    return Shape(corners.reshape(-1, CORNERS, 3), normals.take(seen, axis=0), own.materials[seen])
+def _facing(
+    view: Viewpoint, models: list[Model], feet: Floats, turns: Floats
+) -> tuple[Shape, NDArray[np.intp]]:
+    """Return the faces that the camera sees, placed in the map, and whose each is."""
+    faces, normals, materials, planes = map(np.concatenate, zip(*models, strict=True))
+    owners = np.arange(len(models)).repeat([len(own.planes) for own in models])
+    eyes = (turns @ (view.position - feet)[..., None])[..., 0]  # in each vehicle's own axes
+    seen = ((normals * eyes.take(owners, axis=0)).sum(axis=1) > planes).nonzero()[0]
+    owners = owners[seen]
+    turns = turns.take(owners, axis=0)
+    corners = faces.take(seen, axis=0) @ turns + feet.take(owners, axis=0)[:, None]
+    normals = (normals.take(seen, axis=0)[:, None] @ turns)[:, 0]
+    return Shape(corners, normals, materials[seen]), owners
 
 
-def fill(picture: Pixels, outlines: Floats, colours: Floats) -> None:
-    """Draw convex outlines in order, supersampled if they are small together."""
-    x, y, width, height = cv2.boundingRect(outlines.reshape(-1, 2).astype(np.float32))
-    left, top = max(x, 0), max(y, 0)
-    area = picture[top : max(y + height + 1, 0), left : max(x + width + 1, 0)]
-    if not area.size:
-        return
-    height, width = area.shape[:2]
-    if height * width < 6000:
-        canvas = cv2.resize(area, (2 * width, 2 * height), interpolation=cv2.INTER_NEAREST)
-        # Pixel centres are whole numbers, so doubling moves them by a half.
-        polygons = fixed(2 * outlines - (2 * left - 0.5, 2 * top - 0.5))
-        fill_each(np.asarray(canvas), polygons, colours.tolist(), cv2.LINE_8)
-        cv2.resize(canvas, (width, height), area, interpolation=cv2.INTER_AREA)
-    else:
-        fill_each(area, fixed(outlines - (left, top)), colours.tolist(), cv2.LINE_AA)
+def _shorten(view: Viewpoint, body: Body, heading: Floats, corners: Floats) -> None:
+    """A vehicle alongside reaches behind the lens. Shorten it to the part that is in front."""
+    if view.optical(body.x, body.y, body.z)[2] < body.length:
+        alignment = heading @ view.orientation[:, 0]
+        if abs(alignment) > 0.5:
+            corners += np.maximum(NEAR - view.depth(corners), 0)[..., None] * (heading / alignment)

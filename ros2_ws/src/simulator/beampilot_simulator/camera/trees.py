@@ -21,6 +21,7 @@ _SIZE = 192  # px, the height of a sprite
 _ASPECT = 2 / 3
 _LEVELS = 5
 _STEPS = 48  # of light and of haze; few enough that shaded sprites can be kept
+_KEPT = 32  # shaded sprites of the largest size, and as many bytes of each smaller one
 _KINDS = ("broad", "broad", "fir", "broad", "fir", "bush")
 _BUSH_SCALE = 0.45
 _SPACING = 6.5  # m between places, either side
@@ -86,8 +87,12 @@ class Trees:
         self._edges, self._roadside, self._atmosphere = edges, roadside, atmosphere
         self._places = Scatter(rng, _SPACING, 5)
         self._dapples = rng.normal(0, 0.14, (len(_KINDS), _DAPPLES, 2)) @ np.array([1, 1j])
-        self._colours = roadside.foliage * rng.uniform(0.88, 1.12, (len(_KINDS), 3))
-        self._shaded = lru_cache(maxsize=256)(self._shade)
+        colours = roadside.foliage * rng.uniform(0.88, 1.12, (len(_KINDS), 1, 1, 3))
+        self._ramps = np.arange(256.0)[:, None, None] / 128 * colours
+        self._shaded = [
+            lru_cache(maxsize=_KEPT * 4**level)(partial(self._shade, level))
+            for level in range(_LEVELS)
+        ]
         self._planted = lru_cache(maxsize=1)(self._plant)
 
     def look(self, view: View) -> tuple[list[Figure], list[Shadows]]:
@@ -97,13 +102,24 @@ class Trees:
         # They rise out of the distance rather than appear at once.
         heights = wood.heights * np.minimum((REACH - ahead) / 70.0, 1.0) * (ahead > -_BEHIND)
         distances, light, clear = self._atmosphere.shading(view, wood.feet)
-        depths, (x, y) = view.depth(wood.feet), view.project(wood.feet).T
-        sizes = heights * lens.fy / np.maximum(depths, 1.0)
-        seen = np.abs(x - lens.cx) < lens.cx + sizes * (_ASPECT / 2)
-        seen &= (depths > 2.0) & (sizes > 2.0) & (distances < air.visibility)
-        floors = view.floors(wood.feet)
-        table = np.array([distances, wood.kinds, light, clear, x, y, sizes, floors]).T
-        figures = [Figure(row[0], partial(self._draw, row[1:])) for row in table[seen].tolist()]
+        depths, (middles, feet) = view.depth(wood.feet), view.project(wood.feet).T
+        sizes = np.maximum(heights * lens.fy / np.maximum(depths, 1.0), 1.0)
+        x, y, floors = middles - sizes * (_ASPECT / 2), feet - sizes, view.floors(wood.feet)
+        levels = np.minimum(np.log2(np.maximum(_SIZE / sizes, 1.0)), _LEVELS - 1)
+        first = np.maximum([x, y], 0)
+        end = np.minimum(x + sizes * _ASPECT + 1, lens.width), np.minimum(feet + 1, floors)
+        # Each tree's sprite, and the box that it fills in the picture.
+        steps = light * _STEPS + 0.5, clear * _STEPS + 0.5
+        boxes = np.array([levels, wood.kinds, *steps, *first, *end]).astype(np.intp)
+        level, left, top, right, bottom = boxes[0], *boxes[4:]
+        seen = (left < right) & (top < bottom) & (depths > 2.0) & (sizes > 2.0)
+        seen &= distances < air.visibility
+        scales, zeros = sizes / (_SIZE >> level), np.zeros(len(sizes))
+        places = np.array([scales, zeros, x - left, zeros, scales, y - top]).T[seen]
+        trees = distances[seen].tolist(), boxes.T[seen].tolist(), places.reshape(-1, 2, 3)
+        figures = [
+            Figure(far, partial(self._draw, *tree)) for far, *tree in zip(*trees, strict=True)
+        ]
         if not air.shadow:
             return figures, []
         near = (distances < _SHADOW_REACH) & (floors == lens.height) & (heights > 0)
@@ -143,26 +159,15 @@ class Trees:
         drop = -(spots.real * east + spots.imag * north)
         return np.stack([spots.real, spots.imag, drop], axis=-1)
 
-    def _shade(self, kind: int, level: int, light: int, clear: int) -> Pixels:
+    def _shade(self, level: int, kind: int, light: int, clear: int) -> Pixels:
         """Return a sprite in so many steps of light and clear air. Only its surround is black."""
-        ramp = np.arange(256.0)[:, None, None] / 128 * self._colours[kind]
-        palette = self._atmosphere.shade(ramp, light / _STEPS, clear / _STEPS)
+        palette = self._atmosphere.shade(self._ramps[kind], light / _STEPS, clear / _STEPS)
         palette = np.maximum(cv2.convertScaleAbs(palette), 1)
         palette[0] = 0
         return np.asarray(cv2.LUT(_sprite(kind)[level], palette), np.uint8)
 
-    def _draw(self, tree: list[float], picture: Pixels) -> None:
-        kind, light, clear, middle, foot, size, floor = tree
-        x, y = middle - size * _ASPECT / 2, foot - size
-        left, right = max(int(x), 0), min(int(x + size * _ASPECT) + 1, picture.shape[1])
-        top, bottom = max(int(y), 0), int(min(foot + 1, floor))
-        if right <= left or bottom <= top:
-            return
-        level = min(max(int(math.log2(_SIZE / size)), 0), _LEVELS - 1)
-        sprite = self._shaded(int(kind), level, round(light * _STEPS), round(clear * _STEPS))
-        scale = size / len(sprite)
-        place = np.array((scale, 0.0, x - left, 0.0, scale, y - top)).reshape(2, 3)
-        placed = cv2.warpAffine(
-            sprite, place, (right - left, bottom - top), None, cv2.INTER_NEAREST
-        )
+    def _draw(self, box: list[int], place: Floats, picture: Pixels) -> None:
+        level, kind, light, clear, left, top, right, bottom = box
+        sprite, size = self._shaded[level](kind, light, clear), (right - left, bottom - top)
+        placed = cv2.warpAffine(sprite, place, size, None, cv2.INTER_NEAREST)
         cv2.copyTo(placed, placed, picture[top:bottom, left:right])

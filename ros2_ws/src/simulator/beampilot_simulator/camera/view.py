@@ -1,7 +1,7 @@
 """One frame's viewpoint: where things land in the picture, and what a crest hides."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import OPTICAL_FROM_BODY, Lens
+from beampilot_simulator.camera.drawing import fixed
 from beampilot_simulator.road import Road
 
 REACH = 300.0  # m of road that is drawn
 STRETCH = 40.0  # m that the camera moves before what lies ahead of it is laid out again
 NEAR = 0.4  # m; the least depth that is projected
-SHIFT = 4  # fractional bits in the coordinates that OpenCV draws
 UP = np.array([0.0, 0.0, 1.0])
 
 # Metres ahead of the camera at which the road is cut: close enough together that a 30 m bend
 # is round to a fraction of a pixel.
 _CUTS = np.geomspace(14.0, REACH + 16.0, 72) - 16.0
-_BLEED = 6  # px
+_BLEED = 6  # px by which a lamp's glow can reach beyond its own size
 _MAX_TURN = 3.6  # rad; a road that turns further comes back over itself
 _CREST_WIDTH = 25.0  # m either side of the road over which the land follows it
 
@@ -31,7 +31,7 @@ class Figure(NamedTuple):
 
     distance: float
     draw: Callable[[Pixels], None]
-    columns: slice = slice(None)  # of the picture; it draws in no others
+    ball: tuple[float, float, float, float] = (0.0, 0.0, 0.0, math.inf)  # holds it: x, y, z, radius
 
 
 class Viewpoint:
@@ -42,6 +42,10 @@ class Viewpoint:
         to_optical = OPTICAL_FROM_BODY @ orientation.T
         self._to_optical = np.concatenate([to_optical, to_optical @ -position[:, None]], axis=1)
         self._rows: list[list[float]] = self._to_optical.tolist()  # quicker for one point
+
+    def optical(self, x: float, y: float, z: float) -> list[float]:
+        """Return how far right of the optical axis one map point is, how far below, and along."""
+        return [a * x + b * y + c * z + d for a, b, c, d in self._rows]
 
     def depth(self, points: Floats) -> Floats:
         """Return how far map points (..., 3) lie along the optical axis."""
@@ -78,8 +82,8 @@ class Viewpoint:
         return pixels.reshape(*points.shape[:-1], 2)
 
     def columns(self, x: float, y: float, z: float, radius: float) -> slice:
-        """Return columns of the picture that hold a ball, and the few pixels that lamps add."""
-        right, _, depth = (a * x + b * y + c * z + d for a, b, c, d in self._rows)
+        """Return columns of the picture that hold a ball, with a few to spare."""
+        right, _, depth = self.optical(x, y, z)
         if depth < radius + NEAR:
             return slice(None)
         slopes = [(right + a) / (depth + b) for a in (-radius, radius) for b in (-radius, radius)]
@@ -179,23 +183,7 @@ class View(Viewpoint):
         sunk = self.sunk(points)
         rows = self.project(points + sunk[:, None] * UP)[:, 1] + 1
         rows = np.where(sunk > 0.1, rows, self.lens.height)
-        return rows.clip(1, self.lens.height).astype(np.intp)
-
-
-def fixed(pixels: Floats) -> NDArray[np.int32]:
-    """Return pixels in the fixed-point form that OpenCV draws with `shift=SHIFT`."""
-    return np.rint(pixels * (1 << SHIFT)).astype(np.int32, order="C")
-
-
-def fill_each(
-    picture: Pixels | Floats,
-    outlines: Iterable[NDArray[np.int32]],
-    colours: Iterable[Sequence[float]],
-    edge: int = cv2.LINE_8,
-) -> None:
-    """Draw convex, `fixed` outlines in order, each in the next of the colours."""
-    for outline, colour in zip(outlines, colours, strict=False):
-        cv2.fillConvexPoly(picture, outline, colour, edge, SHIFT)
+        return np.minimum(np.maximum(rows, 1), self.lens.height).astype(np.intp)
 
 
 def _cut(starts: Floats, start: Floats) -> Floats:

@@ -14,9 +14,10 @@ from beampilot_core.camera import Lens
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.blocks import Boxes
+from beampilot_simulator.camera.drawing import SHIFT, fill_each
 from beampilot_simulator.camera.ground import Shadows
 from beampilot_simulator.camera.paving import SUPERSAMPLING
-from beampilot_simulator.camera.view import REACH, SHIFT, UP, Viewpoint, fill_each
+from beampilot_simulator.camera.view import REACH, UP, Viewpoint
 from beampilot_simulator.solids import STOREY
 from beampilot_simulator.town.camera.index import Index
 from beampilot_simulator.town.camera.skyline import Skyline
@@ -31,7 +32,7 @@ _PLASTERS = np.array(
 _GLASS, _LIT = np.array([84, 68, 56]), np.array([130, 205, 245])
 # The colours of a wall, in the order in which they are drawn.
 _COLOURS = _PLASTER, _BAND, _FRAME, _DARK_PANE, _LIT_PANE = range(5)
-# A wall, and the bands at its foot and top: the corner that each of theirs starts from, and its lift.
+# A wall, and the bands at its foot and top: each corner is one of the wall's, lifted by so much.
 _STARTS = np.array([(0, 1, 2, 3), (0, 1, 1, 0), (3, 2, 2, 3)])
 _LIFTS = np.array([(0, 0, 0, 0), (0, 0, 0.7, 0.7), (-0.45, -0.45, 0, 0)])[..., None] * UP
 _WINDOW_REACH, _SHADOW_REACH = 170.0, 120.0  # m
@@ -60,12 +61,12 @@ class Buildings(Boxes):
         self._colours[:, _DARK_PANE:] = _GLASS
         self._windows = lru_cache(maxsize=256)(self._lay_windows)
 
-        # The walls that face away from the sun cast all of the shadow that lies outside.
-        sun = atmosphere.sun
-        casting = (self._normals[:, :4] @ sun).ravel() < 0
-        heights = walls[..., 2:] - walls[:, :1, 2:]
-        self._casts = (walls - heights * (UP + sun * (1, 1, 0) / max(sun[2], 0.8)))[casting]
-        owners = np.flatnonzero(casting) // 4
+        # A shadow is the footprint, and what the walls that face away from the sun cast.
+        sun, sides = atmosphere.sun, self._sides[:, :5]
+        casting = self._normals[:, :5] @ sun < 0
+        heights = sides[..., 2:] - self._feet[:, None, None, 2:]
+        self._casts = (sides - heights * (UP + sun * (1, 1, 0) / max(sun[2], 0.8)))[casting]
+        owners = casting.nonzero()[0]
         self._cast_index = Index(
             self._feet[owners], self._radii[owners] + 25.0, _SHADOW_REACH, lens
         )
@@ -76,10 +77,11 @@ class Buildings(Boxes):
         numbers = 4 * boxes[rows] + sides
         corners = self._walls.take(numbers, axis=0)
         beyond = view.depth(corners[:, :2]) - _NEAR
-        # An end that is too near slides along its wall. If both are, the wall shrinks to nothing.
-        shares = np.minimum(beyond, 0) / (
-            np.minimum(beyond, -1e-9) - np.maximum(beyond[:, ::-1], 0)
-        )
+        ahead = np.maximum(*beyond.T) > 0
+        numbers, corners, beyond = numbers[ahead], corners[ahead], beyond[ahead]
+        # An end that is too near slides along its wall.
+        short = np.maximum(-beyond, 0)
+        shares = short / (short + np.abs(beyond[:, ::-1]) + 1e-9)
         slides = (corners[:, 1::-1] - corners[:, :2]) * shares[..., None]
         corners += slides.take((0, 1, 1, 0), axis=1)
         skyline = Skyline(view, corners[:, :1:-1])

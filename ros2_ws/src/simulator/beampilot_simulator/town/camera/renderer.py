@@ -57,19 +57,21 @@ class TownRenderer:
         nearest = walls.skyline.distances()[None]
         nearest = nearest if hills is None else np.minimum(nearest, hills, dtype=np.float32)
         for figure in sorted(figures, key=lambda figure: -figure.distance):
-            _draw_behind(picture, figure, nearest)
+            _draw_behind(picture, figure, view.columns(*figure.ball), nearest)
         self._atmosphere.draw_rain(picture, time)
         return picture
 
 
-def _draw_behind(picture: Pixels, figure: Figure, nearest: Floats) -> None:
+def _draw_behind(picture: Pixels, figure: Figure, columns: slice, nearest: Floats) -> None:
     """Draw a figure but where something is nearer. One row of `nearest` can stand for them all."""
-    hidden = nearest[:, figure.columns] < figure.distance
+    hidden = nearest[:, columns] < figure.distance
     count = np.count_nonzero(hidden)
     if count == hidden.size:
         return
-    area = picture[:, figure.columns]
+    if not count:
+        figure.draw(picture)
+        return
+    area = picture[:, columns]
     before = area.copy()
     figure.draw(picture)
-    if count:
-        cv2.copyTo(before, hidden.view(np.uint8).repeat(len(area) // len(hidden), axis=0), area)
+    cv2.copyTo(before, hidden.view(np.uint8).repeat(len(area) // len(hidden), axis=0), area)

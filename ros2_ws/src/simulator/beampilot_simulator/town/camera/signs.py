@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
+from beampilot_simulator.camera.drawing import fill
 from beampilot_simulator.camera.look import Colour
-from beampilot_simulator.camera.traffic import fill
 from beampilot_simulator.camera.view import Figure, Viewpoint
 from beampilot_simulator.town.maps import TownMap
 from beampilot_simulator.town.road_graph import Entry
@@ -138,7 +138,7 @@ class Signs:
             post = self._posts[index]
             x, y, z = post.foot.tolist()
             draw = functools.partial(self._draw, view, post, showing, *air)
-            figures.append(Figure(distance, draw, view.columns(x, y, z, post.radius)))
+            figures.append(Figure(distance, draw, (x, y, z, post.radius)))
         return figures
 
     def _draw(

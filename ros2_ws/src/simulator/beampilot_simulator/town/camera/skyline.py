@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from beampilot_core.arrays import Floats
 from beampilot_simulator.camera.view import NEAR, Viewpoint
 
-_MARGIN = 32  # columns beyond each edge, which a leaning camera sees in its corners
 _SLACK = 0.5  # m, so that no wall hides its own windows
 
 
@@ -22,7 +21,9 @@ class Skyline:
     """
 
     def __init__(self, view: Viewpoint, tops: Floats) -> None:
-        self._view, self._width = view, view.lens.width + 2 * _MARGIN
+        # A leaning camera sees, in its corners, what meets the horizon beyond its edges.
+        self._view, self._margin = view, view.lens.width // 8
+        self._width = view.lens.width + 2 * self._margin
         (left, right), depths, rises = self._place(tops)
         first, end = self._on_picture(np.ceil([left, right]))
         counts = np.maximum(end - first, 0)
@@ -45,7 +46,7 @@ class Skyline:
         """Return how far off the nearest wall is, in each column of the picture."""
         lens = self._view.lens
         slants = np.hypot(1.0, (np.arange(lens.width) - lens.cx) / lens.fx)
-        return np.asarray(slants / np.maximum(self._nearness[_MARGIN:][: lens.width], 1e-9))
+        return np.asarray(slants / np.maximum(self._nearness[self._margin :][: lens.width], 1e-9))
 
     def hides(self, polygons: Floats) -> NDArray[np.bool_]:
         """Return which polygons (n, corners, 3) are wholly behind the walls, or to one side."""
@@ -66,7 +67,8 @@ class Skyline:
         east, north, up = np.ascontiguousarray(polygons.T) - view.position[:, None, None]
         (a, b, _), (c, d, _), _ = view.orientation.tolist()
         depths = np.maximum(a * east + c * north, NEAR)
-        return lens.cx + _MARGIN - lens.fx * (b * east + d * north) / depths, depths, up / depths
+        columns = lens.cx + self._margin - lens.fx * (b * east + d * north) / depths
+        return columns, depths, up / depths
 
     def _on_picture(self, columns: Floats) -> NDArray[np.intp]:
         return np.asarray(np.minimum(np.maximum(columns, 0), self._width), np.intp)

@@ -1,6 +1,7 @@
 """A town's ground in the picture: land, footways, asphalt, paint and kerbs."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import cv2
@@ -12,11 +13,12 @@ from beampilot_core.camera import Lens
 from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.chance import noise
-from beampilot_simulator.camera.ground import Shadows, light_up, ray_grid, reached
+from beampilot_simulator.camera.drawing import fill_each, fixed
+from beampilot_simulator.camera.ground import Shadows, below, light_up, ray_grid, reached
 from beampilot_simulator.camera.look import Look, scaled
 from beampilot_simulator.camera.paving import SUPERSAMPLING
 from beampilot_simulator.camera.texture import NEUTRAL, sample, widened
-from beampilot_simulator.camera.view import REACH, Viewpoint, fill_each, fixed
+from beampilot_simulator.camera.view import REACH, Viewpoint
 from beampilot_simulator.solids import between
 from beampilot_simulator.town.camera.index import Index
 from beampilot_simulator.town.camera.skyline import Skyline
@@ -57,11 +59,12 @@ class Streets:
 
         asphalt, line = scaled(look.paving.colour, soak), look.paving.lane_line[0].colour
         colours = look.roadside.land, asphalt, line, scaled(FOOTWAY, soak), KERB_FACE, UNDERSIDE
-        self._colours = (atmosphere.tint * colours).clip(0, 255).tolist()
+        self._colours = (atmosphere.tint * colours).clip(0, 255).round().tolist()
         self._grass = np.full((1, lens.width * SUPERSAMPLING, 3), self._colours[_LAND], np.uint8)
         self._rays = ray_grid(lens)
-        grain = noise(*_GRAIN, 1, 64, 0.85) * look.paving.grain
-        grain = cv2.convertScaleAbs(1 + grain, alpha=NEUTRAL)
+        grain = cv2.convertScaleAbs(
+            1 + noise(*_GRAIN, 1, 64, 0.85) * look.paving.grain, alpha=NEUTRAL
+        )
         self._grain = np.pad(np.asarray(grain, np.uint8), _GRAIN_BORDER, "wrap")
 
     def draw(
@@ -79,23 +82,21 @@ class Streets:
         rows, columns = picture.shape[:2]
         polygons, layers = self._in_sight(view, skyline)
         left, right = view.horizon(np.array([-1.0, columns])).tolist()
-        edges = fixed(np.array([[(-1, left), (columns, right), (columns, rows), (-1, rows)]]))
+        land = np.array([[(-1, left), (columns, right), (columns, rows), (-1, rows)]])
         if self._hilly:
             raised = polygons[polygons[..., 2].max(axis=1) > view.position[2]]
-            edges = np.concatenate([edges.repeat(2, axis=1), view.outlines(raised)])
-        mask = np.zeros((rows, columns), np.uint8)
-        fill_each(mask, edges, itertools.repeat((255,)))
-        top = int(mask.argmax()) // columns
+            land = np.concatenate([land.repeat(2, axis=1), view.project(raised)])
+        top = min(max(math.floor(land[..., 1].min()), 0), rows - 1)
 
-        canvas = self._grass.repeat((rows - top) * SUPERSAMPLING, axis=0)
-        outlines = view.outlines(polygons, SUPERSAMPLING, SUPERSAMPLING, top)
-        fill_each(canvas, outlines, [self._colours[layer] for layer in layers.tolist()])
-        ground = cv2.resize(canvas, (columns, rows - top), interpolation=cv2.INTER_AREA)
-        # Light, haze and grain are laid on the plane that the car stands on.
-        points = reached(self._rays[top:], self._rays[top:, :, 2] / -height)
-        pattern = self._pattern(view, points, columns // 2)
-        light_up(np.asarray(ground, np.uint8), self._atmosphere, view, points, pattern, shadows)
-        cv2.copyTo(ground, mask[top:], picture[top:])
+        with below(picture, view, top, fixed(land - (0, top))) as ground:
+            canvas = self._grass.repeat(len(ground) * SUPERSAMPLING, axis=0)
+            outlines = view.outlines(polygons, SUPERSAMPLING, SUPERSAMPLING, top)
+            fill_each(canvas, outlines, [self._colours[layer] for layer in layers.tolist()])
+            cv2.resize(canvas, ground.shape[1::-1], ground, interpolation=cv2.INTER_AREA)
+            # Light, haze and grain are laid on the plane that the car stands on.
+            points = reached(self._rays[top:], self._rays[top:, :, 2] / -height)
+            pattern = self._pattern(view, points, columns // 2)
+            light_up(ground, self._atmosphere, view, points, pattern, shadows)
         return _distances(view, polygons) if self._hilly else None
 
     def _in_sight(self, view: Viewpoint, skyline: Skyline) -> tuple[Floats, NDArray[np.intp]]:
@@ -117,7 +118,7 @@ class Streets:
     def _pattern(self, view: Viewpoint, points: Floats, width: int) -> Pixels:
         """Return grain that stays in its place, and fades before it would flicker."""
         pattern = np.full((len(points), width), NEUTRAL, np.uint8)
-        fading = 1 - points[..., 0].mean(axis=1, keepdims=True) / _GRAIN_REACH
+        fading = 1 - points[:, points.shape[1] // 2, :1] / _GRAIN_REACH
         first = int((fading > 0).argmax())
         origin = view.position[:2] / _TEXEL % _GRAIN[::-1] + _GRAIN_BORDER
         to_texels = np.column_stack([view.orientation[:2] / _TEXEL, origin])
