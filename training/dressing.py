@@ -7,10 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from beampilot_core.arrays import Floats, Pixels
-from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.coachwork import Material
-from beampilot_simulator.camera.traffic import Traffic
+from beampilot_simulator.camera.traffic import Sighting, Traffic
 from beampilot_simulator.camera.view import Viewpoint
 from training import textures
 
@@ -45,23 +44,15 @@ class DressedTraffic(Traffic):
             and np.mean((area == own).all(axis=-1)[mask > 0]) > _VISIBLE / 3
         }
 
-    def draw(
-        self,
-        view: Viewpoint,
-        body: Body,
-        turn: Floats,
-        light: float,
-        clear: float,
-        floor: int,
-        picture: Pixels,
-    ) -> None:
+    def draw(self, view: Viewpoint, sighting: Sighting, picture: Pixels) -> None:
+        body, turn, light, clear, floor, *_ = sighting
         foot, size = np.array([body.x, body.y, body.z]), (body.length, body.width, body.height)
         pixels = view.project(foot + np.vstack([_BOX, _REAR]) * size @ turn)
         corner = np.maximum(pixels.min(axis=0), 0).astype(int)
         right, bottom = np.maximum(pixels.max(axis=0) + 2, 0).astype(int)
         area = picture[corner[1] : min(bottom, floor), corner[0] : right]
         before = area.copy()
-        super().draw(view, body, turn, light, clear, floor, picture)
+        super().draw(view, sighting, picture)
         if not area.size:
             return
         mask = np.asarray(cv2.cvtColor(cv2.absdiff(area, before), cv2.COLOR_BGR2GRAY), np.uint8)
