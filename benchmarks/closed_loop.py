@@ -21,7 +21,6 @@ SETS = [
     "planner.profile=cautious",
     "planner.profile=assertive",
     "planner.max_lateral_jerk=0.5",
-    "planner.follow_time=3,planner.max_lateral_accel=1.2",
 ]
 TIE = 0.03  # real drives that differ by less than this share are not ranked
 

@@ -65,6 +65,15 @@ def test_an_earlier_drives_verdict_is_not_put_on_the_page(eventful, report, tmp_
     assert "failed what its scenario expects" not in report(drive).text
 
 
+def test_the_end_of_a_trip_is_no_disengagement(record, report):
+    bag, summary = record(
+        duration=6, trip={"distance": 300}, ego={"speed": 0}, events=[{"at": 1, "cancel": True}]
+    )
+    text = report(bag).text
+    assert f"Disengagements {summary['disengagements']}" in text
+    assert "Trip ended cancelled" in text
+
+
 def test_a_supervisor_that_dies_is_a_disengagement_too(record, report):
     bag, _ = record(duration=2, events=[{"at": 1, "stall": "supervisor"}])
     assert "The supervisor fell silent" in report(bag).text

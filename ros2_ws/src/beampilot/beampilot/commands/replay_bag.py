@@ -5,8 +5,7 @@ import json
 import sys
 from contextlib import closing
 from pathlib import Path
-
-from tqdm import tqdm
+from typing import Any
 
 from beampilot.commands.options import add_settings
 from beampilot.output import bag_name, out_folder, seconds_bar
@@ -82,14 +81,19 @@ def _open_loop(recording: Recording, options: argparse.Namespace, out: Path) -> 
 
 def _closed_loop(recording: Recording, options: argparse.Namespace, out: Path) -> list[object]:
     graphs = ranking.candidates(recording, options.params_file, options.set, options.tries)
-    runs = [
-        {"settings": label, **ranking.drive_again(recording, graph)}
-        for label, graph in tqdm(graphs.items(), unit="drive", leave=False)
-    ]
+    runs: list[dict[str, Any]] = []
+    with seconds_bar(len(graphs) * recording.duration) as show:
+
+        def show_in_all(seconds: float) -> None:
+            show(len(runs) * recording.duration + seconds)
+
+        for label, graph in graphs.items():
+            runs.append({"settings": label, **ranking.drive_again(recording, graph, show_in_all)})
     runs = ranking.ranked(runs, options.rank_by)
     out.mkdir(parents=True, exist_ok=True)
     set_aside(path := out / "ranking.json")
     results = {"bag": str(recording.bag.path), "rank_by": options.rank_by, "runs": runs}
+    results["warnings"] = recording.warnings
     write_atomically(path, json.dumps(results, indent=2) + "\n")
     return [*ranking.table(runs), path]
 

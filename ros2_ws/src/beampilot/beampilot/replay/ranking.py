@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,9 @@ def candidates(
     return graphs
 
 
-def drive_again(recording: Recording, graph: Graph) -> dict[str, float | None]:
+def drive_again(
+    recording: Recording, graph: Graph, show: Callable[[float], object] = lambda seconds: None
+) -> dict[str, float | None]:
     if recording.learned is None:
         raise InputError(f"{recording.bag.path} lacks `learned`, from which the car is modelled")
     info, first = recording.first[topics.VEHICLE_INFO], recording.first[topics.LEARNED]
@@ -55,6 +57,7 @@ def drive_again(recording: Recording, graph: Graph) -> dict[str, float | None]:
     with Lockstep([world, *graph.daemons()]) as loop:
         while not world.finished:
             loop.step()
+            show(loop.now)
     return world.score.figures()
 
 

@@ -37,16 +37,21 @@ def _older_types(name: str, stored: str, ours: str) -> Typestore | None:
 
 
 def _convert(old: Any, kind: type[M]) -> M:
-    message = kind()
-    for field in dataclasses.fields(message):  # type: ignore[arg-type]
-        if hasattr(old, field.name):
-            value = _like(getattr(message, field.name), getattr(old, field.name))
-            setattr(message, field.name, value)
-    return message
+    shared = _shared_fields(type(old), kind)
+    return kind(**{name: _like(default, getattr(old, name)) for name, default in shared})
+
+
+@functools.lru_cache(maxsize=1024)
+def _shared_fields(old: Any, kind: Any) -> list[tuple[str, Any]]:
+    """Return the name and today's default of each field that both types have."""
+    blank, stored = kind(), {field.name for field in dataclasses.fields(old)}
+    return [(f.name, getattr(blank, f.name)) for f in dataclasses.fields(kind) if f.name in stored]
 
 
 def _like(default: Any, value: Any) -> Any:
     """Return `value` in the type of today's field, which may have been widened."""
+    if type(value) is type(default) is float:  # as most are
+        return value
     if isinstance(default, msgs.Message):
         return _convert(value, type(default))
     if isinstance(default, np.ndarray):

@@ -54,7 +54,9 @@ class Events:
             why = next(
                 (a for a in status.alerts if a.text == status.cause), Alert(text=status.cause)
             )
-            ended = self._add(Event(time, "Disengaged", why.text, why.level, why.name, why.remedy))
+            if why.name != "trip_ended":  # which `trip` tells, with its outcome
+                ended = Event(time, "Disengaged", why.text, why.level, why.name, why.remedy)
+                self._add(ended)
             self._active[why.name] = Event(time, "", "")  # so that it is not told twice
         for name, alert in alerts.items():
             if name not in self._active:
