@@ -5,9 +5,13 @@ makes the stack give up; the test then engages it again, as a player would.
 """
 
 import json
+import os
 import shutil
 import signal
+import socket
+import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -44,30 +48,37 @@ def launch(start, probe, tmp_path, monkeypatch):
     server.process.wait()
 
 
-def test_it_drives_the_stand_in_and_ends_on_ctrl_c(launch, start, probe, scenario_file, tmp_path):
-    stack = start(*launch, f"out:={tmp_path}")
-    statuses, lenses, tf = [], [], Buffer()
-    probe.create_subscription(DriveStatus, "status", statuses.append, 1)
-    probe.until(lambda: statuses and "no_game" in [gate.name for gate in statuses[-1].gates])
-    probe.until(
-        lambda: (
-            NODES | {"hud", "recorder"}
-            <= {info.node_name for info in probe.get_publishers_info_by_topic("/diagnostics")}
-        )
-    )
-    assert "beampilot's own" in stack.output
+@pytest.fixture
+def other_computer(start, monkeypatch):
+    """Return how to run a command beyond a virtual cable, with clocks that are hours out."""
+    if {name for _, name in socket.if_nameindex()} != {"lo"} or os.geteuid():
+        pytest.skip("this opens DDS to the network, so it needs a network namespace of its own")
+    if not shutil.which("faketime"):
+        pytest.skip("faketime is not installed")
+    holder = start("unshare", "--net", "sh", "-c", "echo apart; exec sleep infinity")
+    while not holder.output:
+        time.sleep(0.01)
+    there = f"nsenter --target {holder.process.pid} --net"
+    for command in (
+        f"ip link add here type veth peer name there netns {holder.process.pid}",
+        *("ip address add 192.0.2.1/24 dev here", "ip link set here up"),
+        *(f"{there} ip address add 192.0.2.2/24 dev there", f"{there} ip link set there up"),
+        f"{there} ip link set lo up",
+    ):
+        subprocess.run(command.split(), check=True)
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
+    monkeypatch.setenv("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+    yield (*there.split(), "faketime", "-m", "-f", "-3h")
+    subprocess.run(["ip", "link", "delete", "here"], check=True)
 
+
+def play(start, scenario_file):
     scenario = scenario_file(duration=15, road=BEND, ego={"speed": 20, "set_speed": 20})
     stand_in = (sys.executable, "-m", "beampilot_benches.beamng", scenario, "--size=640x360")
-    game = start(*stand_in, f"--bridge-port={PORT}", "--mod-port=0")
-    lens = probe.create_subscription(CameraInfo, "camera/camera_info", lenses.append, 1)
-    listener = TransformListener(tf, probe)
-    probe.until(lambda: lenses and tf.can_transform("map", "camera_optical", Time()))
-    probe.destroy_subscription(lens)
-    listener.unregister()
-    # The mod's wide camera spans 40 degrees from top to bottom.
-    assert lenses[0].k[4] == pytest.approx(180 / np.tan(np.radians(20)), rel=1e-4)
+    return start(*stand_in, f"--bridge-port={PORT}", "--mod-port=0")
 
+
+def assert_driven_to_the_end(game, stack, probe, statuses):
     engage = probe.create_client(Trigger, "engage")
 
     def keep_engaged():
@@ -81,6 +92,31 @@ def test_it_drives_the_stand_in_and_ends_on_ctrl_c(launch, start, probe, scenari
     assert summary["distance"] > 200  # by when a car that went straight is over 10 m off
     assert summary["lateral_error_rms"] < 0.15
 
+
+def test_it_drives_the_stand_in_and_ends_on_ctrl_c(launch, start, probe, scenario_file, tmp_path):
+    stack = start(*launch, f"out:={tmp_path}")
+    statuses, lenses, tf = [], [], Buffer()
+    probe.create_subscription(DriveStatus, "status", statuses.append, 1)
+    probe.until(lambda: statuses and "no_game" in [gate.name for gate in statuses[-1].gates])
+    probe.until(
+        lambda: (
+            NODES | {"hud", "recorder"}
+            <= {info.node_name for info in probe.get_publishers_info_by_topic("/diagnostics")}
+        )
+    )
+    assert "beampilot's own" in stack.output
+
+    game = play(start, scenario_file)
+    lens = probe.create_subscription(CameraInfo, "camera/camera_info", lenses.append, 1)
+    listener = TransformListener(tf, probe)
+    probe.until(lambda: lenses and tf.can_transform("map", "camera_optical", Time()))
+    probe.destroy_subscription(lens)
+    listener.unregister()
+    # The mod's wide camera spans 40 degrees from top to bottom.
+    assert lenses[0].k[4] == pytest.approx(180 / np.tan(np.radians(20)), rel=1e-4)
+
+    assert_driven_to_the_end(game, stack, probe, statuses)
+
     stack.send(signal.SIGINT)
     stack.process.wait(30)
     assert stack.survivors() == []
@@ -89,6 +125,19 @@ def test_it_drives_the_stand_in_and_ends_on_ctrl_c(launch, start, probe, scenari
     bag = read_bag(tmp_path / "bag")
     stamps = [seconds(m.header.stamp) for _, topic, m in bag if topic is topics.CAMERA_INFO]
     assert np.median(np.diff(stamps)) == pytest.approx(0.05, abs=0.01)
+
+
+def test_the_model_and_the_planner_may_run_on_another_computer(
+    other_computer, launch, start, probe, scenario_file
+):
+    far = start(*other_computer, *launch, "discovery:=SUBNET", "only:=model,planner")
+    near = start(*launch, "discovery:=SUBNET", "remote:=model,planner")
+    statuses, ready = [], probe.get_publishers_info_by_topic
+    probe.create_subscription(DriveStatus, "status", statuses.append, 1)
+    probe.until(lambda: statuses and {info.node_name for info in ready("/diagnostics")} >= NODES)
+    assert_driven_to_the_end(play(start, scenario_file), near, probe, statuses)
+    assert "[model-" in far.output
+    assert "[model-" not in near.output
 
 
 def test_a_second_bridge_is_refused(launch, start, probe):
