@@ -39,7 +39,7 @@ def fill(picture: Pixels, outlines: Floats, colours: Floats) -> None:
         canvas = cv2.resize(area, (2 * width, 2 * height), interpolation=cv2.INTER_NEAREST)
         # Pixel centres are whole numbers, so doubling moves them by a half.
         polygons = fixed(2 * outlines - (2 * left - 0.5, 2 * top - 0.5))
-        fill_each(np.asarray(canvas), polygons, colours.tolist(), cv2.LINE_8)
+        fill_each(np.asarray(canvas, np.uint8), polygons, colours.tolist(), cv2.LINE_8)
         cv2.resize(canvas, (width, height), area, interpolation=cv2.INTER_AREA)
     else:
         fill_each(area, fixed(outlines - (left, top)), colours.tolist(), cv2.LINE_AA)

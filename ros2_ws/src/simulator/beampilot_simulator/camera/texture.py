@@ -58,7 +58,7 @@ class Texture:
         for _, along, across in _LEVELS:
             size = (_COLUMNS // across, _ROWS // along)
             pattern = cv2.resize(pattern, size, interpolation=cv2.INTER_AREA)
-            self._levels.append(pattern)
+            self._levels.append(np.asarray(pattern, np.uint8))
 
     def sample(self, view: View, points: Floats, width: int) -> Pixels:
         """Return the pattern, `width` wide, at a coarse grid of ground points (rows, n, 3).
@@ -87,7 +87,7 @@ class Texture:
 
 def sample(texture: Pixels, texels: Floats, out: Pixels) -> None:
     """Fill `out` from a tiling texture, at places (rows, columns, 2)."""
-    cv2.remap(texture, texels, None, cv2.INTER_LINEAR, out, cv2.BORDER_WRAP)  # type: ignore[call-overload]
+    cv2.remap(texture, texels, None, cv2.INTER_LINEAR, out, cv2.BORDER_WRAP)
 
 
 def widened(grid: NDArray[Any], width: int) -> NDArray[Any]:
