@@ -2,6 +2,7 @@ import contextlib
 import signal
 import subprocess
 import sys
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -178,3 +179,18 @@ def test_a_long_drive_goes_on_in_further_files_and_loses_nothing(tmp_path, monke
     with AnyReader([tmp_path]) as reader:
         assert [time for _, time, _ in reader.messages()] == [n * 10**8 for n in range(50)]
         assert reader.message_count == 50
+
+
+def test_a_message_that_is_made_aside_keeps_its_place(tmp_path):
+    bag, later_written = BagWriter(tmp_path), threading.Event()
+
+    def make():
+        later_written.wait()
+        return msgs.CarState(speed=1.0)
+
+    bag.write_made(0.0, topics.CAR_STATE, lambda: None)
+    bag.write_made(0.1, topics.CAR_STATE, make)
+    bag.write(0.1, topics.CAR_STATE, msgs.CarState(speed=2.0))
+    later_written.set()
+    bag.close()
+    assert [message.speed for _, _, message in read_bag(tmp_path)] == [1.0, 2.0]

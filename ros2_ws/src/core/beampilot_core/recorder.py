@@ -5,6 +5,7 @@ import math
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from beampilot_core import cdr, msgs, topics
 from beampilot_core.bag import BagWriter
@@ -85,8 +86,8 @@ class Recorder(Daemon):
             self._write(now, lambda bag: bag.write(now, topic, message))
 
     def _keep_picture(self, bag: BagWriter, now: float, preview: msgs.CompressedImage) -> None:
-        if self._encoder and (frame := self._encoder.encode(preview)):
-            bag.write(now, VIDEO, frame)
+        if self._encoder:
+            bag.write_made(now, VIDEO, partial(self._encoder.encode, preview))
         # Each still pays for itself with a wait, so noisy ones come rarer and take no more room.
         wait = preview.data.size / (STILLS_BESIDE_VIDEO if self._encoder else STILLS_ALONE)
         if not now < self._next_still <= now + LONGEST_WAIT:  # or the clock was set back

@@ -37,7 +37,7 @@ def _older_types(name: str, stored: str, ours: str) -> Typestore | None:
 
 
 def _convert(old: Any, kind: type[M]) -> M:
-    shared = _shared_fields(type(old), kind)
+    shared = _shared_fields(type(old), kind)  # type: ignore[arg-type]
     return kind(**{name: _like(default, getattr(old, name)) for name, default in shared})
 
 

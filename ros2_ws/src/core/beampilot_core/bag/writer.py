@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,14 +57,25 @@ class BagWriter:
         self._files: list[_Extent] = []
         self._syncer = ThreadPoolExecutor(1)
         self._syncing: Future[None] | None = None
+        self._maker = ThreadPoolExecutor(1)
+        self._making: tuple[float, Topic[Any], Future[Any]] | None = None
+        self._queued: list[tuple[int, Topic[Any], bytes]] = []  # behind the one being made
         self._open_file()
         self.flush()
 
     def write(self, time: float, topic: Topic[M], message: M) -> None:
         self.write_bytes(round(time * 1e9), topic, cdr.encode(message))
 
+    def write_made(self, time: float, topic: Topic[M], make: Callable[[], M | None]) -> None:
+        """Add what `make` returns, if anything. It runs on another core, and keeps its place."""
+        self._catch_up()
+        self._making = time, topic, self._maker.submit(make)
+
     def write_bytes(self, stamp: int, topic: Topic[Any], data: bytes) -> None:
         """Add a message that is CDR already, at `stamp` nanoseconds."""
+        if self._making:
+            self._queued.append((stamp, topic, data))
+            return
         if self._flushes >= FLUSHES_PER_FILE:
             self._close_file()
             self._open_file()
@@ -75,6 +87,7 @@ class BagWriter:
         self._files[-1].add(stamp)
 
     def flush(self) -> None:
+        self._catch_up()
         self._flushes += 1
         self._writer.flush()  # type: ignore[no-untyped-call]
         self._flushed = self._file.tell()
@@ -86,17 +99,29 @@ class BagWriter:
             self._syncing = self._syncer.submit(_sync, os.dup(self._file.fileno()))
 
     def close(self) -> None:
+        self._catch_up()
+        self._maker.shutdown()
         self._syncer.shutdown()
         self._close_file()
         self._write_metadata()
 
     def abandon(self) -> None:
         """After a write has failed, cut off the torn chunk, at which `ros2 bag play` would fail."""
+        self._maker.shutdown(wait=False)
         self._syncer.shutdown(wait=False)
         with contextlib.suppress(OSError):
             self._file.close()
         with contextlib.suppress(OSError):
             os.truncate(self._file.name, self._flushed)
+
+    def _catch_up(self) -> None:
+        if self._making:
+            (time, topic, made), queued = self._making, self._queued
+            self._making, self._queued = None, []
+            if (message := made.result()) is not None:
+                self.write(time, topic, message)
+            for record in queued:
+                self.write_bytes(*record)
 
     def _open_file(self) -> None:
         self._file = (self._folder / _file_name(len(self._files))).open("xb")
