@@ -43,7 +43,8 @@ NOT_IMPORTED = {
     "simulator": {"libatomic", "libx11", "libxext", "opengl"},
     "vehicle_k7": {"libusb-1.0"},
 }
-ROS_HOST = re.compile(r"core/beampilot_core/ros/.*|beampilot/(launch/.*|beampilot/launching\.py)")
+# As a path, or as a module's name.
+ROS_HOST = re.compile(r"(beampilot_core[./]ros|beampilot[./](launch|launching|watchdog))\b")
 
 
 def test_the_generated_messages_are_up_to_date():
@@ -107,10 +108,10 @@ def test_feature_packages_meet_only_on_topics(folder):
 def test_only_the_ros_host_imports_ros(folder):
     not_ros = {*map(name_of, PACKAGES), *FROM_ROSDEP, *FROM_PIP, *FROM_THE_BOARD}
     for path, names in imports_by_file(folder).items():
-        if ROS_HOST.fullmatch(path):
+        if ROS_HOST.search(path):
             continue
         assert outside_python(names) <= not_ros, f"{path} imports ROS, or a library not listed here"
-        host = {n for n in names if re.match(r"(beampilot_core\.ros|beampilot\.launching)\b", n)}
+        host = set(filter(ROS_HOST.match, names))
         assert not host or path == "core/beampilot_core/daemon.py", path  # for Daemon.main
 
 
