@@ -99,6 +99,14 @@ def test_a_bag_that_begins_in_the_middle_of_a_drive_is_driven(record, replay, tm
     assert signals["curvature"]["rms"] < 0.3 / 400
 
 
+def test_a_press_that_came_before_the_inputs_does_not_cost_the_whole_drive(
+    record, replay, tmp_path
+):
+    bag, _ = record(duration=1.5)
+    late = copy_bag(bag, tmp_path / "late", lambda r: r.topic is not topics.MODEL or r.time > 0.2)
+    assert 0 < replay(late)["signals"]["mode"]["differing"] < 0.3
+
+
 def test_a_recorder_that_lagged_does_not_make_the_inputs_stale(record, replay, tmp_path):
     late = BagWriter(tmp_path / "late")
     for each in Bag(record(duration=3)[0]).records():  # it woke twice a second

@@ -27,7 +27,7 @@ from beampilot_hud.video import Film
 from beampilot_perception.model import Model
 from beampilot_planning.learning.learner import Learner
 
-JOIN_ATTEMPTS = 40  # to engage, one for each status, if the bag begins in the middle of a drive
+JOIN_ATTEMPTS = 40  # to engage once the recorded drive has, one for each status
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ class BagReplay:
         self._camera = BagCamera()
         self._shown = {*Hud.interface().inputs} if options.hud else set()
         self._pictures = recording.pictures if options.model or options.hud else None
-        self._attempts = JOIN_ATTEMPTS * recording.begins_engaged
+        self._attempts, self._recorded_state, self._state = 0, -1, -1
+        self.stack.watch(topics.STATUS, self._note_state)
         self._complete = False
         self.figures: dict[str, Any] = {}
 
@@ -131,15 +132,24 @@ class BagReplay:
             if topic in self._shown and not replaced:
                 self.screen.publish(topic, message)
             self.stack.follow(topic, message)
-            if self._attempts and topic is topics.STATUS:
+            if topic is topics.STATUS:
                 self._join(message)
 
     def _join(self, status: msgs.DriveStatus) -> None:
-        """Press what the driver pressed before the recording began."""
-        self.stack.call(topics.SET_SPEED, msgs.SetSpeedRequest(status.set_speed))
-        engaged = status.state == status.ENGAGED
-        done = not engaged or self.stack.call(topics.ENGAGE, msgs.TriggerRequest()).success
-        self._attempts = 0 if done else self._attempts - 1
+        """Press again if the recorded press came before the bag, or before our gates opened."""
+        before, self._recorded_state = self._recorded_state, status.state
+        if before < 0 and self._recording.begins_engaged:
+            self.stack.call(topics.SET_SPEED, msgs.SetSpeedRequest(status.set_speed))
+        if status.state != status.ENGAGED or self._state == status.ENGAGED:
+            self._attempts = 0
+        elif before != status.ENGAGED:
+            self._attempts = JOIN_ATTEMPTS
+        if self._attempts:
+            self._attempts -= 1
+            self.stack.call(topics.ENGAGE, msgs.TriggerRequest())
+
+    def _note_state(self, status: msgs.DriveStatus) -> None:
+        self._state = status.state
 
     def _look(self, image: msgs.CompressedImage) -> None:
         if (picture := self._camera.picture(image)) is None:
