@@ -15,7 +15,6 @@ from multiprocessing.synchronize import Event
 
 import cv2
 import numpy as np
-from beampilot_beam_bridge.link.topics import GAME_CAMERA
 from Xlib import X
 from Xlib.display import Display
 
@@ -89,7 +88,7 @@ def measure(settings: CaptureSettings, fov: float, duration: float) -> str:
     host.watch(topics.PREVIEW, lambda jpeg: previews.append(host.now - seconds(jpeg.header.stamp)))
     first = host.now + WARM_UP
     host.watch(topics.DIAGNOSTICS, lambda _: host.now > first + duration and host.stop())
-    host.publish(GAME_CAMERA, msgs.GameCamera(True, False, fov, msgs.CameraMount(0.0, 1.22)))
+    host.publish(topics.GAME_CAMERA, msgs.GameCamera(True, False, fov, msgs.CameraMount(0.0, 1.22)))
     host.run()
     began, ready = np.array([pair for pair in views if first <= pair[0] < first + duration]).T
     due = round(duration / PERIOD)

@@ -136,5 +136,6 @@ def builtin_graph(
         graph.add(Console, address=console)
     apply_overrides(graph, settings_file(graph, params_file, "sim"))
     choose_model(graph, given["model"])
-    graph.set(Simulator.name, {"wait_for": " ".join(daemon.name for daemon in graph.values)})
+    awaited = (daemon.name for daemon in graph.values if daemon is not Console)
+    graph.set(Simulator.name, {"wait_for": " ".join(awaited)})
     return graph

@@ -24,7 +24,7 @@ import typing
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NoReturn, TypeVar
 
 from beampilot_core import msgs, topics
 from beampilot_core.client import Client
@@ -153,6 +153,10 @@ class Daemon:
     def stop(self) -> None:
         """Close files and devices. Called once, however the run ends."""
 
+    def accepts(self, message: msgs.Message) -> bool:
+        """Return false for what no working node would send. It is dropped, as a NaN is."""
+        return True
+
     def health(self, now: float) -> Health:
         return Health()
 
@@ -193,15 +197,15 @@ class Daemon:
         return re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
 
     @classmethod
-    def main(cls) -> int:
+    def main(cls) -> NoReturn:
         """Run as a ROS 2 node. This is the entry point that `ros2 run` starts."""
-        from beampilot_core.ros.host import run  # only this host needs ROS
+        from beampilot_core.ros.host import leave, run  # only this host needs ROS
 
-        return run(cls)
+        leave(run(cls))
 
     def receive(self, now: float, topic: Topic[M], message: M, finite: bool = True) -> None:
         """Take a message in. One NaN would poison a filter for good, so such messages stop here."""
-        if not finite:
+        if not (finite and self.accepts(message)):
             self.spoiled[topic] = now
             return
         if topic.in_order and _overtaken(message, self._latest[topic], now):

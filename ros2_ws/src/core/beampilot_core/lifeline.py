@@ -3,12 +3,16 @@
 It is a local socket, so that it works when DDS does not. Only Linux has its kind.
 """
 
+import contextlib
+import operator
 import os
 import socket
-from collections.abc import Collection
+import threading
+import time
+from collections.abc import Callable, Sequence
 
 ADDRESS_VARIABLE = "BEAMPILOT_LIFELINE"
-PERIOD = 0.3  # s
+PERIOD = 0.2  # s
 
 
 def address(name: str) -> str:
@@ -16,24 +20,22 @@ def address(name: str) -> str:
     return f"\0{name}"
 
 
-class Lifeline:
-    """Sends the process's number each time that all the `watched` parts have been fed."""
+def hold(progress: Callable[[], Sequence[int]], on_cut: Callable[[], None]) -> None:
+    """Report whenever every count in `progress` has moved, and call `on_cut` if the launch ends.
 
-    def __init__(self, watched: Collection[object]) -> None:
-        self.cut = False  # the launch has ended
-        self._watched, self._hungry = watched, set(watched)
-        self._socket: socket.socket | None = None
-        if name := os.environ.pop(ADDRESS_VARIABLE, ""):
-            self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
-            self.cut = bool(self._socket.connect_ex(address(name)))
+    It has a thread to itself, so that a node which is only behind with its work is not killed.
+    """
 
-    def feed(self, part: object) -> None:
-        self._hungry.discard(part)
-        if self._socket and not self._hungry:
-            self._hungry = set(self._watched)
-            try:
-                self._socket.send(str(os.getpid()).encode())
-            except BlockingIOError:
-                pass  # the launch is busy, and does not count that time
-            except OSError:
-                self.cut = True
+    def report() -> None:
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line:
+            line.connect(address(name))
+            reported = progress()
+            while True:
+                time.sleep(PERIOD)
+                if all(map(operator.ne, counts := progress(), reported)):
+                    line.send(str(os.getpid()).encode())
+                    reported = counts
+        on_cut()
+
+    if name := os.environ.pop(ADDRESS_VARIABLE, ""):
+        threading.Thread(target=report, name="lifeline", daemon=True).start()

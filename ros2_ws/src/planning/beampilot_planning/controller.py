@@ -12,7 +12,6 @@ from beampilot_core.kinematics import as_travelled
 from beampilot_core.msgs import ControlCommand
 from beampilot_core.numeric import clamp, toward
 from beampilot_core.stamps import header, seconds
-from beampilot_core.topics import M, Topic
 from beampilot_planning.course import Course
 from beampilot_planning.plausible import is_plausible
 from beampilot_planning.steering import AngleSteering, Steering, TorqueSteering
@@ -54,9 +53,8 @@ class Controller(Daemon):
         self._steering = TorqueSteering() if by_torque else AngleSteering(info)
         self._in_step = False
 
-    def receive(self, now: float, topic: Topic[M], message: M, finite: bool = True) -> None:
-        """What no working node would send is dropped as a NaN is, so that input goes stale."""
-        super().receive(now, topic, message, finite and is_plausible(message))
+    def accepts(self, message: msgs.Message) -> bool:
+        return is_plausible(message)
 
     @on(topics.STATUS)
     def obey(self, now: float, status: msgs.DriveStatus) -> None:

@@ -14,16 +14,16 @@ from itertools import takewhile
 
 from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError
-from beampilot_core.ros.host import Guest, run_together
+from beampilot_core.ros.host import Guest, leave, run_together
 
 
-def main() -> int:
+def main() -> None:
     try:
         guests, shared = _parse(sys.argv[1:])
     except InputError as error:
         print(f"container: {error}", file=sys.stderr)
-        return 2
-    return run_together(guests, [sys.argv[0], *shared])
+        leave(2)
+    leave(run_together(guests, [sys.argv[0], *shared]))
 
 
 def _parse(arguments: Iterable[str]) -> tuple[list[Guest], list[str]]:

@@ -1,12 +1,13 @@
 """Run daemons as ROS 2 nodes in this process: one alone, or several where memory is short."""
 
+import contextlib
+import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import rclpy
 from rclpy.experimental import EventsExecutor
@@ -59,10 +60,7 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
 
     quick = [guest for guest in guests if not guest.daemon.slow]
     groups = [*[quick] * bool(quick), *([guest] for guest in guests if guest.daemon.slow)]
-    # What only shows or records the drive is not worth restarting a process that drives.
-    watched = [guest for guest in guests if guest.daemon.essential] or guests
-    line = lifeline.Lifeline([guest.daemon for guest in watched])
-    first, *others = lanes = [_Lane(group, line) for group in groups]
+    first, *others = lanes = [_Lane(group) for group in groups]
     closing = threading.Event()
 
     def status() -> int | None:
@@ -76,7 +74,7 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
         return 1 if timeless or all(node.failure for node in nodes) else None
 
     try:
-        with ExitStack() as stack:
+        with contextlib.ExitStack() as stack:
             stack.callback(rclpy.try_shutdown)
             stack.callback(first.close)
             first.open()
@@ -85,13 +83,16 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
                 stack.callback(thread.submit, lane.close)
                 thread.submit(lane.open).result()  # one at a time: they share the codecs
             stack.callback(closing.set)
-            stack.callback(_ignore_signals)
             stack.enter_context(punctual())
+            # What only shows or records the drive is not worth restarting a process that drives.
+            nodes = [node for lane in lanes for node in lane.nodes]
+            watched = [node for node in nodes if node.daemon.essential] or nodes
+            lifeline.hold(lambda: [node.calls for node in watched], closing.set)
             spins: list[Future[None]] = [
                 thread.submit(lane.spin, closing.is_set)
                 for lane, thread in zip(others, threads, strict=True)
             ]
-            first.spin(lambda: bool(signals) or line.cut or status() is not None)
+            first.spin(lambda: bool(signals) or closing.is_set() or status() is not None)
         for spin in spins:
             spin.result()
     except InputError as error:
@@ -100,16 +101,19 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
     return status() or 0
 
 
-def _ignore_signals() -> None:
-    for number in _ENDING:  # Python drops its handlers as it exits
-        signal.signal(number, signal.SIG_IGN)
+def leave(status: int) -> NoReturn:
+    """End the process. Its files are closed, and Python would take 0.1 s more to free the rest."""
+    with contextlib.suppress(OSError):  # the launch that read them may be gone
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 class _Lane:
     """The nodes that share one thread and its executor."""
 
-    def __init__(self, guests: Sequence[Guest], line: lifeline.Lifeline) -> None:
-        self._guests, self._lifeline = guests, line
+    def __init__(self, guests: Sequence[Guest]) -> None:
+        self._guests = guests
         self.nodes: list[DaemonNode] = []
         # The default executor rebuilds its wait set in Python, at four times the CPU.
         self._executor = EventsExecutor()
@@ -131,13 +135,7 @@ class _Lane:
                 ended.set_result(None)
 
         node.create_timer(_SIGNAL_POLL, check_for_end, clock=node.steady_clock)
-        node.create_timer(lifeline.PERIOD, self._show_life, clock=node.steady_clock)
         self._executor.spin_until_future_complete(ended)
-
-    def _show_life(self) -> None:
-        for node in self.nodes:
-            if not node.failure:
-                self._lifeline.feed(type(node.daemon))
 
     def close(self) -> None:
         for node in self.nodes:

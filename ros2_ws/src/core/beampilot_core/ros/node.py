@@ -26,8 +26,11 @@ from beampilot_core.graph_clock import GraphClock
 from beampilot_core.ros import parameters
 from beampilot_core.ros.client import RosClient
 from beampilot_core.ros.time_sync import TimeFollower, tell_time
+from beampilot_core.stamps import seconds
 from beampilot_core.topics import M, Qos, Service, Topic
 
+# As rclpy reads it, so that any source of simulated time will do.
+CLOCK = Topic("/clock", msgs.Clock, Qos("clock", reliable=False, depth=1), "Simulated time.")
 HEARTBEAT_PERIOD = 0.15  # s
 Timers = list[tuple[float, Callable[[float], None]]]  # each period, and its handler
 
@@ -54,8 +57,12 @@ class DaemonNode(Node):  # type: ignore[misc]
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._graph_clock = GraphClock()
         self._follower: TimeFollower | None = None
-        self._simulated = simulated = self.get_parameter("use_sim_time").value
-        self._calls = 0
+        simulated = self.get_parameter("use_sim_time").value
+        self._simulated_time: float | None = 0.0 if simulated else None
+        self._poll_clock: Callable[[], None] = lambda: None
+        # rclpy's own reader of `/clock` costs each node 2 % of a core, so it is left unread.
+        self._polled = list(self.subscriptions)
+        self.calls = 0  # of handlers; it stands still once the daemon hangs or has failed
         self.stalled = self._stopped = False
         self.failure: Exception | None = None
         self.daemon = daemon_type(parameters.declare(self, interface.settings))
@@ -68,13 +75,13 @@ class DaemonNode(Node):  # type: ignore[misc]
             if handler or self.wants_every_message():
                 self.listen(topic, functools.partial(self.deliver, topic))
             else:
-                self.daemon.polls[topic] = self._poller(topic)
+                self.daemon.polls[topic] = self._poller(topic, functools.partial(self._keep, topic))
         if interface.services:
             self._tell_call = self.outlet(topics.CALLS)
         for service, name in interface.services.items():
             self._serve(service, getattr(self.daemon, name))
-        if timers := [(period, getattr(self.daemon, n)) for n, period in interface.timers.items()]:
-            self.add_timers(timers, simulated)
+        timers = [(period, getattr(self.daemon, n)) for n, period in interface.timers.items()]
+        self.add_timers(timers, simulated)
         if simulated:
             self.listen(topics.STALL, self._stall)
         elif daemon_type.tells_time:
@@ -98,9 +105,8 @@ class DaemonNode(Node):  # type: ignore[misc]
         return (each for each in super().subscriptions if each not in self._polled)
 
     def now(self) -> float:
-        if self._simulated:
-            return float(self.get_clock().now().nanoseconds * 1e-9)
-        return self._graph_clock.now()
+        self._poll_clock()
+        return self._graph_clock.now() if self._simulated_time is None else self._simulated_time
 
     def wants_every_message(self) -> bool:
         return type(self.daemon).receive is not Daemon.receive
@@ -113,10 +119,10 @@ class DaemonNode(Node):  # type: ignore[misc]
         return lambda message: publisher.publish(cdr.encode(message))
 
     def listen(self, topic: Topic[M], handler: Callable[[M], None]) -> None:
-        depth = max(topic.qos.depth, self.daemon.backlog)
+        depth = 1 if topic is CLOCK else max(topic.qos.depth, self.daemon.backlog)
         self._subscribe(topic, depth, lambda data: handler(cdr.decode(data, topic.type)))
 
-    def _poller(self, topic: Topic[M]) -> Callable[[], None]:
+    def _poller(self, topic: Topic[M], handler: Callable[[M], None]) -> Callable[[], None]:
         """Return a function that takes the topic's newest message, once in each handler.
 
         A planner looks at one in five of the car's messages, and a wake-up costs more than it does.
@@ -127,13 +133,15 @@ class DaemonNode(Node):  # type: ignore[misc]
 
         def poll() -> None:
             nonlocal polled
-            if polled != self._calls:
-                polled = self._calls
+            if polled != self.calls:
+                polled = self.calls
                 if taken := subscription.handle.take_message(subscription.msg_type, True):
-                    message = cdr.decode(taken[0], topic.type)
-                    self.daemon.receive(self.now(), topic, message, is_finite(message))
+                    handler(cdr.decode(taken[0], topic.type))
 
         return poll
+
+    def _keep(self, topic: Topic[M], message: M) -> None:
+        self.daemon.receive(self.now(), topic, message, is_finite(message))
 
     def _subscribe(self, topic: Topic[Any], depth: int, callback: Callable[[bytes], None]) -> Any:
         cdr.register(topic.type)
@@ -141,34 +149,31 @@ class DaemonNode(Node):  # type: ignore[misc]
         return self.create_subscription(kind, topic.name, callback, qos_profile(qos), raw=True)
 
     def add_timers(self, timers: Timers, simulated: bool) -> None:
+        def set_time(clock: msgs.Clock) -> None:
+            before, self._simulated_time = self._simulated_time or 0.0, seconds(clock.clock)
+            last, tick = round(before / TICK), round(self._simulated_time / TICK)
+            for period, handler in timers:  # once, however many periods have gone by
+                if tick // round(period / TICK) != last // round(period / TICK):
+                    self.call(handler)
+
         if not simulated:
-            for period, handler in timers:  # a system clock that is set back would halt them
+            for period, handler in timers:
                 self.create_timer(
                     period, functools.partial(self.call, handler), clock=self.steady_clock
                 )
-            return
-        # When `/clock` comes in a burst, the executor fires a timer several times at one instant,
-        # and then skips as many periods. So a timer only wakes us, and ticks are counted here.
-        last = 0
-
-        def wake() -> None:
-            nonlocal last
-            waker.reset()
-            before, last = last, round(self.now() / TICK)
-            for period, handler in timers:
-                if last // round(period / TICK) != before // round(period / TICK):
-                    self.call(handler)
-
-        waker = self.create_timer(TICK, wake)
+        elif timers:
+            self.listen(CLOCK, set_time)
+        else:
+            self._poll_clock = self._poller(CLOCK, set_time)
 
     def deliver(self, topic: Topic[M], message: M) -> None:
         self.call(self.daemon.receive, topic, message, is_finite(message))
 
     def call(self, handler: Callable[..., Any], *arguments: object) -> Any:
         """Call a handler with the time. If it raises, this node falls silent, and others go on."""
+        self.calls += not self.failure
         if self.stalled:
             return None
-        self._calls += 1
         try:
             return handler(self.now(), *arguments)
         except Exception as error:
@@ -204,7 +209,7 @@ class DaemonNode(Node):  # type: ignore[misc]
         self.create_service(get_service(service.type_name), service.name, answer)
 
     def _change(self, values: Mapping[str, object]) -> None:
-        self._calls += 1
+        self.calls += 1
         self.daemon.change(values)
         self._tell_settings(self.daemon.settings_report())
 

@@ -1,5 +1,6 @@
 """The node of a daemon that simulates the world: it makes the time, and publishes `/clock`."""
 
+import dataclasses
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -7,12 +8,11 @@ from collections.abc import Callable, Sequence
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import TICK, Daemon, TimeKeeper
 from beampilot_core.numeric import clamp
-from beampilot_core.ros.node import DaemonNode, Timers
+from beampilot_core.ros.node import CLOCK, DaemonNode, Timers
 from beampilot_core.stamps import stamp
 from beampilot_core.topics import M, Topic
 
-CLOCK = Topic("/clock", msgs.Clock, topics.COMMAND, "Simulated time.")
-SETTLE = 0.5  # s for the nodes to find one another, once this one has found them all
+SETTLE = 0.3  # s for the nodes to find one another, once this one has found them all
 # A stack is dead, not slow, once it is silent for several times as long as it lately took.
 MIN_PATIENCE, MAX_PATIENCE = 0.08, 1.0  # s
 PATIENCE_BY_WAIT, PATIENCE_FADE = 5.0, 2.0  # times; s
@@ -32,10 +32,10 @@ class TimeKeeperNode(DaemonNode):
         self._ticks = self._repeated = 0
         self._timers_by_ticks: list[tuple[int, Callable[[float], None]]] = []
         super().__init__(daemon_type, arguments)
-        self._publish_clock = self.outlet(CLOCK)
+        self._publish_clock = self.outlet(dataclasses.replace(CLOCK, qos=topics.COMMAND))
         self._due = self._answered = self._looked = math.inf  # on the wall clock
         self._patience, self._held = MAX_PATIENCE, 0.0
-        self._pacer = self.create_timer(0.1, self._wait_for_nodes, clock=self.steady_clock)
+        self._pacer = self.create_timer(0.05, self._wait_for_nodes, clock=self.steady_clock)
 
     def now(self) -> float:
         return self._ticks * TICK
@@ -64,7 +64,7 @@ class TimeKeeperNode(DaemonNode):
         self.create_timer(REPEAT, self._repeat_clock, clock=self.steady_clock)
 
     def _repeat_clock(self) -> None:
-        """rclpy reads `/clock` best-effort, and a node that missed the last could never answer."""
+        """Nodes read `/clock` best-effort, and a node that missed the last could never answer."""
         if self._ticks == self._repeated > 0:
             self._publish_clock(msgs.Clock(stamp(self.now() - TICK)))
         self._repeated = self._ticks
