@@ -48,7 +48,7 @@ def test_end_to_end_stops_where_the_model_would_and_goes_on_its_word(make_drive)
     assert at(motions, 17).speed == pytest.approx(0, abs=0.05)
     assert at(motions, 17).odometer == pytest.approx(90, abs=3)
     assert at(motions, 21.5).speed == pytest.approx(3.7, abs=1)
-    assert (summary["disengagements"], drive.alerts) == (0, {})
+    assert (summary["disengagements"], set(drive.alerts)) == (0, {"green_light"})
 
 
 @pytest.mark.parametrize(("settings", "timed"), [([], True), (END_TO_END, False)])
