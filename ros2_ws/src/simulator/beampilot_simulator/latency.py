@@ -1,9 +1,8 @@
 """Wall time from a picture being ready to the first command that uses it."""
 
+import itertools
 import time
-from array import array
-
-import numpy as np
+from collections import Counter
 
 from beampilot_core import frames, msgs
 from beampilot_core.stamps import header, seconds, stamp
@@ -19,7 +18,8 @@ def frame_ready(captured: float) -> msgs.TimeReference:
 class Latency:
     def __init__(self) -> None:
         self._ready: dict[float, float] = {}
-        self._samples = array("f")
+        # By milliseconds to three digits, of which a drive of any length has only so many.
+        self._counts: Counter[float] = Counter()
 
     def picture(self, note: msgs.TimeReference) -> None:
         self._ready[seconds(note.header.stamp)] = seconds(note.time_ref)
@@ -28,10 +28,12 @@ class Latency:
 
     def command(self, command: msgs.ControlCommand) -> None:
         if (ready := self._ready.pop(seconds(command.frame_stamp), None)) is not None:
-            self._samples.append((time.time() - ready) * 1e3)
+            self._counts[float(f"{(time.time() - ready) * 1e3:.3g}")] += 1
 
     def percentiles(self) -> dict[str, float | None]:
-        return {
-            f"p{rank}": float(np.percentile(self._samples, rank)) if self._samples else None
-            for rank in (50, 99)
-        }
+        return {f"p{rank}": self._percentile(rank) for rank in (50, 99)}
+
+    def _percentile(self, rank: int) -> float | None:
+        delays, wanted = sorted(self._counts), self._counts.total() * rank / 100
+        totals = itertools.accumulate(self._counts[delay] for delay in delays)
+        return next((ms for ms, total in zip(delays, totals, strict=True) if total >= wanted), None)

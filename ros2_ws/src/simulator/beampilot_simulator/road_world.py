@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
@@ -70,6 +69,8 @@ class RoadWorld(World):
         return road_graph([chain], keep_left)
 
     def ground(self) -> Floats:
+        from scipy.spatial import KDTree  # slow to load, and only rays need the ground
+
         road = self.road
         bent = (
             (road.curvature != 0) | (np.gradient(road.grade) != 0) | (np.gradient(road.bank) != 0)
