@@ -31,6 +31,7 @@ generate: .venv/installed
 	$(VENV)python tools/generate_docs.py
 
 .venv/installed: pyproject.toml requirements.lock
+	@echo 'Installing into .venv. The first time takes a few minutes.'
 	$(PYTHON) -m venv .venv
 	$(VENV)python -m pip install --quiet --constraint requirements.lock --editable '.[all,dev]'
 	touch $@

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import av
 import pytest
@@ -40,9 +41,21 @@ def test_without_a_display_the_drive_leaves_a_video(tmp_path, scenario_file, cap
     monkeypatch.setattr("beampilot.commands.drive.can_open_window", lambda: False)
     scenario = scenario_file(duration=1, ego=MOVING | {"sensors": ["camera"]})
     assert main(["drive", scenario, "--out", str(tmp_path)]) == 0
-    assert str(tmp_path / "drive.mp4") in capsys.readouterr().out
+    assert f"the HUD goes to {tmp_path / 'drive.mp4'}" in capsys.readouterr().out
     with av.open(str(tmp_path / "drive.mp4")) as video:
         assert len(list(video.decode(video=0))) == pytest.approx(20, abs=2)
+
+
+def test_an_interrupted_drive_says_where_its_results_are(
+    tmp_path, scenario_file, capsys, monkeypatch
+):
+    def ctrl_c(seconds):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("beampilot.commands.drive.seconds_bar", lambda _: nullcontext(ctrl_c))
+    assert main(["drive", scenario_file(duration=2), "--headless", "--out", str(tmp_path)]) == 130
+    assert f"the drive so far is in {tmp_path}" in capsys.readouterr().out
+    assert read(tmp_path / "summary.json")["passed"] is False
 
 
 def test_settings_come_from_a_file_and_then_from_set(tmp_path, scenario_file):

@@ -4,6 +4,8 @@ import argparse
 import time
 from typing import Any
 
+from tqdm import tqdm
+
 from beampilot.commands.options import add_model, add_out, add_settings, add_via, whole_number
 from beampilot.drive import Drive
 from beampilot.graph import add_window, sim_graph
@@ -67,6 +69,8 @@ def run(options: argparse.Namespace) -> int:
     choose_model(graph, options.model)
     drive = Drive(graph)
     out.mkdir(parents=True, exist_ok=True)
+    if filmed and not options.video:
+        print(f"no display, or no `window` extra, so the HUD goes to {out / 'drive.mp4'}")
     states: set[int] = set()
     drive.watch(topics.TRIP, lambda trip: states.add(trip.state))
 
@@ -80,7 +84,11 @@ def run(options: argparse.Namespace) -> int:
                 time.sleep(max(started + drive.now - time.monotonic(), 0.0))
             return any(daemon.finished for daemon in drive.daemons)
 
-        summary = drive.run(after_tick)
+        try:
+            summary = drive.run(after_tick)
+        except KeyboardInterrupt:
+            tqdm.write(f"interrupted; the drive so far is in {out}")
+            raise
     trip = drive.simulator.latest(topics.TRIP)
     # A trip that cannot even begin is bad input, unless the scenario is there to judge just that.
     if trip and trip.outcome == trip.FAILED and states <= NOT_UNDER_WAY and not scenario.expect:
