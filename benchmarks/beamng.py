@@ -25,6 +25,7 @@ from beampilot_perception.driving_model import DrivingModel
 from beampilot_perception.feeder import Moment
 from beampilot_simulator.scenario import DEFAULT_SCENARIO
 from benchmarks.capture import xvfb
+from benchmarks.figures import spread
 
 BRIDGE_PORT = 28516  # not the real one, so that a game which is running hears nothing
 Run = Callable[[DrivingModel, Pixels, float, Moment], msgs.ModelOutput]
@@ -44,12 +45,6 @@ def slowed(run: Run, duration: float, load: str) -> Run:
         return output
 
     return slow_run
-
-
-def spread(values: object) -> str:
-    return "median {:.1f}, p99 {:.1f}, worst {:.1f} ms".format(
-        *1000 * np.percentile(np.array(values), [50, 99, 100])
-    )
 
 
 def main() -> None:
@@ -86,10 +81,10 @@ def measure(options: argparse.Namespace, out: Path) -> None:
     read: list[float] = []
 
     def note(command: msgs.ControlCommand) -> None:
-        if driven or command.mode == command.DRIVE:
+        if driven and host.now - driven[0][0] > options.seconds:
+            game.terminate()
+        elif driven or command.mode == command.DRIVE:
             driven.append((host.now, command))
-            if len(driven) == round(100 * options.seconds):
-                game.terminate()
 
     host.watch(topics.CONTROL, note)
     host.watch(topics.MODEL, lambda _: read.append(host.now))
@@ -101,12 +96,11 @@ def measure(options: argparse.Namespace, out: Path) -> None:
         game.terminate()
         summary = json.loads(game.communicate()[0])
 
-    del driven[round(100 * options.seconds) :]
     times = np.array([when for when, _ in driven])
     span, sequences = times[-1] - times[0], {command.sequence for _, command in driven}
     used = {seconds(command.frame_stamp): when for when, command in reversed(driven)}
     bag = (message for _, topic, message in read_bag(out / "bag") if topic is topics.CONTROL)
-    print(f"control: {(len(times) - 1) / span:.2f} Hz; interval: {spread(np.diff(times))}")
+    print(f"commands: {(len(times) - 1) / span:.2f} a second; interval: {spread(np.diff(times))}")
     print(f"model: {sum(times[0] < when <= times[-1] for when in read) / span:.1f} Hz")
     print(f"from grab to command: {spread([when - grab for grab, when in used.items()])}")
     print(f"recorded: {sum(c.sequence in sequences for c in bag)} of {len(driven)} commands")

@@ -26,6 +26,7 @@ from beampilot_core.stamps import header, seconds
 from beampilot_core.wall_clock import WallClock
 from beampilot_simulator.camera import Look, Renderer
 from beampilot_simulator.road import Road, RoadLayout, Segment
+from benchmarks.figures import spread
 from training.scenes import scene_at
 
 WIDTH, HEIGHT = 1920, 1080
@@ -92,11 +93,10 @@ def measure(settings: CaptureSettings, fov: float, duration: float) -> str:
     host.run()
     began, ready = np.array([pair for pair in views if first <= pair[0] < first + duration]).T
     due = round(duration / PERIOD)
-    took = np.percentile(1000 * (ready - began), [50, 99, 100])
     return (
         f"lost {due - len(began)} of {due} frames;"
         f" longest interval {1000 * np.diff(began).max():.1f} ms;"
-        f" grab plus warp: median {took[0]:.2f}, p99 {took[1]:.2f}, worst {took[2]:.2f} ms;"
+        f" grab plus warp: {spread(ready - began, 2)};"
         f" with the preview: median {1000 * np.median(previews):.2f} ms"
     )
 

@@ -3,15 +3,12 @@
 python benchmarks/k7_drives.py
 """
 
-import json
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scripted import drive_of
 
 from beampilot.drive import Drive
-from beampilot.graph import sim_graph
 from beampilot_benches.k7.bench import K7Bench
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import TICK
@@ -25,10 +22,7 @@ FREEZE = 1.5  # s
 
 def make(segments: object, speed: float, eyes: str, **keys: Any) -> tuple[Drive, K7Bench]:
     ego = {"speed": speed, "set_speed": speed, "sensors": [eyes]}
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "drive.yaml")
-        path.write_text(json.dumps({"road": {"segments": segments}, "ego": ego, **keys}))
-        drive = Drive(sim_graph(str(path), via="k7"))
+    drive = drive_of({"road": {"segments": segments}, "ego": ego, **keys}, via="k7")
     assert isinstance(drive.simulator, K7Bench)
     return drive, drive.simulator
 

@@ -6,19 +6,15 @@ The frames and commands are those of a `--via k7` drive. The two take turns tick
 they share the caches. Times are CPU time, and neither includes reading or writing a bus.
 """
 
-import json
-import tempfile
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from k7_opendbc import hybrid_k7, packet
 from opendbc.car import structs
+from scripted import drive_of
 
-from beampilot.drive import Drive
-from beampilot.graph import sim_graph
 from beampilot_core import topics
 from beampilot_core.daemon import TICK
 from beampilot_core.topics import Topic
@@ -58,9 +54,7 @@ class Replayed(PandaCan):
 
 def record() -> list[Tick]:
     """Return what panda_can was given on each tick of a drive."""
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "drive.yaml")).write_text(json.dumps(SCENARIO))
-        drive = Drive(sim_graph(str(path), via="k7"))
+    drive = drive_of(SCENARIO, via="k7")
     ticks: list[Tick] = [([], [])]
     for topic in PandaCan.reads:
         drive.watch(topic, lambda message, topic=topic: ticks[-1][0].append((topic, message)))

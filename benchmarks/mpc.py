@@ -16,7 +16,6 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import copy
 import functools
-import json
 import sys
 import tempfile
 import time
@@ -27,9 +26,8 @@ from unittest import mock
 
 import numpy as np
 from mpc_acados import SETTINGS, AcadosLateral, AcadosLongitudinal
+from scripted import drive_of
 
-from beampilot.drive import Drive
-from beampilot.graph import sim_graph
 from beampilot_core.arrays import Floats
 from beampilot_planning.lateral_mpc import LateralMpc
 from beampilot_planning.longitudinal_mpc import LongitudinalMpc
@@ -62,7 +60,7 @@ def scenario(speed: float, radius: float, transition: float) -> dict[str, Any]:
     }
 
 
-def record(folder: Path) -> tuple[Problems, Problems, float]:
+def record() -> tuple[Problems, Problems, float]:
     """Return the arguments of each lateral and each longitudinal solve, and the time gap."""
     calls: dict[type, Problems] = {LateralMpc: [], LongitudinalMpc: []}
     solves = {kind: kind.solve for kind in calls}
@@ -73,14 +71,12 @@ def record(folder: Path) -> tuple[Problems, Problems, float]:
         latest[type(mpc)] = mpc
         return solves[type(mpc)](mpc, *arguments)
 
-    path = folder / "scenario.yaml"
     with (
         mock.patch.object(LateralMpc, "solve", noting),
         mock.patch.object(LongitudinalMpc, "solve", noting),
     ):
         for drive in DRIVES:
-            path.write_text(json.dumps(scenario(*drive)))
-            Drive(sim_graph(str(path))).run()
+            drive_of(scenario(*drive)).run()
     return calls[LateralMpc], calls[LongitudinalMpc], latest[LongitudinalMpc].follow_time
 
 
@@ -136,7 +132,7 @@ def compare(
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        lateral, longitudinal, follow_time = record(folder)
+        lateral, longitudinal, follow_time = record()
         compare("lateral", LateralMpc(), AcadosLateral, lateral, folder)
         theirs = functools.partial(AcadosLongitudinal, follow_time)
         compare("longitudinal", LongitudinalMpc(follow_time), theirs, longitudinal, folder)

@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import statistics
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import joblib
 import libsumo
+from scripted import drive_of
 from tqdm import tqdm
 
-from beampilot.drive import Drive
-from beampilot.graph import sim_graph
 from beampilot_core.errors import InputError
 from beampilot_simulator.scenario import BERLIN, parse_scenario
 from beampilot_simulator.town.cars import STEP, define_type
@@ -71,14 +69,11 @@ def sumo_time(keys: Record) -> float | None:
 
 
 def drive(keys: Record, via: str) -> Record:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "trip.yaml")
-        file.write_text(json.dumps(keys))
-        try:
-            summary = Drive(sim_graph(str(file), via=via)).run()
-            figures = {key: summary[key] for key in KEPT} | {"failure": failure(summary)}
-        except Exception as error:  # a crash is a failed trip, and the others still count
-            figures = {"failure": f"crashed: {error!r}"}
+    try:
+        summary = drive_of(keys, via).run()
+        figures = {key: summary[key] for key in KEPT} | {"failure": failure(summary)}
+    except Exception as error:  # a crash is a failed trip, and the others still count
+        figures = {"failure": f"crashed: {error!r}"}
     return {"scenario": keys, "via": via, **figures, "sumo_time": sumo_time(keys)}
 
 

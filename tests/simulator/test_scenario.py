@@ -49,6 +49,10 @@ def test_only_the_road_is_required():
         ("map: Berln", "did you mean 'berlin'"),
         (ROAD + "expect: {distance: .nan}", "expect.distance must be finite"),
         ("road: {segments: [{length: 50}], side_roads: [60]}", "must be 0 to 50 m on this road"),
+        (
+            f"road: {{segments: [{{length: 50}}], side_roads: {[9] * 1001}}}",
+            "must be 0 to 1000, not 1001",
+        ),
         ("map: berlin\nactors: [{gap: 5}]", "actors needs a road"),
         (ROAD + "seed: !!python/object/apply:os.getpid []", "could not determine a constructor"),
         ("road: {segments: [{length: 50, radius: 0}]}", "leave it out for a straight"),

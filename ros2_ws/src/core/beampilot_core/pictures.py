@@ -33,6 +33,12 @@ def from_image(image: msgs.Image) -> Pixels:
     return image.data.reshape(image.height, image.width, *channels)
 
 
+def to_jpeg(picture: Pixels, stamped: msgs.Header, quality: int) -> msgs.CompressedImage:
+    """Return a BGR picture as a message that ROS's viewers can show."""
+    _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return msgs.CompressedImage(stamped, "bgr8; jpeg compressed bgr8", jpeg.ravel())
+
+
 def lens_of(info: msgs.CameraInfo) -> Lens:
     fx, _, cx, _, fy, cy, *_ = info.k.tolist()
     fisheye = info.distortion_model == "equidistant"
@@ -103,9 +109,4 @@ class CameraFeed:
         info.d, info.k = np.array(lens.distortion), lens.matrix.astype(np.float64).ravel()
         info.r, info.p = np.eye(3).ravel(), (lens.matrix @ np.eye(3, 4)).ravel()
         yield topics.CAMERA_INFO, info
-        preview = self._preview(pyramid)
-        _, jpeg = cv2.imencode(".jpg", preview, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-        yield (
-            topics.PREVIEW,
-            msgs.CompressedImage(stamped, "bgr8; jpeg compressed bgr8", jpeg.ravel()),
-        )
+        yield topics.PREVIEW, to_jpeg(self._preview(pyramid), stamped, _JPEG_QUALITY)

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 
 from beampilot_core import msgs
-from beampilot_core.pictures import from_image
+from beampilot_core.pictures import from_image, to_jpeg
 
 MAX_WIDTH = 1280  # px
 QUALITY = 80
@@ -17,5 +17,4 @@ def compressed(image: msgs.Image) -> msgs.CompressedImage:
     picture: Any = from_image(image)
     if (zoom := MAX_WIDTH / image.width) < 1:
         picture = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    jpeg: Any = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, QUALITY))[1]
-    return msgs.CompressedImage(image.header, "bgr8; jpeg compressed bgr8", jpeg.ravel())
+    return to_jpeg(picture, image.header, QUALITY)

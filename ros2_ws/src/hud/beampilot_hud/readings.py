@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon
+from beampilot_core.lanes import lane_centre
 from beampilot_core.msgs import Alert, Calibration, DriveStatus
 from beampilot_core.route_signals import Light, next_light
 from beampilot_core.topics import M, Topic
@@ -14,7 +15,6 @@ from beampilot_hud.palette import Colour
 from beampilot_hud.wording import Units, speed_text
 
 MAX_AGE = 0.4  # s; anything older is not shown
-LIKELY = 0.5  # the probability from which a lane line is measured from
 LIGHT_RANGE = 120.0  # m
 FAILSAFE = Alert("failsafe", Alert.CRITICAL, "no commands: the car is stopping")
 NO_STATUS = Alert("supervisor_stale", Alert.CRITICAL, "the supervisor is silent")
@@ -60,8 +60,8 @@ class Readings:
 
 
 def live(inputs: Daemon, topic: Topic[M], now: float) -> M | None:
-    """Unlike `fresh`, this also refuses a stamp from the future, which would never grow old."""
-    return inputs.latest(topic) if abs(inputs.age(topic, now)) <= MAX_AGE else None
+    """Return the newest message, if it is recent enough to show."""
+    return inputs.fresh(topic, now, MAX_AGE)
 
 
 def read(inputs: Daemon, now: float, units: Units, starting: bool) -> Readings:
@@ -167,6 +167,5 @@ def _effort(inputs: Daemon, now: float, car: msgs.CarState) -> float | None:
 def _lane_offset(model: msgs.ModelOutput | None, trip: Trip | None) -> float | None:
     if trip:
         return -trip.guidance.offset if trip.guidance and trip.guidance.trip else None
-    lines = model.lane_lines[model.LEFT : model.RIGHT + 1] if model else []
-    beside = [float(line.y[0]) for line in lines if line.probability > LIKELY and len(line.y)]
-    return -sum(beside) / 2 if len(beside) == 2 else None
+    centre = lane_centre(model, 0.0) if model else None
+    return None if centre is None else -centre

@@ -20,13 +20,12 @@ class Tank:
         self.level = max(self.level - abs(self._car.body.speed) * TICK / self._range, 0.0)
         self._car.engine_running = self.level > 0
 
-    def fill(self) -> bool:
-        """Fill up if the car is at rest at a station, and return whether it is."""
+    def fill(self) -> None:
+        """Fill up if the car is at rest at a station."""
         ego = self._car.body
         near = any(math.dist((ego.x, ego.y, ego.z), at) <= HOSE for at in self.stations)
-        if served := near and self._car.at_rest:
+        if near and self._car.at_rest:
             self.level = 1.0
-        return served
 
     def reading(self, now: float) -> msgs.Fuel:
         stations = [msgs.Point(*at) for at in self.stations]

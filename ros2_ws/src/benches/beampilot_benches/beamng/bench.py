@@ -15,7 +15,7 @@ from beampilot_benches.beamng.network import Network
 from beampilot_benches.beamng.vehicle import GEARS, Build, GearboxKind, Vehicle
 from beampilot_benches.beamng.vm import Computer
 from beampilot_core import frames, msgs, topics
-from beampilot_core.backend import MAX_RAYS
+from beampilot_core.backend import MAX_RAYS, ray_fault
 from beampilot_core.daemon import TICK, every, on
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds
@@ -203,7 +203,7 @@ class BeamngBench(Simulator):
     @on(topics.RAY_REQUEST)
     def cast_rays(self, now: float, request: msgs.RayRequest) -> None:
         """Cast the rays together, which is far cheaper than one by one when the mod asks."""
-        if len(request.origins) == len(request.directions) == 3 * len(request.ranges):
+        if not ray_fault(request):
             if len(self._rays) > KEPT_RAYS:
                 self._rays.clear()
             rows = ray_rows(request)

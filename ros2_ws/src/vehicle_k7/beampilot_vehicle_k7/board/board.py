@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 
 from beampilot_core import msgs, topics
+from beampilot_core.backend import NO_ORIENTATION
 from beampilot_core.daemon import Daemon, Health, every, on
 from beampilot_core.errors import InputError
 from beampilot_core.settings import setting
@@ -59,10 +60,11 @@ class Board(Daemon):
             self.publish(topics.TAP, header(now, ""))
         if letter := self._boxes.imu.take():
             values = IMU_READING.unpack(letter.data)
-            reading = msgs.Imu(header(now - letter.age, IMU_FRAME))
+            reading = msgs.Imu(
+                header(now - letter.age, IMU_FRAME), orientation_covariance=NO_ORIENTATION
+            )
             reading.linear_acceleration = msgs.Vector3(*values[:3])
             reading.angular_velocity = msgs.Vector3(*values[3:])
-            reading.orientation_covariance[0] = -1.0  # it gives no orientation
             self.publish(topics.BOARD_IMU, reading)
 
     def health(self, now: float) -> Health:

@@ -31,7 +31,7 @@ _PLASTERS = np.array(
 )
 _GLASS, _LIT = np.array([84, 68, 56]), np.array([130, 205, 245])
 # The colours of a wall, in the order in which they are drawn.
-_COLOURS = _PLASTER, _BAND, _FRAME, _DARK_PANE, _LIT_PANE = range(5)
+_PLASTER, _BAND, _FRAME, _DARK_PANE, _LIT_PANE = range(5)
 # A wall, and the bands at its foot and top: each corner is one of the wall's, lifted by so much.
 _STARTS = np.array([(0, 1, 2, 3), (0, 1, 1, 0), (3, 2, 2, 3)])
 _LIFTS = np.array([(0, 0, 0, 0), (0, 0, 0.7, 0.7), (-0.45, -0.45, 0, 0)])[..., None] * UP
