@@ -160,6 +160,13 @@ JOBS = {
         (2, 20),
         lambda i, n: i.run("evaluate", i.scenario(), "--seeds", n, "--jobs", 1),
     ),
+    "evaluate-camera": Job(
+        "`evaluate` with the camera, {} drives of 0.2 s",
+        (2, 20),
+        lambda i, n: i.run(
+            "evaluate", i.scenario(ego=CAMERA, duration=0.2), "--seeds", n, "--jobs", 1
+        ),
+    ),
     "fleet": Job(
         "`fleet`, 5 s, {} taxis",
         (1, 6),  # the most that there can be

@@ -247,3 +247,15 @@ def test_only_an_unsignalled_move_is_a_departure(town_world, crossroads, blinker
     assert (world.lanes.departures, world.lanes.lane(puppet.body)) == (departures, 1)
     assert world.completion() == pytest.approx(0.5, abs=0.02)
     assert puppet.body.y == pytest.approx(-LANE, abs=0.1)
+
+
+def test_a_car_that_has_gone_leaves_no_route_in_sumo(town_world, crossroads):
+    import libsumo
+
+    puppet = Puppet(town_world(crossroads(), [30, -LANE]))
+    puppet.add_car("from_north", 50, "to_south")
+    puppet.drive(1)
+    (name,) = puppet.world.town.cars.driving
+    libsumo.vehicle.remove(name)
+    puppet.drive(1)
+    assert name not in libsumo.route.getIDList()

@@ -1,6 +1,7 @@
 """`beampilot evaluate`: many scenarios over several seeds, with a table and `results.json`."""
 
 import argparse
+import gc
 import itertools
 import json
 import tempfile
@@ -132,6 +133,7 @@ def _drive(name: str, text: bytes, graph: Graph, seed: int) -> tuple[dict[str, A
 
     This runs on a worker, which may be on another computer and so is sent the scenario's text.
     """
+    gc.collect()  # the last drive is a cycle, and Python would let a dozen of them pile up
     with tempfile.TemporaryDirectory() as folder:
         scenario = Path(folder, "scenario.yaml")
         scenario.write_bytes(text)

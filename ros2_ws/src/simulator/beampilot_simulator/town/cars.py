@@ -156,11 +156,9 @@ class Cars:
         """Have a car appear on SUMO's next step, if there is room, with a route to begin with."""
         kind = self._random.choices(list(SIZES), SHARES)[0]
         car = Car(next(self._numbers), kind, self._wander(route))
-        libsumo.route.add(car.name, car.route)
         position = along * lane.sumo_length / lane.line.length
-        libsumo.vehicle.add(
-            car.name, car.name, kind, "now", str(lane.index), f"{position:.2f}", "max"
-        )
+        start = {"departLane": str(lane.index), "departPos": f"{position:.2f}"}
+        add_vehicle(car.name, kind, car.route, departSpeed="max", **start)
         self.driving[car.name] = car
         return car
 
@@ -178,6 +176,13 @@ class Cars:
     def _appeal(self, link: Link) -> tuple[bool, bool, int]:
         rank = self._rank[link.target.street]
         return rank >= 0, _easy(link), rank
+
+
+def add_vehicle(name: str, kind: str, route: list[str], **options: str) -> None:
+    """Give SUMO a vehicle, with a route that lasts only as long as it does."""
+    libsumo.route.add(name, route)
+    libsumo.vehicle.add(name, name, kind, **options)
+    libsumo.route.remove(name)  # the vehicle holds on to it, and SUMO would do so for ever
 
 
 def define_type(name: str, length: float, width: float, height: float) -> None:

@@ -12,7 +12,7 @@ import math
 import libsumo
 
 from beampilot_simulator.body import Body
-from beampilot_simulator.town.cars import STEP, define_type
+from beampilot_simulator.town.cars import STEP, add_vehicle, define_type
 from beampilot_simulator.town.locator import Locator, Track
 from beampilot_simulator.town.network import Lane, Link, Network
 
@@ -99,8 +99,7 @@ class Guest:
         self._twin = twin = next(self._names)
         self._route = _streets(self._way)
         travel = min(max(self.body.speed, 0.0) * STEP, position)
-        libsumo.route.add(twin, self._route)
-        libsumo.vehicle.add(twin, twin, self._kind, arrivalPos="max")
+        add_vehicle(twin, self._kind, self._route, arrivalPos="max")
         libsumo.vehicle.setSpeedMode(twin, _NO_CHECKS)
         libsumo.vehicle.setLaneChangeMode(twin, 0)
         libsumo.vehicle.moveTo(twin, lane.id, position - travel)
