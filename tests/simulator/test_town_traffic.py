@@ -255,7 +255,7 @@ def test_a_car_that_has_gone_leaves_no_route_in_sumo(town_world, crossroads):
     puppet = Puppet(town_world(crossroads(), [30, -LANE]))
     puppet.add_car("from_north", 50, "to_south")
     puppet.drive(1)
-    (name,) = puppet.world.town.cars.driving
+    name, _ = puppet.world.town.cars.driving.popitem()
     libsumo.vehicle.remove(name)
     puppet.drive(1)
     assert name not in libsumo.route.getIDList()
