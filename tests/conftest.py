@@ -73,6 +73,13 @@ def make_drive(scenario_file):
                 if topic in daemon.interface().inputs:
                     daemon.receive(self.now, topic, message)
 
+        def freeze(self, name):
+            self._halted.add(name)
+
+        def thaw(self, name):
+            """Have a stalled node go on where it was, as after SIGCONT."""
+            self._halted.remove(name)
+
         def _note_alerts(self, status):
             self.status = status
             for alert in status.alerts if self.now > 0.3 else ():

@@ -137,6 +137,27 @@ def test_a_pause_in_a_bend_keeps_the_inputs_and_the_drive_goes_on(drive_in_game)
     assert (summary["disengagements"], summary["lane_departures"]) == (0, 0)
 
 
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_supervisor_that_dies_in_a_pause_leaves_the_car_to_be_stopped(drive_in_game, restarted):
+    drive = drive_in_game(5, speed=10)
+    actions = {
+        1: lambda: setattr(drive.simulator.game, "paused", True),
+        1.2: lambda: drive.freeze("supervisor"),
+        2: lambda: restarted and drive.restart("supervisor"),
+        3.5: lambda: setattr(drive.simulator.game, "paused", False),
+    }
+    assert drive.run_with(actions)["final_speed"] == 0
+    assert ("restarted" in drive.alerts) == restarted
+
+
+def test_a_restarted_supervisor_that_is_slow_to_hear_of_the_car_ends_no_stop(drive_in_game):
+    stalls = [{"at": 1, "stall": node} for node in ("supervisor", "udp_bridge")]
+    drive = drive_in_game(8.5, speed=15, events=stalls)
+    actions = {1.8: lambda: drive.restart("supervisor"), 3.2: lambda: drive.thaw("udp_bridge")}
+    assert drive.run_with(actions)["final_speed"] == 0
+    assert drive.status.state == DriveStatus.STOPPING and "restarted" in drive.alerts
+
+
 def test_cancelling_during_a_pause_lets_go_when_it_ends(drive_in_game):
     drive = drive_in_game(2)
     game = lambda: drive.simulator.game  # noqa: E731

@@ -45,6 +45,14 @@ def test_a_trip_does_not_go_on_after_a_restart(make_drive, node):
     assert ControlCommand.DRIVE not in modes_after(commands, 5.5)
 
 
+def test_a_supervisor_that_missed_the_driver_taking_over_does_not_take_the_car_back(make_drive):
+    brake = [{"at": 1.6, "brake": True}, {"at": 1.9, "brake": False}]
+    drive = make_drive(duration=4, ego=CRUISE, events=[{"at": 1, "stall": "supervisor"}, *brake])
+    commands = drive.log(topics.CONTROL)
+    drive.run_with({3: lambda: drive.thaw("supervisor")})
+    assert modes_after(commands, 1.7) == {ControlCommand.OFF}
+
+
 def test_late_and_repeated_messages_do_not_disturb_the_drive(make_drive):
     drive, chance = make_drive(duration=8, road=BEND, ego=CRUISE), random.Random(1)
     streams = (topics.CAR_STATE, topics.IMU, topics.MOTION, topics.MODEL, topics.PLAN)

@@ -39,7 +39,7 @@ class Controller(Daemon):
         self._info: msgs.VehicleInfo | None = None
         self._steering: Steering | None = None
         self._mode = ControlCommand.OFF
-        self._state = msgs.DriveStatus.OFF
+        self._state, self._resuming = msgs.DriveStatus.OFF, False  # as last obeyed
         self._course = Course()
         self._sequence = self._ticks = 0
         self._accel = 0.0
@@ -59,8 +59,14 @@ class Controller(Daemon):
     @on(topics.STATUS)
     def obey(self, now: float, status: msgs.DriveStatus) -> None:
         # Only a change counts. So a stop that began here is not undone when inputs come back.
-        if status.state != self._state:
-            self._state = status.state
+        if (status.state, status.resuming) == (self._state, self._resuming):
+            return
+        if self._mode == ControlCommand.STOP and status.state == status.OFF and not status.cause:
+            return  # a restarted supervisor, which has yet to hear of the stop
+        # One that was frozen has missed the driver taking over, and must not take the car back.
+        taken_over = self._state == status.ENGAGED and self._mode == ControlCommand.OFF
+        self._state, self._resuming = status.state, status.resuming
+        if not taken_over:
             self._mode = {
                 status.ENGAGED: ControlCommand.DRIVE,
                 status.STOPPING: ControlCommand.STOP,
@@ -77,7 +83,10 @@ class Controller(Daemon):
             return  # after a restart, to say "off" would undo the backend's stop
         shared = self._info is not None and self._info.shared_control
         if car and not shared and (car.driver_braking or car.driver_steering):
-            self._mode = ControlCommand.OFF  # the supervisor agrees, but may be slower, or dead
+            # The supervisor agrees, but may be slower, or dead.
+            self._mode, self._resuming = ControlCommand.OFF, False
+        elif self._resuming and status_age > MAX_STATUS_AGE:
+            self._mode = ControlCommand.STOP  # nobody will resume the paused drive
         elif self._mode == ControlCommand.DRIVE and not (
             planned and status_age <= MAX_STATUS_AGE and car and motion
         ):

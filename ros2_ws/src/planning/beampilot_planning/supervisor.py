@@ -137,6 +137,10 @@ class Supervisor(Daemon):
         self._gates.count(now, command)
         if command.mode == command.DRIVE:
             self._obeyed = now
+        undecided = self._listening <= 0 and self._state == DriveStatus.OFF and not self._why
+        # The stop of a former life, which `_listen` heard nothing of in its time.
+        if command.mode == command.STOP and undecided and self.latest(topics.VEHICLE_INFO):
+            self._give_up(now, RESTARTED)
         if not command.saturated:
             self._unsaturated = now
 
@@ -147,7 +151,7 @@ class Supervisor(Daemon):
         elif request.action == request.CANCEL:
             self.cancel(now, msgs.TriggerRequest())
         elif request.action == request.RELEASE:
-            self._release(now, "released", request.reason)
+            self._release(now, "released", request.reason or "released")
         elif request.action == request.SET_SPEED:
             self.set_speed(now, msgs.SetSpeedRequest(request.speed))
 
