@@ -1,5 +1,7 @@
 """Whole drives through the virtual K7."""
 
+import dataclasses
+
 import can
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot_core import topics
 from beampilot_core.errors import InputError
+from beampilot_core.stamps import header
 from beampilot_simulator.eyes import IdealModel
 
 BEND = {"segments": [{"length": 10}, {"length": 900, "radius": 250, "transition": 30}]}
@@ -25,6 +28,20 @@ def test_the_curvature_follows_the_request_on_a_winding_road(make_drive):
     assert np.corrcoef(np.transpose(pairs))[0, 1] >= 0.99
     assert summary["lateral_error_max"] < 0.25 and summary["disengagements"] == 0
     assert summary["final_speed"] == pytest.approx(15, abs=0.3) and not drive.alerts
+
+
+def test_a_command_from_the_future_is_not_steered_by(make_drive):
+    drive = make_drive(via="k7", duration=1.7, ego=CRUISING)
+    commands, states = drive.log(topics.CONTROL), drive.log(topics.CAR_STATE)
+
+    def misdate():
+        ahead = header(drive.now + 0.19, "")
+        full = dataclasses.replace(commands[-1][1], header=ahead, steering_torque=1.0)
+        drive.publish(topics.CONTROL, full)
+
+    drive.run_with({1.5: misdate})
+    assert any(state.steering_torque for now, state in states if now < 1.5)
+    assert not any(state.steering_torque for now, state in states if 1.505 < now < 1.65)
 
 
 def test_a_full_lock_turn_by_the_driver_never_faults_the_steering_unit(make_drive):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import can
 
@@ -15,7 +15,7 @@ from beampilot_core.msgs import Alert, DriverRequest, Gate
 from beampilot_core.notifier import Notifier
 from beampilot_core.numeric import clamp
 from beampilot_core.settings import setting
-from beampilot_core.stamps import header
+from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, Topic
 from beampilot_vehicle_k7.car import gates, links, reports
 from beampilot_vehicle_k7.car.car import MAX_AGE, MAX_SENSOR_AGE, Car, Press
@@ -120,7 +120,10 @@ class PandaCan(Daemon):
     def receive(self, now: float, topic: Topic[M], message: M, finite: bool = True) -> None:
         super().receive(now, topic, message, finite)
         if finite and topic in gates.WATCHED:
-            self._watchdog.feed(self.steady(), topic, message)
+            # One from the future stays the latest, and those it displaces must not vouch for it.
+            kept: Any = self.latest(topic) or message
+            ahead = seconds(kept.header.stamp) > now
+            self._watchdog.feed(self.steady(), topic, kept if ahead else message)
 
     @every(TICK)
     def tick(self, now: float) -> None:
