@@ -12,17 +12,12 @@ import numpy as np
 
 from beampilot_core import msgs, topics
 from beampilot_core.stamps import seconds
+from benchmarks.figures import spread
 from benchmarks.live_graph import LiveGraph, launched
 
 BUDGETED = ("planner", "controller", "supervisor", "leads", "udp_bridge")
 SETTLE = 3.0  # s
 BENDS = [{"length": 500, "radius": radius, "transition": 80} for radius in (600, -400, 900, -700)]
-
-
-def spread(values: object) -> str:
-    return "median {:.1f}, p99 {:.1f}, worst {:.1f} ms".format(
-        *1000 * np.percentile(np.array(values), [50, 99, 100])
-    )
 
 
 def measure(graph: LiveGraph, duration: float) -> None:

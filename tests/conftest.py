@@ -106,8 +106,10 @@ def make_drive(scenario_file):
             by_tick = {round(time * 100): action for time, action in actions.items()}
             return self.run(lambda: by_tick.get(self.ticks, lambda: None)() and False)
 
-    def make(name=None, *, settings=(), seed=-1, via="", **keys):
-        graph = sim_graph(name or scenario_file(**keys), seed, via=via)
+    def make(name=None, *, settings=(), via="", **keys):
+        """Drive the named scenario, or else one of `keys`, among which `seed` is like any other."""
+        assert not (name and keys), "a named scenario would ignore them"
+        graph = sim_graph(name or scenario_file(**keys), via=via)
         apply_overrides(graph, None, settings)
         return ObservedDrive(graph)
 

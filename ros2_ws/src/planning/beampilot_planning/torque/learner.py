@@ -15,6 +15,7 @@ from collections import deque
 import numpy as np
 
 from beampilot_core.arrays import Floats
+from beampilot_core.kalman import correct
 from beampilot_core.numeric import clamp
 from beampilot_planning.torque.steering import K7, Steering
 
@@ -95,10 +96,7 @@ class TorqueLearner:
         )
         slope = np.array([position, self._side, 1.0, rate])
         self._covariance += np.diag(DRIFT**2 * dt)
-        shared = self._covariance @ slope
-        weight = shared / (slope @ shared + TORQUE_NOISE**2 / dt)
-        self._covariance -= np.outer(weight, shared)
-        state += weight * (torque - slope @ state)
+        correct(state, self._covariance, slope, torque - slope @ state, TORQUE_NOISE**2 / dt)
 
         inverse_gain, friction, self._offset, self._lag_error = state.tolist()
         low, high = GAIN_RANGE
