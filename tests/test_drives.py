@@ -26,6 +26,13 @@ def test_every_bundled_scenario_starts_engaged(make_drive, maps, name):
     assert drive.status.state == drive.status.ENGAGED
 
 
+@pytest.mark.parametrize("road", [{"marked": False}, {"side_roads": [70, 110], "keep": "left"}])
+def test_it_keeps_to_its_side_of_a_country_road(make_drive, road):
+    road = BEND | {"lanes": 1, "oncoming_lanes": 1} | road
+    summary = make_drive(duration=8, road=road, ego=EGO | {"speed": 16, "set_speed": 16}).run()
+    assert (summary["lane_departures"], summary["disengagements"]) == (0, 0)
+
+
 def blank(drive, since):
     (camera,) = (daemon for daemon in drive.daemons if isinstance(daemon, Camera))
     render = camera.picture

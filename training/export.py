@@ -48,13 +48,11 @@ def _heads(survey: Survey) -> dict[str, Tensor]:
     curves, curve_spreads, plan, plan_spreads, logits, places, spreads, in_lane = (
         x[0] for x in (*survey[:-1], *survey.vehicles)
     )
-    # The lead is the nearest vehicle that is probably in our lane, or else the likeliest.
-    first = (100 * in_lane.clamp(max=0) - places[:, 0].log()).argmax(0, keepdim=True)
-    lead, lead_spreads = places[first], spreads[first]
+    lead, lead_spreads, in_our_lane = _lead(places, spreads, in_lane)
     # Spreads were learned on roads. Without one, widen them and withdraw everything else.
     doubt = functional.softplus(-logits[0])
     widen = _LOG_STD_PER_SPREAD + doubt.clamp(max=5)
-    lines, lead_logit = logits[1:] - doubt, in_lane[first] - doubt
+    lines, lead_logit = logits[1:] - doubt, in_our_lane - doubt
     curves = torch.stack([curves, curve_spreads + widen])
 
     yaw, yaw_std = plan[:, 3], plan_spreads[:, 3] + widen
@@ -83,6 +81,19 @@ def _heads(survey: Survey) -> dict[str, Tensor]:
         "plan": torch.stack([torch.stack(means, 1), torch.stack(stds, 1)]),
         "road_transform": torch.tensor([0.0, 0.0, HEIGHT, 0.0, 0.0, 0.0, *[_UNKNOWN] * 6]),
     }
+
+
+def _lead(places: Tensor, spreads: Tensor, in_lane: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the nearest vehicle that is probably in our lane, or else the likeliest."""
+    log_x, y = places[:, 0].log(), places[:, 1]
+    first = (100 * in_lane.clamp(max=0) - log_x).argmax(0, keepdim=True)
+    # It is often sighted several times, and the nearest sighting is the one that errs the most.
+    doubt = spreads[:, 0] - log_x
+    apart = (log_x - log_x[first]) / (2 * (doubt.exp() + doubt[first].exp()))
+    alike = -(apart**2 + (y - y[first]) ** 2) / 2
+    weights = (alike - 3 * doubt - functional.softplus(-in_lane)).softmax(0)
+    place = torch.stack([(weights * log_x).sum().exp(), (weights * y).sum()])
+    return place[None], weights[None] @ spreads, in_lane[first]
 
 
 def _add_metadata(model: onnx.ModelProto) -> None:

@@ -30,8 +30,11 @@ class _Pictures(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 def quantise(model: onnx.ModelProto, planes: Pixels) -> onnx.ModelProto:
     """Return the quantised model. The heat maps and all of the geometry stay in floating point."""
-    nodes, sizes = model.graph.node, {w.name: w.dims[-1:] for w in model.graph.initializer}
-    convolutions = [n for n in nodes if n.op_type == "Conv" and sizes[n.input[1]] == [3]]
+    nodes, shapes = model.graph.node, {w.name: list(w.dims) for w in model.graph.initializer}
+    kernels = {n.name: shapes[n.input[1]] for n in nodes if n.op_type == "Conv"}
+    # Not those that read the six planes: with room for headlamps, 8 bits would lose faint paint.
+    names = {name for name, (_, inputs, size, _) in kernels.items() if size == 3 and inputs > 6}
+    convolutions = [node for node in nodes if node.name in names]
     outputs = {node.output[0] for node in convolutions}
     activations = [n for n in nodes if n.op_type == "Relu" and n.input[0] in outputs]
     with tempfile.TemporaryDirectory() as folder:

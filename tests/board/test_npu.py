@@ -59,18 +59,20 @@ def test_the_trunk_is_static_unquantised_and_holds_every_convolution(prepared):
     assert "Conv" not in {node.op_type for node in tail.graph.node}
     ports = [*trunk.graph.input, *trunk.graph.output]
     assert all(side.dim_value for port in ports for side in port.type.tensor_type.shape.dim)
-    assert len(trunk.graph.output) == 4  # lines, waypoints, vehicles and context: a scale each
+    assert len(trunk.graph.output) == 7  # each crop's lines, waypoints and vehicles, and context
     modes = {a.s for node in trunk.graph.node for a in node.attribute if a.name == "nearest_mode"}
     assert modes == {b"round_prefer_ceil"}
 
 
 def test_the_calibration_frames_are_the_trunks_input(prepared):
-    (dataset,) = json.loads((prepared / "config.json").read_text())["quant"]["input_configs"]
-    with tarfile.open(prepared / dataset["calibration_dataset"]) as archive:
-        (frame,) = (np.load(io.BytesIO(archive.extractfile(each).read())) for each in archive)
-    assert (dataset["tensor_name"], dataset["calibration_size"]) == ("big_img", 1)
-    assert (frame.dtype, frame.shape) == (np.uint8, (1, 12, 128, 256))
-    assert frame.std() > 10
+    datasets = json.loads((prepared / "config.json").read_text())["quant"]["input_configs"]
+    assert {dataset["tensor_name"] for dataset in datasets} == {"img", "big_img"}
+    for dataset in datasets:
+        with tarfile.open(prepared / dataset["calibration_dataset"]) as archive:
+            (frame,) = (np.load(io.BytesIO(archive.extractfile(each).read())) for each in archive)
+        assert dataset["calibration_size"] == 1
+        assert (frame.dtype, frame.shape) == (np.uint8, (1, 12, 128, 256))
+        assert frame.std() > 10
 
 
 def test_frames_are_drawn_from_all_over_a_long_video():

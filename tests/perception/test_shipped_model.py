@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 import pytest
 
@@ -28,9 +29,11 @@ def see(model):
     """Return what the model makes of the view from the origin, where the bend begins."""
 
     def see(radius=None, left=0.0, height=1.22, turn=(0, 0, 0), cars=(), air=(), **layout):
-        road = Road(RoadLayout((Segment(400, radius),), **layout))
+        bonnet = layout.pop("bonnet", 0)
+        road = Road(RoadLayout(**{"segments": (Segment(400, radius),), **layout}))
         position = np.array([0.0, left, height])
         picture = Renderer(road, LENS, *air).render(position, rotation(*turn), 0.0, cars, 0.0)
+        cv2.ellipse(picture, (320, 360), (420, bonnet), 0, 0, 360, (40, 30, 150), cv2.FILLED)
         return model.run(WARP(picture), height)
 
     return see
@@ -62,7 +65,7 @@ def test_it_finds_the_lane_in_any_light_and_weather(see, light, weather):
     assert output.leads[0].probability < 0.5
 
 
-@pytest.mark.parametrize("height", [1.0, 1.6, 2.3])
+@pytest.mark.parametrize("height", [1.0, 1.6, 2.5])
 def test_the_cameras_height_gives_the_scale(see, height):
     left, right = ego_lines(see(height=height))
     assert left - right == pytest.approx(3.6, abs=0.15)
@@ -80,6 +83,40 @@ def test_the_plan_follows_a_tight_bend_and_doubts_what_it_cannot_see(see, radius
     off_the_circle = np.abs(np.hypot(path.x, path.y - radius) - abs(radius))
     assert off_the_circle[np.hypot(path.x, path.y) < 35].max() < 1.0
     assert path.std[-1] > 3.0 > 10 * path.std[8]
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_60_m_bend_shows_from_70_m_away(see, side):
+    path = see(segments=(Segment(70), Segment(150, side * 60)), lanes=1, oncoming_lanes=1).path
+    # 30 m into the bend, the road has turned by 0.5 rad and moved 7.3 m aside.
+    assert abs(np.interp(55, path.x, path.y)) < 1.0
+    aside, std = (np.interp(98.8, path.x, values) for values in (side * path.y, path.std))
+    assert aside > 1.8  # out of the lane; how sharply is not clear until 50 m
+    assert aside == pytest.approx(7.3, abs=3 * std)
+
+
+@pytest.mark.parametrize(("keep", "oncoming"), [("right", 1), ("left", 1), ("right", 0)])
+def test_an_unmarked_road_is_followed_by_its_edges(see, keep, oncoming):
+    output = see(300.0, left=0.3, lanes=1, oncoming_lanes=oncoming, marked=False, keep=keep)
+    assert max(line.probability for line in output.lane_lines) < 0.5
+    assert np.interp(15, output.path.x, output.path.y) == pytest.approx(15**2 / 600 - 0.3, abs=0.4)
+
+
+@pytest.mark.parametrize("side_road", [10, 25])
+def test_the_lane_goes_on_past_a_junctions_mouth(see, side_road):
+    path = see(lanes=1, oncoming_lanes=1, side_roads=(side_road,)).path
+    assert np.interp(AHEAD, path.x, path.y) == pytest.approx(0, abs=0.15)
+
+
+def test_a_bonnet_is_neither_a_lead_nor_in_the_way(see):
+    output = see(bonnet=90)
+    assert pytest.approx(np.array([[1.8, -1.8]] * 3), abs=0.1) == np.array(ego_lines(output)).T
+    assert output.leads[0].probability < 0.5
+
+
+@pytest.mark.parametrize(("left", "lines"), [(1.3, (0.5, -3.1)), (2.3, (3.1, -0.5))])
+def test_during_a_lane_change_our_lane_is_the_one_that_holds_the_camera(see, left, lines):
+    assert ego_lines(see(left=left), 10.0) == pytest.approx(lines, abs=0.1)
 
 
 @pytest.mark.parametrize("pitch_deg", [-2.5, 2.5])
@@ -100,20 +137,22 @@ def test_there_is_no_line_beyond_the_kerb(see, keep, beside, beyond):
     assert lines[beside].probability > 0.5 > lines[beyond].probability
 
 
-@pytest.mark.parametrize(("gap", "share"), [(2.5, 0.2), (8, 0.08), (25, 0.08), (55, 0.12)])
+@pytest.mark.parametrize(
+    ("gap", "share"), [(2.5, 0.2), (8, 0.08), (25, 0.08), (55, 0.08), (98, 0.2)]
+)
 def test_it_measures_the_lead(see, gap, share):
     lead = see(cars=[car(gap, 0.3)]).leads[0]
     assert lead.probability > 0.5
     assert lead.x == pytest.approx(gap, rel=share)
-    assert lead.y == pytest.approx(0.3, abs=0.5)
+    assert lead.y == pytest.approx(0.3, abs=max(0.3, 0.005 * gap))
     assert lead.speed_std > 100
 
 
 def test_the_lead_is_the_car_in_our_lane_round_a_bend(see):
     # The car in the outer lane is the one that is straight ahead.
-    lead = see(-150.0, cars=[car(31, 3.6, -150.0), car(40, 0.0, -150.0)]).leads[0]
+    lead = see(-150.0, cars=[car(31, 3.6, -150.0), car(55, 0.0, -150.0)]).leads[0]
     assert lead.probability > 0.5
-    assert lead.y == pytest.approx(-(40**2) / 300, abs=1.2)
+    assert lead.y == pytest.approx(-(55**2) / 300, abs=1.2)
 
 
 @pytest.mark.parametrize("gap", [8, 20, 45])

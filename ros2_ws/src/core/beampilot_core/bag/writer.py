@@ -18,7 +18,7 @@ from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.topics import M, Qos, Topic
 
 # mcap keeps an index of every flush in memory until its file ends, so a long drive takes several.
-FLUSHES_PER_FILE = 1200  # ten minutes
+FLUSHES_PER_FILE = 600  # five minutes
 _METADATA_VERSION = 8  # the newest that keeps QoS as text, which Humble reads too
 
 
