@@ -11,6 +11,7 @@ import time
 import numpy as np
 
 from beampilot_core import msgs, topics
+from beampilot_core.punctual import run_first
 from beampilot_core.stamps import seconds
 from benchmarks.figures import spread
 from benchmarks.live_graph import LiveGraph, launched
@@ -26,6 +27,7 @@ def measure(graph: LiveGraph, duration: float) -> None:
     graph.engage()
     graph.wait(SETTLE)
 
+    run_first()  # or its own lateness would pass for the graph's
     commands: list[float] = []
     pictured: dict[float, float] = {}  # by each picture's stamp, when it was ready
     used: dict[float, float] = {}  # and when the first command from it came

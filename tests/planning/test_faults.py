@@ -146,6 +146,13 @@ def test_a_silent_recorder_is_named_within_half_a_second_and_the_drive_goes_on(m
     assert drive.status.alerts == []
 
 
+def test_a_dead_virtual_wheel_ends_the_drive(make_drive):
+    drive = make_drive(duration=4, ego=CRUISE)
+    drive.run_with(heartbeats(drive, "uinput", True, lambda now: [1] * (now < 2) + [2] * (now > 3)))
+    assert drive.alerts["uinput_stale"] <= 2.45
+    assert drive.status.state == DriveStatus.STOPPING
+
+
 @pytest.mark.parametrize(("name", "essential"), [("planner", True), ("hud", False)])
 def test_a_second_copy_of_a_node_stops_the_car_only_if_it_drives(make_drive, name, essential):
     drive = make_drive(duration=4, ego=CRUISE)

@@ -146,8 +146,9 @@ def _action(process: Process) -> Node:
         reason = f"{process.label} ended"
         return Shutdown(reason=reason) if ends and not context.is_shutdown else None
 
-    # On a small computer, what only shows or records the drive must give way to what drives.
-    courtesy = "" if process.essential else " nice -n 5"
+    # On a small computer, what only shows or records the drive must give way to what drives:
+    # it gets a smaller share, and a message for it interrupts nobody.
+    courtesy = "" if process.essential else " chrt --batch 0 nice -n 5"
     return Node(
         exec_name=process.label,  # in the log, which would otherwise show the prefix
         # An early Ctrl-C waits for the node's handler, instead of breaking into its imports.

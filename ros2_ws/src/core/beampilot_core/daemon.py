@@ -103,6 +103,9 @@ class Daemon:
     essential: ClassVar[bool] = True  # if not, the drive goes on when it fails
     ends_run: ClassVar[bool] = False  # whether it may set `finished`, which ends the whole run
     slow: ClassVar[bool] = False  # whether a handler can outlast a tick, so needs its own thread
+    urgent: ClassVar[bool] = False  # whether a command waits for it, so that it should run first
+    # Topics whose handlers can wait for the next timer, which spares a ROS node the wake-ups.
+    gathers: ClassVar[tuple[Topic[Any], ...]] = ()
     tells_time: ClassVar[bool] = False  # whether the other ROS nodes set their clocks by its own
     backlog: ClassVar[int] = 1  # messages of a topic that wait for it, if its QoS keeps fewer
     finished = False
@@ -117,6 +120,7 @@ class Daemon:
         self.outlets: dict[Topic[Any], Callable[[Any], None]] = {}  # filled by the host
         # A host may leave a topic without a handler unread, until `latest` calls its function here.
         self.polls: dict[Topic[Any], Callable[[], None]] = {}
+        self.readers: dict[Topic[Any], Callable[[], int]] = {}  # if the host can count them
         # For watchdogs: seconds that neither jump nor stand still. Lockstep supplies its own.
         self.steady: Callable[[], float] = time.monotonic
         self.spoiled: dict[Topic[Any], float] = {}  # when a non-finite message was last dropped
@@ -169,6 +173,10 @@ class Daemon:
     def publish(self, topic: Topic[M], message: M) -> None:
         self._rate_counts[topic] += 1
         self.outlets[topic](message)
+
+    def is_read(self, topic: Topic[Any]) -> bool:
+        """Return false if it is known that nobody would get what is published on `topic`."""
+        return topic not in self.readers or self.readers[topic]() > 0
 
     def latest(self, topic: Topic[M]) -> M | None:
         if topic in self.polls:

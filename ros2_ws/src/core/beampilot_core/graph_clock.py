@@ -1,4 +1,4 @@
-"""The time of a graph that runs in the real world. It never jumps, and is one on all computers."""
+"""The time of a graph that runs in the real world. It is steady, and one on all computers."""
 
 import time
 from collections.abc import Callable
@@ -9,7 +9,8 @@ from beampilot_core.numeric import clamp
 class GraphClock:
     """Starts from the system's clock, and then counts on a steady one.
 
-    So setting the system's clock, as a board does when it first finds a network, moves no stamp.
+    So setting the system's clock, as a board does when it first finds a network, moves no stamp,
+    until the node that tells the time is restarted.
     """
 
     def __init__(self, steady: Callable[[], float] = time.monotonic) -> None:

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 
 ADDRESS_VARIABLE = "BEAMPILOT_LIFELINE"
-PERIOD = 0.2  # s
+PERIOD = 0.3  # s
 
 
 def address(name: str) -> str:

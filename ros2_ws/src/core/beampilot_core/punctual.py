@@ -2,9 +2,11 @@
 
 import ctypes
 import gc
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 # s for which a thread may keep the GIL from another. A tick gives the GIL up at every socket call
 # and many NumPy calls, and with Python's 5 ms would wait that long each time to get it back.
@@ -30,3 +32,11 @@ def punctual() -> Iterator[None]:
                 this_process, power_throttling, never, ctypes.sizeof(never)
             )
         yield
+
+
+def run_first() -> None:
+    """Give every thread real-time priority, DDS's too, where the user is allowed it."""
+    if sys.platform == "linux":
+        with suppress(PermissionError, ProcessLookupError):
+            for thread in Path("/proc/self/task").iterdir():
+                os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(1))

@@ -33,6 +33,7 @@ class Controller(Daemon):
     name = "controller"
     reads = (topics.CAR_STATE, topics.MOTION, topics.LEARNED)
     writes = (topics.CONTROL,)
+    urgent = True
 
     def __init__(self, settings: None = None) -> None:
         super().__init__(settings)

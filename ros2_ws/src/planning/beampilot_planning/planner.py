@@ -43,6 +43,7 @@ class Planner(Daemon):
         *(topics.LEARNED, topics.LEADS, topics.BLIND_SPOTS, topics.STATUS),
     )
     writes = (topics.PLAN,)
+    urgent = True
     settings: PlannerSettings
 
     def __init__(self, settings: PlannerSettings) -> None:

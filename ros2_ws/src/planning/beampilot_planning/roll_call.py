@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from beampilot_core import msgs
-from beampilot_planning.gates import RIVAL_MEMORY, Fault
+from beampilot_planning.gates import RIVAL_MEMORY, TAKE_OVER, Fault
 
-MAX_SILENCE = 0.38  # s; two beats, and half of a third
+MAX_SILENCE = 0.37  # s; two beats and a bit
+WHEEL = "uinput"  # it moves the car, but publishes nothing that could go stale
 FORGET = 15.0  # s, by when a launch has restarted it; any other was ended on purpose
 
 
@@ -33,11 +34,13 @@ class RollCall:
             node.former_life = node.beat.life
         node.beat, node.heard = beat, time
 
-    def rivals(self, time: float) -> Iterator[Fault]:
+    def faults(self, time: float) -> Iterator[Fault]:
         for name, node in self._nodes.items():
             if node.beat.essential and time - node.rivalled < RIVAL_MEMORY:
                 remedy = "Stop one, or give each stack its own namespace."
                 yield Fault(f"second_{name}", f"two {name} nodes are running", remedy)
+            if name == WHEEL and MAX_SILENCE < time - node.heard < FORGET:
+                yield Fault(f"{name}_stale", "the virtual wheel has stopped", TAKE_OVER)
 
     def absences(self, time: float) -> Iterator[msgs.Alert]:
         for name, node in self._nodes.items():

@@ -51,6 +51,8 @@ class Supervisor(Daemon):
         *(topics.LEARNED, topics.PLAN, topics.LEADS, topics.RADAR, topics.BLIND_SPOTS),
     )
     writes = (topics.STATUS, topics.BLINKER)
+    # The controller and the backend yield to the driver at once, without waiting for this node.
+    gathers = (topics.CAR_STATE, topics.CONTROL, topics.HEARTBEAT)
     tells_time = True
     settings: SupervisorSettings
 
@@ -226,7 +228,7 @@ class Supervisor(Daemon):
         ):
             self._trip = 0  # its navigator is gone, which must not bar driving by the camera
         self._faults = [
-            *self._roll_call.rivals(self.steady()),
+            *self._roll_call.faults(self.steady()),
             *self._gates.faults(now, bool(self._trip)),
         ]
         self._fault_since = {f.name: self._fault_since.get(f.name, now) for f in self._faults}

@@ -34,7 +34,7 @@ SIGNAL_TICKS, FUEL_TICKS = 10, 100
 CAR_DELAY, NEARBY_DELAY, CAMERA_DELAY = 0.02, 0.03, 0.04  # s from the truth to its message
 CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 # A stack that keeps up has answered by these ages.
-MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.015, 0.095
+MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.015, 0.115
 WARM_UP = 0.15  # s that the stack needs to fill, before it can answer at all
 
 # What any backend would publish, which goes through `tell`, and what only a simulator does.
@@ -62,6 +62,7 @@ class Simulator(TimeKeeper):
     name = "simulator"
     reads = (topics.PLAN,)  # only to tell whether the stack keeps up
     writes: ClassVar[tuple[Topic[Any], ...]] = (*BACKEND_TOPICS, *OWN_TOPICS)
+    urgent = True
     settings: SimulatorSettings
 
     def __init__(self, settings: SimulatorSettings) -> None:

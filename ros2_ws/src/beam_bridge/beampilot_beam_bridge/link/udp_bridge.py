@@ -67,6 +67,7 @@ class UdpBridge(Daemon):
         *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY),
         *(topics.POSE, *LEVEL_TOPICS, topics.NOTICES, topics.TF, topics.GAME_CAMERA),
     )
+    urgent = True
     settings: BridgeSettings
     endpoint: Endpoint
 

@@ -17,7 +17,7 @@ from beampilot_core import lifeline
 from beampilot_core.daemon import Daemon, TimeKeeper
 from beampilot_core.errors import InputError
 from beampilot_core.params_file import check_addressees
-from beampilot_core.punctual import punctual
+from beampilot_core.punctual import punctual, run_first
 from beampilot_core.ros.node import DaemonNode
 from beampilot_core.ros.time_keeper import TimeKeeperNode
 
@@ -84,6 +84,8 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
                 thread.submit(lane.open).result()  # one at a time: they share the codecs
             stack.callback(closing.set)
             stack.enter_context(punctual())
+            if len(quick) == len(guests) and any(guest.daemon.urgent for guest in quick):
+                run_first()
             # What only shows or records the drive is not worth restarting a process that drives.
             nodes = [node for lane in lanes for node in lane.nodes]
             watched = [node for node in nodes if node.daemon.essential] or nodes

@@ -31,6 +31,7 @@ from beampilot_core.topics import M, Qos, Service, Topic
 
 # As rclpy reads it, so that any source of simulated time will do.
 CLOCK = Topic("/clock", msgs.Clock, Qos("clock", reliable=False, depth=1), "Simulated time.")
+TIMER_PHASE = 2  # ticks; on whole periods, every slow timer would compete with the model
 HEARTBEAT_PERIOD = 0.15  # s
 Timers = list[tuple[float, Callable[[float], None]]]  # each period, and its handler
 
@@ -59,6 +60,7 @@ class DaemonNode(Node):  # type: ignore[misc]
         self._follower: TimeFollower | None = None
         simulated = self.get_parameter("use_sim_time").value
         self._simulated_time: float | None = 0.0 if simulated else None
+        self._gathered: list[tuple[Topic[Any], Callable[[], Any]]] = []
         self._poll_clock: Callable[[], None] = lambda: None
         # rclpy's own reader of `/clock` costs each node 2 % of a core, so it is left unread.
         self._polled = list(self.subscriptions)
@@ -72,7 +74,9 @@ class DaemonNode(Node):  # type: ignore[misc]
         parameters.follow(self, self._change)
         self.daemon.outlets = {topic: self.outlet(topic) for topic in interface.outputs}
         for topic, handler in interface.inputs.items():
-            if handler or self.wants_every_message():
+            if topic in daemon_type.gathers:
+                self._gathered.append((topic, self._unheard(topic, topics.CROWD.depth)))
+            elif handler or self.wants_every_message():
                 self.listen(topic, functools.partial(self.deliver, topic))
             else:
                 self.daemon.polls[topic] = self._poller(topic, functools.partial(self._keep, topic))
@@ -116,6 +120,7 @@ class DaemonNode(Node):  # type: ignore[misc]
         cdr.register(topic.type)
         ros_type = get_message(topic.type.__msgtype__)
         publisher = self.create_publisher(ros_type, topic.name, qos_profile(topic.qos))
+        self.daemon.readers[topic] = publisher.get_subscription_count
         return lambda message: publisher.publish(cdr.encode(message))
 
     def listen(self, topic: Topic[M], handler: Callable[[M], None]) -> None:
@@ -127,18 +132,27 @@ class DaemonNode(Node):  # type: ignore[misc]
 
         A planner looks at one in five of the car's messages, and a wake-up costs more than it does.
         """
-        subscription = self._subscribe(topic, 1, lambda data: None)
-        self._polled.append(subscription)
-        polled = -1
+        take, polled = self._unheard(topic, 1), -1
 
         def poll() -> None:
             nonlocal polled
             if polled != self.calls:
                 polled = self.calls
-                if taken := subscription.handle.take_message(subscription.msg_type, True):
-                    handler(cdr.decode(taken[0], topic.type))
+                if message := take():
+                    handler(message)
 
         return poll
+
+    def _unheard(self, topic: Topic[M], depth: int) -> Callable[[], M | None]:
+        """Subscribe without a callback, and return a function that takes the oldest message."""
+        subscription = self._subscribe(topic, depth, lambda data: None)
+        self._polled.append(subscription)
+
+        def take() -> M | None:
+            taken = subscription.handle.take_message(subscription.msg_type, True)
+            return cdr.decode(taken[0], topic.type) if taken else None
+
+        return take
 
     def _keep(self, topic: Topic[M], message: M) -> None:
         self.daemon.receive(self.now(), topic, message, is_finite(message))
@@ -151,20 +165,28 @@ class DaemonNode(Node):  # type: ignore[misc]
     def add_timers(self, timers: Timers, simulated: bool) -> None:
         def set_time(clock: msgs.Clock) -> None:
             before, self._simulated_time = self._simulated_time or 0.0, seconds(clock.clock)
-            last, tick = round(before / TICK), round(self._simulated_time / TICK)
+            last, tick = (
+                round(time / TICK) - TIMER_PHASE for time in (before, self._simulated_time)
+            )
             for period, handler in timers:  # once, however many periods have gone by
                 if tick // round(period / TICK) != last // round(period / TICK):
-                    self.call(handler)
+                    self._fire(handler)
 
         if not simulated:
             for period, handler in timers:
                 self.create_timer(
-                    period, functools.partial(self.call, handler), clock=self.steady_clock
+                    period, functools.partial(self._fire, handler), clock=self.steady_clock
                 )
         elif timers:
             self.listen(CLOCK, set_time)
         else:
             self._poll_clock = self._poller(CLOCK, set_time)
+
+    def _fire(self, handler: Callable[[float], None]) -> None:
+        for topic, take in self._gathered:
+            while message := take():
+                self.deliver(topic, message)
+        self.call(handler)
 
     def deliver(self, topic: Topic[M], message: M) -> None:
         self.call(self.daemon.receive, topic, message, is_finite(message))

@@ -12,6 +12,7 @@ from beampilot_core.topics import M, Topic
 from beampilot_hud.jpeg import compressed
 from beampilot_hud.rviz import shapes
 
+SHAPES = (topics.VIZ_CAR, topics.VIZ_PATH, topics.VIZ_LANES, topics.VIZ_LEADS, topics.VIZ_RADAR)
 LIFETIME = 0.5  # s, so that RViz drops what is no longer being seen
 
 
@@ -27,10 +28,7 @@ class Markers(Daemon):
         *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.STATUS, topics.PLAN, topics.MODEL),
         *(topics.LEADS, topics.BLIND_SPOTS, topics.RADAR, topics.HUD),
     )
-    writes = (
-        *(topics.VIZ_CAR, topics.VIZ_PATH, topics.VIZ_LANES),
-        *(topics.VIZ_LEADS, topics.VIZ_RADAR, topics.VIZ_ROADS, topics.HUD_JPEG),
-    )
+    writes = (*SHAPES, topics.VIZ_ROADS, topics.HUD_JPEG)
     essential = False
     slow = True
 
@@ -44,6 +42,12 @@ class Markers(Daemon):
 
     @every(0.1)
     def draw(self, now: float) -> None:
+        if self.is_read(topics.HUD_JPEG) and (picture := self._new(topics.HUD)):
+            self.publish(topics.HUD_JPEG, compressed(picture))
+        if any(map(self.is_read, SHAPES)):
+            self._draw_shapes()
+
+    def _draw_shapes(self) -> None:
         if info := self.latest(topics.VEHICLE_INFO):
             if state := self._new(topics.CAR_STATE):
                 status = self.latest(topics.STATUS) or msgs.DriveStatus()
@@ -57,8 +61,6 @@ class Markers(Daemon):
             self._replace(topics.VIZ_RADAR, shapes.radar(scan))
         if plan := self._new(topics.PLAN):
             self.publish(topics.VIZ_PATH, _path(plan))
-        if picture := self._new(topics.HUD):
-            self.publish(topics.HUD_JPEG, compressed(picture))
 
     def _new(self, topic: Topic[M]) -> M | None:
         """Not by its stamp, so that this node works on either clock, and beside a played bag."""
