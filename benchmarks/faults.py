@@ -29,16 +29,13 @@ class Observer:
         self.lives: dict[str, int] = {}
         graph.listen(topics.CAR_STATE, lambda car: setattr(self, "speed", car.speed))
         graph.listen(topics.HEARTBEAT, lambda beat: self.lives.update({beat.node: beat.life}))
-        graph.listen(topics.STATUS, self._hear_status)
-        graph.listen(topics.SOUND, self._hear_sound)
+        graph.listen(topics.STATUS, self._hear_alerts)
+        graph.listen(topics.NOTICES, self._hear_alerts)
         graph.listen(topics.SIM_WORLD, self._see_world)
 
-    def _hear_status(self, status: msgs.DriveStatus) -> None:
-        for alert in status.alerts:
+    def _hear_alerts(self, message: msgs.DriveStatus | msgs.Notices) -> None:
+        for alert in message.alerts:
             self.alerts.setdefault(alert.name, time.monotonic())
-
-    def _hear_sound(self, sound: msgs.Sound) -> None:
-        self.alerts.setdefault(f"the sound {sound.name}", time.monotonic())
 
     def _see_world(self, world: msgs.SimWorld) -> None:
         self.worst_offset = max(self.worst_offset, abs(world.offsets[0]))

@@ -37,7 +37,10 @@ def test_the_controller_stops_the_car_if_the_supervisor_freezes(make_drive):
     drive = make_drive(
         duration=20, road=BEND, ego=CRUISE, events=[{"at": 10, "stall": "supervisor"}]
     )
+    notices = drive.log(topics.NOTICES)
     assert_stopped_in_lane(drive.run())
+    assert 10 < notices[0][0] <= 10.5
+    assert notices[0][1].alerts[0].name == "supervisor_stale"
 
 
 @pytest.mark.parametrize(

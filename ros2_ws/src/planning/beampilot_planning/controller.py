@@ -10,6 +10,7 @@ from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK, Daemon, Health, every, on
 from beampilot_core.kinematics import as_travelled
 from beampilot_core.msgs import ControlCommand
+from beampilot_core.notifier import Notifier
 from beampilot_core.numeric import clamp, toward
 from beampilot_core.stamps import header, seconds
 from beampilot_planning.course import Course
@@ -20,6 +21,7 @@ MAX_SENSOR_AGE, MAX_PLAN_AGE, MAX_STATUS_AGE = 0.15, 0.35, 0.35  # s
 STOP_DECEL, STOP_JERK = 3.5, 5.0  # m/s^2, m/s^3; UN R157 allows 4 m/s^2 for such a stop
 HOLD_DECEL = 0.8  # m/s^2 with which the car is brought to rest and kept there
 LISTEN_TICKS = 100  # for which a new controller waits to hear whether the car is being stopped
+UNSUPERVISED = msgs.Alert("supervisor_stale", msgs.Alert.CRITICAL, "the supervisor is silent", "")
 MODES = ("off", "driving", "stopping")
 
 
@@ -32,7 +34,7 @@ class Controller(Daemon):
 
     name = "controller"
     reads = (topics.CAR_STATE, topics.MOTION, topics.LEARNED)
-    writes = (topics.CONTROL,)
+    writes = (topics.CONTROL, topics.NOTICES)
     urgent = True
 
     def __init__(self, settings: None = None) -> None:
@@ -41,7 +43,7 @@ class Controller(Daemon):
         self._steering: Steering | None = None
         self._mode = ControlCommand.OFF
         self._state, self._resuming = msgs.DriveStatus.OFF, False  # as last obeyed
-        self._course = Course()
+        self._course, self._notifier = Course(), Notifier(self)
         self._sequence = self._ticks = 0
         self._accel = 0.0
         self._ticked = -math.inf
@@ -92,6 +94,9 @@ class Controller(Daemon):
             planned and status_age <= MAX_STATUS_AGE and car and motion
         ):
             self._mode = ControlCommand.STOP
+
+        unsupervised = self._mode == ControlCommand.STOP and status_age > MAX_STATUS_AGE
+        self._notifier.tell(now, [], [UNSUPERVISED] * unsupervised)
 
         if not (self._steering and car and motion):
             self._in_step = False
