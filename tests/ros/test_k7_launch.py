@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -36,7 +37,7 @@ def test_a_rehearsal_plays_video_and_can_on_one_timeline(start, recording, tmp_p
     )
     assert run.process.wait(180) == 0
     assert not re.search("ERROR|Traceback", run.output), run.output
-    heard = {topic: [] for topic in topics.TOPICS}
+    heard = defaultdict(list)
     for _, topic, message in read_bag(tmp_path / "bag"):
         heard[topic].append(message)
     for topic, rate in ((topics.MODEL, 20), (topics.CAR_STATE, 100)):

@@ -21,7 +21,7 @@ from tf2_ros import Buffer, TransformListener
 
 DRIVEN = 25.0  # s, well into the first bend
 RATES = {
-    "control/command": (ControlCommand, 100),
+    "control/command": (ControlCommand, 120),  # each tick, and each plan
     "vehicle/state": (CarState, 100),
     "perception/model": (ModelOutput, 20),
     "plan": (Plan, 20),

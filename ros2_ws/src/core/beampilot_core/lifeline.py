@@ -6,9 +6,9 @@ It is a local socket, so that it works when DDS does not. Only Linux has its kin
 import contextlib
 import operator
 import os
+import select
 import socket
 import threading
-import time
 from collections.abc import Callable, Sequence
 
 ADDRESS_VARIABLE = "BEAMPILOT_LIFELINE"
@@ -27,11 +27,12 @@ def hold(progress: Callable[[], Sequence[int]], on_cut: Callable[[], None]) -> N
     """
 
     def report() -> None:
-        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line:
+        line = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        with contextlib.suppress(ConnectionError), line:
             line.connect(address(name))
             reported = progress()
             while True:
-                time.sleep(PERIOD)
+                select.select([], [], [], PERIOD)  # `time.sleep` fails under libfaketime
                 if all(map(operator.ne, counts := progress(), reported)):
                     line.send(str(os.getpid()).encode())
                     reported = counts

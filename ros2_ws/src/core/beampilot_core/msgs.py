@@ -1645,7 +1645,8 @@ class GetTimeRequest(Message):
     """Ask for the graph's time, to keep in step with it."""
 
     __msgtype__ = "beampilot_msgs/srv/GetTime_Request"
-    __msgdef__ = ()
+    __msgdef__ = ("uint8 structure_needs_at_least_one_member",)
+    structure_needs_at_least_one_member: int = 0
 
 
 @dataclass(slots=True, eq=False)
