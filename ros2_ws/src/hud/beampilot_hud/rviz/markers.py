@@ -12,7 +12,13 @@ from beampilot_core.topics import M, Topic
 from beampilot_hud.jpeg import compressed
 from beampilot_hud.rviz import shapes
 
-SHAPES = (topics.VIZ_CAR, topics.VIZ_PATH, topics.VIZ_LANES, topics.VIZ_LEADS, topics.VIZ_RADAR)
+SHAPES: tuple[Topic[Any], ...] = (
+    topics.VIZ_CAR,
+    topics.VIZ_PATH,
+    topics.VIZ_LANES,
+    topics.VIZ_LEADS,
+    topics.VIZ_RADAR,
+)
 LIFETIME = 0.5  # s, so that RViz drops what is no longer being seen
 
 
