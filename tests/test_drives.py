@@ -83,7 +83,8 @@ def test_the_stack_never_reads_the_simulators_truth(scenario):
 
 def test_every_input_has_a_publisher():
     daemons = {*sim_graph("motorway").values, *sim_graph("blocked_road").values}
-    written = {topics.GOAL} | {topic for daemon in daemons for topic in daemon.writes}  # RViz's
+    outside = {topics.GOAL, topics.KEYS, topics.HEARTBEAT}  # RViz's, the window's, the ROS host's
+    written = outside | {topic for daemon in daemons for topic in daemon.writes}
     assert {topic for daemon in daemons for topic in daemon.interface().inputs} <= written
 
 

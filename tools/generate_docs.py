@@ -115,6 +115,7 @@ def topics_page() -> Iterator[str]:
     ]
     yield table(("Topic", "Type", "QoS", "Recorded", "Meaning"), rows)
     services = [service for daemon in DAEMONS for service in daemon.interface().services]
+    services.append(topics.TIME)  # the ROS host serves it
     yield table(
         ("Service", "Type", "Meaning"),
         ((f"`{s.name}`", f"`{s.type_name}`", s.doc) for s in services),

@@ -85,7 +85,7 @@ def test_the_mod_and_the_bridge_agree_on_versions_and_ports():
     lua = (ROOT / "lua_mod/lua/common/beampilot/link.lua").read_text()
     version = importlib.metadata.version("beampilot")
     assert f'PROTOCOL = {protocol.PROTOCOL}, VERSION = "{version}"' in lua
-    assert f"= {protocol.BRIDGE_PORT}, {protocol.MOD_PORT}" in lua
+    assert f"bridge = {protocol.BRIDGE_PORT}, mod = {protocol.MOD_PORT}" in lua
 
 
 def test_every_action_has_one_key_of_its_own():
