@@ -9,6 +9,7 @@ import argparse
 import time
 
 import numpy as np
+import psutil
 
 from beampilot_core import msgs, topics
 from beampilot_core.punctual import run_first
@@ -43,6 +44,7 @@ def measure(graph: LiveGraph, duration: float) -> None:
     graph.listen(topics.FRAME_READY, hear_picture)
     processes = graph.processes()
     before = {label: sum(each.cpu_times()[:2]) for label, each in processes.items()}
+    stolen = psutil.cpu_times().steal
     graph.until(lambda: graph.status.state != graph.status.ENGAGED, duration)
     span = commands[-1] - commands[0]
     shares = {
@@ -51,6 +53,7 @@ def measure(graph: LiveGraph, duration: float) -> None:
     }
 
     print(f"engaged for {span:.0f} s", graph.status.cause)
+    print(f"taken by a hypervisor meanwhile: {psutil.cpu_times().steal - stolen:.1f} s")
     gaps = np.diff(commands)
     print(f"{len(gaps) / span:.1f} commands a second; gaps: {spread(gaps)}")
     print(f"gaps over 17 ms: {(gaps > 0.017).sum()}")

@@ -33,7 +33,7 @@ class DrivingModel:
     """One camera's stream of views in, decoded outputs out. `threads` is chosen if it is 0."""
 
     def __init__(self, path: Path = SHIPPED_MODEL, threads: int = 0, gpu: bool = True) -> None:
-        if path == SHIPPED_MODEL:  # it needs no more, and a seed then gives the same drive
+        if path == SHIPPED_MODEL:  # it needs no more, and a GPU would change a seed's drive
             threads, gpu = threads or 1, False
         try:
             self.stages = [_open(part, threads, gpu) for part in parts_of(path)]
