@@ -4,6 +4,7 @@ It runs under Xvfb with its HUD, its window and a recording, and with its model 
 """
 
 import argparse
+import functools
 import json
 import subprocess
 import sys
@@ -82,7 +83,7 @@ def measure(options: argparse.Namespace, out: Path) -> None:
 
     def note(command: msgs.ControlCommand) -> None:
         if driven and host.now - driven[0][0] > options.seconds:
-            game.terminate()
+            end_game()
         elif driven or command.mode == command.DRIVE:
             driven.append((host.now, command))
 
@@ -91,9 +92,10 @@ def measure(options: argparse.Namespace, out: Path) -> None:
     stand_in = [sys.executable, "-m", "beampilot_benches.beamng", options.scenario]
     stand_in += [f"--size={options.size}", f"--bridge-port={BRIDGE_PORT}", "--mod-port=0"]
     with subprocess.Popen(stand_in, stdout=subprocess.PIPE) as game:
+        end_game = functools.cache(game.terminate)  # a second signal would cut its summary short
         threading.Thread(target=lambda: (game.wait(), host.stop()), daemon=True).start()
         host.run()
-        game.terminate()
+        end_game()
         summary = json.loads(game.communicate()[0])
 
     times = np.array([when for when, _ in driven])
