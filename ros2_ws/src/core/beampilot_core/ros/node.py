@@ -4,16 +4,13 @@ Messages cross this edge as CDR bytes. That is quicker than building rosidl's ob
 one codec for DDS and bags alike.
 """
 
-import dataclasses
 import functools
 import secrets
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
 from rosidl_runtime_py.utilities import get_message, get_service
 
@@ -25,6 +22,7 @@ from beampilot_core.finite import is_finite
 from beampilot_core.graph_clock import GraphClock
 from beampilot_core.ros import parameters
 from beampilot_core.ros.client import RosClient
+from beampilot_core.ros.polling import PollingNode, qos_profile
 from beampilot_core.ros.time_sync import TimeFollower, tell_time
 from beampilot_core.stamps import seconds
 from beampilot_core.topics import M, Qos, Service, Topic
@@ -36,19 +34,10 @@ HEARTBEAT_PERIOD = 0.15  # s
 Timers = list[tuple[float, Callable[[float], None]]]  # each period, and its handler
 
 
-def qos_profile(qos: Qos) -> QoSProfile:
-    return QoSProfile(
-        depth=qos.depth,
-        reliability=ReliabilityPolicy.RELIABLE if qos.reliable else ReliabilityPolicy.BEST_EFFORT,
-        durability=DurabilityPolicy.TRANSIENT_LOCAL if qos.latched else DurabilityPolicy.VOLATILE,
-    )
-
-
-class DaemonNode(Node):  # type: ignore[misc]
+class DaemonNode(PollingNode):
     """Gives one daemon its parameters, topics, services, timers and diagnostics."""
 
     def __init__(self, daemon_type: type[Daemon], arguments: Sequence[str] = ()) -> None:
-        self._polled: list[Any] = []
         super().__init__(
             daemon_type.name,
             cli_args=list(arguments),
@@ -62,9 +51,6 @@ class DaemonNode(Node):  # type: ignore[misc]
         self._simulated_time: float | None = 0.0 if simulated else None
         self._gathered: list[tuple[Topic[Any], Callable[[], Any]]] = []
         self._poll_clock: Callable[[], None] = lambda: None
-        # rclpy's own reader of `/clock` costs each node 2 % of a core, so it is left unread.
-        self._polled = list(self.subscriptions)
-        self.calls = 0  # of handlers; it stands still once the daemon hangs or has failed
         self.stalled = self._stopped = False
         self.failure: Exception | None = None
         self.daemon = daemon_type(parameters.declare(self, interface.settings))
@@ -75,11 +61,11 @@ class DaemonNode(Node):  # type: ignore[misc]
         self.daemon.outlets = {topic: self.outlet(topic) for topic in interface.outputs}
         for topic, handler in interface.inputs.items():
             if topic in daemon_type.gathers:
-                self._gathered.append((topic, self._unheard(topic, topics.CROWD.depth)))
+                self._gathered.append((topic, self.taker(topic, topics.CROWD.depth)))
             elif handler or self.wants_every_message():
                 self.listen(topic, functools.partial(self.deliver, topic))
             else:
-                self.daemon.polls[topic] = self._poller(topic, functools.partial(self._keep, topic))
+                self.daemon.polls[topic] = self.poller(topic, functools.partial(self._keep, topic))
         if interface.services:
             self._tell_call = self.outlet(topics.CALLS)
         for service, name in interface.services.items():
@@ -103,11 +89,6 @@ class DaemonNode(Node):  # type: ignore[misc]
         report = functools.partial(self.call, self._report_health)
         self.create_timer(HEALTH_PERIOD, report, clock=self.steady_clock)
 
-    @property
-    def subscriptions(self) -> Iterator[Any]:
-        """The executor is not told of the polled ones, so that their messages never wake it."""
-        return (each for each in super().subscriptions if each not in self._polled)
-
     def now(self) -> float:
         self._poll_clock()
         return self._graph_clock.now() if self._simulated_time is None else self._simulated_time
@@ -124,43 +105,10 @@ class DaemonNode(Node):  # type: ignore[misc]
         return lambda message: publisher.publish(cdr.encode(message))
 
     def listen(self, topic: Topic[M], handler: Callable[[M], None]) -> None:
-        depth = 1 if topic is CLOCK else max(topic.qos.depth, self.daemon.backlog)
-        self._subscribe(topic, depth, lambda data: handler(cdr.decode(data, topic.type)))
-
-    def _poller(self, topic: Topic[M], handler: Callable[[M], None]) -> Callable[[], None]:
-        """Return a function that takes the topic's newest message, once in each handler.
-
-        A planner looks at one in five of the car's messages, and a wake-up costs more than it does.
-        """
-        take, polled = self._unheard(topic, 1), -1
-
-        def poll() -> None:
-            nonlocal polled
-            if polled != self.calls:
-                polled = self.calls
-                if message := take():
-                    handler(message)
-
-        return poll
-
-    def _unheard(self, topic: Topic[M], depth: int) -> Callable[[], M | None]:
-        """Subscribe without a callback, and return a function that takes the oldest message."""
-        subscription = self._subscribe(topic, depth, lambda data: None)
-        self._polled.append(subscription)
-
-        def take() -> M | None:
-            taken = subscription.handle.take_message(subscription.msg_type, True)
-            return cdr.decode(taken[0], topic.type) if taken else None
-
-        return take
+        self.subscribe(topic, max(topic.qos.depth, self.daemon.backlog), handler)
 
     def _keep(self, topic: Topic[M], message: M) -> None:
         self.daemon.receive(self.now(), topic, message, is_finite(message))
-
-    def _subscribe(self, topic: Topic[Any], depth: int, callback: Callable[[bytes], None]) -> Any:
-        cdr.register(topic.type)
-        kind, qos = get_message(topic.type.__msgtype__), dataclasses.replace(topic.qos, depth=depth)
-        return self.create_subscription(kind, topic.name, callback, qos_profile(qos), raw=True)
 
     def add_timers(self, timers: Timers, simulated: bool) -> None:
         def set_time(clock: msgs.Clock) -> None:
@@ -178,9 +126,9 @@ class DaemonNode(Node):  # type: ignore[misc]
                     period, functools.partial(self._fire, handler), clock=self.steady_clock
                 )
         elif timers:
-            self.listen(CLOCK, set_time)
+            self.subscribe(CLOCK, 1, set_time)
         else:
-            self._poll_clock = self._poller(CLOCK, set_time)
+            self._poll_clock = self.poller(CLOCK, set_time)
 
     def _fire(self, handler: Callable[[float], None]) -> None:
         for topic, take in self._gathered:
@@ -193,7 +141,7 @@ class DaemonNode(Node):  # type: ignore[misc]
 
     def call(self, handler: Callable[..., Any], *arguments: object) -> Any:
         """Call a handler with the time. If it raises, this node falls silent, and others go on."""
-        self.calls += not self.failure
+        self.calls += not self.failure  # so the lifeline sees a failure as it sees a hang
         if self.stalled:
             return None
         try:
