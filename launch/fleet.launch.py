@@ -8,11 +8,10 @@ from launch.actions import DeclareLaunchArgument, LogInfo
 
 from beampilot.fleet import taxi_graphs
 from beampilot.graph import Graph
-from beampilot.launching import BOOLEAN, Placed, container, describe_launch, nodes
+from beampilot.launching import BOOLEAN, Placed, container, describe_launch, nodes, seed_of
 from beampilot.model_choice import choose_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
-from beampilot_core.errors import InputError
 from beampilot_core.settings import build
 from beampilot_simulator.fleet import DEFAULT_SCENARIO, NAMESPACES, Fleet, FleetSettings
 
@@ -42,10 +41,9 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def actions(given: dict[str, str]) -> list[Action]:
-    if given["seed"] and not given["seed"].isdecimal():
-        raise InputError(f"seed must be a whole number, not {given['seed']!r}")
+    seed = seed_of(given)
     out = out_folder(Path(given["out"]) if given["out"] else None, "fleet")
-    chosen = {"seed": int(given["seed"] or -1), "taxis": int(given["taxis"]), "out": str(out)}
+    chosen = {"seed": seed, "taxis": int(given["taxis"]), "out": str(out)}
     settings = build(FleetSettings, {"scenario": given["scenario"], **chosen}, "")
 
     started: list[Action] = [LogInfo(msg=f"writing to {out.resolve()}")]

@@ -8,7 +8,7 @@ from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
 from beampilot.graph import Graph
-from beampilot.launching import BOOLEAN, describe_launch, nodes
+from beampilot.launching import WINDOW_ARGUMENT, describe_launch, nodes
 from beampilot.replay.node import Replay
 from beampilot_core.files import parse_yaml
 from beampilot_hud.window import can_open_window
@@ -24,12 +24,7 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "out", default_value="", description="Where to write; a new folder under ./out if empty."
     ),
-    DeclareLaunchArgument(
-        "window",
-        default_value="true",
-        choices=BOOLEAN,
-        description="Show the HUD, given a display.",
-    ),
+    WINDOW_ARGUMENT,
 ]
 
 

@@ -13,7 +13,14 @@ from launch_ros.actions import Node
 
 from beampilot.beamng_graph import beamng_graph
 from beampilot.graph import Graph, add_window, sim_graph
-from beampilot.launching import BOOLEAN, console_arguments, describe_launch, nodes
+from beampilot.launching import (
+    BOOLEAN,
+    WINDOW_ARGUMENT,
+    console_arguments,
+    describe_launch,
+    nodes,
+    seed_of,
+)
 from beampilot.model_choice import choose_model, which_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides, settings_file
@@ -52,12 +59,7 @@ ARGUMENTS = [
         default_value="",
         description="Where to write them; a new folder under ./out if empty.",
     ),
-    DeclareLaunchArgument(
-        "window",
-        default_value="true",
-        choices=BOOLEAN,
-        description="Show the HUD, given a display.",
-    ),
+    WINDOW_ARGUMENT,
     DeclareLaunchArgument(
         "rviz", default_value="false", choices=BOOLEAN, description="Start RViz."
     ),
@@ -126,9 +128,7 @@ def builtin_graph(
     console: str,
     params_file: Path | None,
 ) -> Graph:
-    if given["seed"] and not given["seed"].isdecimal():
-        raise InputError(f"seed must be a whole number, not {given['seed']!r}")
-    graph = sim_graph(given["scenario"], int(given["seed"] or -1), out, record)
+    graph = sim_graph(given["scenario"], seed_of(given), out, record)
     graph.add(Hud)
     if window:
         add_window(graph)

@@ -39,6 +39,9 @@ COMMON_ARGUMENTS = (
         description="How far the graph can be seen, as ROS_AUTOMATIC_DISCOVERY_RANGE.",
     ),
 )
+WINDOW_ARGUMENT = DeclareLaunchArgument(
+    "window", default_value="true", choices=BOOLEAN, description="Show the HUD, given a display."
+)
 
 
 def console_arguments(default: str) -> list[DeclareLaunchArgument]:
@@ -52,6 +55,13 @@ def console_arguments(default: str) -> list[DeclareLaunchArgument]:
             description="0.0.0.0 opens the console to the network, behind a token.",
         ),
     ]
+
+
+def seed_of(given: Mapping[str, str]) -> int:
+    """Return the `seed` argument; -1, for the scenario's own, if it is empty."""
+    if given["seed"] and not given["seed"].isdecimal():
+        raise InputError(f"seed must be a whole number, not {given['seed']!r}")
+    return int(given["seed"] or -1)
 
 
 def describe_launch(

@@ -14,7 +14,6 @@ from beampilot_core.stamps import seconds
 from beampilot_core.topics import Topic
 
 TOPICS: tuple[Topic[Any], ...] = (topics.CAMERA_INFO, topics.CAMERA_MOUNT)
-_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 92]
 
 
 class BagCamera:
@@ -44,8 +43,3 @@ class BagCamera:
             self._feed = self._lens, self._mount, CameraFeed(self._lens, self._mount)
         views: msgs.Image = next(self._feed[2].messages(seconds(stamped.stamp), picture))[1]
         return views
-
-
-def as_preview(stamped: msgs.Header, picture: Pixels) -> msgs.CompressedImage:
-    jpeg = cv2.imencode(".jpg", picture, _JPEG)[1]
-    return msgs.CompressedImage(stamped, "bgr8; jpeg compressed bgr8", jpeg.ravel())

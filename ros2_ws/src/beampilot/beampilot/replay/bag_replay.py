@@ -11,7 +11,7 @@ from typing import Any, Literal, TextIO
 
 from beampilot.graph import add_window
 from beampilot.replay import bag_camera
-from beampilot.replay.bag_camera import BagCamera, as_preview
+from beampilot.replay.bag_camera import BagCamera
 from beampilot.replay.differences import COMPARED, Differences, describe
 from beampilot.replay.recording import Recording, chosen_settings, values_of
 from beampilot.replay.rerun import Rerun, by_tick
@@ -21,6 +21,7 @@ from beampilot_core.daemon import TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.lockstep import Lockstep
+from beampilot_core.pictures import to_jpeg
 from beampilot_core.topics import Topic
 from beampilot_hud.hud import Hud
 from beampilot_hud.video import Film
@@ -155,7 +156,7 @@ class BagReplay:
         if (picture := self._camera.picture(image)) is None:
             return
         if self._options.hud:
-            self.screen.publish(topics.PREVIEW, as_preview(image.header, picture))
+            self.screen.publish(topics.PREVIEW, to_jpeg(picture, image.header, quality=92))
         if self._options.model and (views := self._camera.views(image.header, picture)):
             self.stack.follow(topics.VIEWS, views)
 

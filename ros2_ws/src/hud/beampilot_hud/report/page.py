@@ -19,9 +19,9 @@ from beampilot_hud.report.charts import Chart, Line, Mark, Plot, chart, clock
 from beampilot_hud.report.drive_map import DriveMap, drive_map
 from beampilot_hud.report.events import Event, shown
 from beampilot_hud.report.story import MAX_PICTURES, TIMED, Story
+from beampilot_hud.wording import SPEED_UNITS
 
 FOLDER = Path(__file__).parent
-SPEED_UNITS = {"km/h": 3.6, "mph": 3600 / 1609.344}
 BEFORE, AFTER = 8.0, 4.0  # s around a disengagement
 MAX_ROWS, MAX_CURSOR_STEPS = 500, 1500
 LATE = 4  # a gap of this many periods stands out
@@ -97,7 +97,7 @@ def _plots(units: str, by_torque: bool) -> list[Plot]:
 
     speeds = (Line("speed", "measured", "measured"), Line("set_speed", "set", "wanted"))
     return [
-        Plot("Speed", units, SPEED_UNITS[units], 10.0, speeds),
+        Plot("Speed", units, 1 / SPEED_UNITS[units], 10.0, speeds),
         Plot("Curvature", "1/km, left positive", 1e3, 2.0, pair("curvature")),
         Plot("Acceleration", "m/s²", 1.0, 1.0, pair("accel")),
         *[Plot("Steering torque", "% of full", 100.0, 20.0, alone("torque"))] * by_torque,
@@ -124,7 +124,7 @@ def _figures(story: Story, units: str, ended: int, alerts: list[Event]) -> list[
         np.nan_to_num(np.abs(columns["speed"])),
         columns["state"] == DriveStatus.ENGAGED,
     )
-    distance = float(speeds @ steps) * SPEED_UNITS[units] / 3600
+    distance = float(speeds @ steps) / SPEED_UNITS[units] / 3600
     return [
         ("Duration", clock(story.end * 1e-9), ""),
         (
@@ -132,7 +132,7 @@ def _figures(story: Story, units: str, ended: int, alerts: list[Event]) -> list[
             f"{distance:.{1 if distance >= 10 else 2}f}",
             "mi" if units == "mph" else "km",
         ),
-        ("Top speed", f"{speeds.max() * SPEED_UNITS[units]:.0f}", units),
+        ("Top speed", f"{speeds.max() / SPEED_UNITS[units]:.0f}", units),
         ("Engaged", f"{100 * steps[engaged].sum() / max(steps.sum(), 1e-9):.0f}", "%"),
         ("Disengagements", str(ended), ""),
         ("Warnings", str(sum(alert.level > Alert.INFO for alert in alerts)), ""),
