@@ -7,25 +7,29 @@ Times are taken where this process hears each message, so they include one more 
 
 import argparse
 import time
+from itertools import pairwise
 
 import numpy as np
 import psutil
 
 from beampilot_core import msgs, topics
+from beampilot_core.daemon import TICK
 from beampilot_core.punctual import run_first
 from beampilot_core.stamps import seconds
 from benchmarks.figures import spread
 from benchmarks.live_graph import LiveGraph, launched
+from benchmarks.stalls import stalled, watching
 
 BUDGETED = ("planner", "controller", "supervisor", "leads", "udp_bridge")
 SETTLE = 3.0  # s
 BENDS = [{"length": 500, "radius": radius, "transition": 80} for radius in (600, -400, 900, -700)]
 
 
-def measure(graph: LiveGraph, duration: float) -> None:
+def measure(graph: LiveGraph, duration: float, watch: bool) -> None:
     ready = graph.until(lambda: not graph.status.gates)
     print(f"launch to ready: {ready - graph.began:.2f} s")
     graph.engage()
+    stalls = watching(SETTLE + duration) if watch else None
     graph.wait(SETTLE)
 
     run_first()  # or its own lateness would pass for the graph's
@@ -57,6 +61,11 @@ def measure(graph: LiveGraph, duration: float) -> None:
     gaps = np.diff(commands)
     print(f"{len(gaps) / span:.1f} commands a second; gaps: {spread(gaps)}")
     print(f"gaps over 17 ms: {(gaps > 0.017).sum()}")
+    if stalls:
+        still = stalls()
+        print(f"the computer stood still {len(still)} times:", spread(np.diff([(0, 0), *still])))
+        own = [b - a - stalled(still, a, b) for a, b in pairwise(commands) if b - a > TICK]
+        print(f"the longest gap, less that: {1000 * max(own):.1f} ms")
     if graph.world == "builtin":
         late = [used[stamp] - ready for stamp, ready in pictured.items() if stamp in used]
         print(f"frame ready to command: {spread(late)}")
@@ -74,6 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--world", choices=("builtin", "beamng"), default="builtin")
     parser.add_argument("--seconds", type=float, default=60.0)
+    parser.add_argument("--stalls", action="store_true", help="time the computer itself too")
     parser.add_argument("arguments", nargs="*", help="for the launch file, as record:=true")
     options = parser.parse_args()
     scenario = {
@@ -83,7 +93,7 @@ def main() -> None:
         "actors": [{"gap": 50, "speed": 22}, {"gap": 20, "speed": 22, "lane": 1}],
     }
     with launched(options.world, scenario, *options.arguments) as graph:
-        measure(graph, options.seconds)
+        measure(graph, options.seconds, options.stalls)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ament_index_python import get_package_share_path
 from launch import Action, LaunchDescription
-from launch.actions import DeclareLaunchArgument, LogInfo
+from launch.actions import DeclareLaunchArgument, LogInfo, SetEnvironmentVariable
 from launch_ros.actions import Node
 
 from beampilot.beamng_graph import beamng_graph
@@ -25,6 +25,7 @@ from beampilot.model_choice import choose_model, which_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides, settings_file
 from beampilot_core.errors import InputError
+from beampilot_core.punctual import ONE_CORE_VARIABLE
 from beampilot_hud.console.node import Console
 from beampilot_hud.hud import Hud
 from beampilot_hud.rviz.markers import Markers
@@ -99,7 +100,7 @@ def actions(given: dict[str, str]) -> list[Action]:
             bag=out and out / "bag",
             params_file=params_file,
         )
-        started.append(LogInfo(msg=which_model(graph)))
+        started += [LogInfo(msg=which_model(graph)), SetEnvironmentVariable(ONE_CORE_VARIABLE, "1")]
     graph.add(Markers)
     graph.split(*(given[name].replace(",", " ").split() for name in ("only", "remote")))
     viewers = {"viewers": (Console, Markers)}

@@ -65,8 +65,9 @@ def test_map_to_odom_puts_dead_reckoning_on_the_games_pose(make_rig):
     rig = make_rig(speed=10)
     placed = frames.transform(rig.now, frames.ODOM, frames.BASE, (0, 5, 0), (0, 0, math.pi / 2))
     rig.publish(topics.ODOMETRY, frames.odometry(placed, msgs.Twist()))
-    anchor = rig.heard[topics.TF][-1].transforms[0].transform
-    assert xyz(anchor.translation) == pytest.approx((rig.car.body.x - 5, 0, 0), abs=0.01)
+    there = rig.car.body.x
+    anchor = rig.run(0.05).heard[topics.TF][-1].transforms[0].transform
+    assert xyz(anchor.translation) == pytest.approx((there - 5, 0, 0), abs=0.01)
     assert anchor.rotation.z == pytest.approx(-math.sqrt(0.5))
 
 

@@ -1,5 +1,6 @@
 """Messages to and from CDR, the bytes that both DDS and bags carry."""
 
+import functools
 from typing import Any, cast
 
 from rosbags.typesys import get_types_from_msg
@@ -9,13 +10,14 @@ from beampilot_core import msgs
 from beampilot_core.topics import M
 
 _store = Typestore()
+# Its codecs call this for every nested message.
+_store.get_msgdef = functools.cache(_store.get_msgdef)  # type: ignore[method-assign]
 
 
+@functools.cache
 def register(kind: type[msgs.Message]) -> str:
     """Teach rosbags our dataclass and those inside it, and return its name there."""
     name = kind.__msgtype__.replace("/srv/", "/msg/")  # rosbags knows only messages
-    if name in _store.types:
-        return name
     for line in kind.__msgdef__:
         item = line.split(" ")[0].partition("[")[0]
         if "/" in item:

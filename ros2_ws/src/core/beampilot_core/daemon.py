@@ -103,7 +103,7 @@ class Daemon:
     essential: ClassVar[bool] = True  # if not, the drive goes on when it fails
     ends_run: ClassVar[bool] = False  # whether it may set `finished`, which ends the whole run
     slow: ClassVar[bool] = False  # whether a handler can outlast a tick, so needs its own thread
-    urgent: ClassVar[bool] = False  # whether a command waits for it, so that it should run first
+    urgent: ClassVar[bool] = False  # whether it is quick and commands rest on it, so it runs first
     # Topics whose handlers can wait for the next timer, which spares a ROS node the wake-ups.
     gathers: ClassVar[tuple[Topic[Any], ...]] = ()
     tells_time: ClassVar[bool] = False  # whether the other ROS nodes set their clocks by its own

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
@@ -17,6 +17,8 @@ BODY_LAG, BODY_LAG_SPEEDS = 0.13, (15.0, 3.0)  # s; m/s at which it is all there
 # Braking puts weight on the front tyres, so the car understeers less. For a centre of gravity 0.5 m
 # up, midway along a 2.8 m wheelbase, on tyres of stiffness 15 per radian: 2 h / (g^2 * 15 * 1.4).
 UNDERSTEER_PER_ACCEL = 0.0005  # rad per m/s^2, for each m/s^2 forward
+
+X = TypeVar("X", float, Floats)
 
 
 def understeer_now(understeer: float, motion: msgs.Motion) -> float:
@@ -40,7 +42,7 @@ def curvature_of(motion: msgs.Motion) -> float:
     return motion.yaw_rate * motion.speed / (motion.speed**2 + 0.25)
 
 
-def seen_later(x: Floats, y: Floats, dt: float, motion: msgs.Motion) -> tuple[Floats, Floats]:
+def seen_later(x: X, y: X, dt: float, motion: msgs.Motion) -> tuple[X, X]:
     """Return where fixed points in base_link will lie a short time `dt` later."""
     turn = motion.yaw_rate * dt
     x = x - motion.speed * dt

@@ -11,6 +11,8 @@ from pathlib import Path
 # s for which a thread may keep the GIL from another. A tick gives the GIL up at every socket call
 # and many NumPy calls, and with Python's 5 ms would wait that long each time to get it back.
 SWITCH_INTERVAL = 0.0002
+# If this is set, the urgent nodes share one core, where each wakes the next with warm caches.
+ONE_CORE_VARIABLE = "BEAMPILOT_ONE_CORE"
 
 
 @contextmanager
@@ -40,3 +42,5 @@ def run_first() -> None:
         with suppress(PermissionError, ProcessLookupError):
             for thread in Path("/proc/self/task").iterdir():
                 os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(1))
+                if os.environ.get(ONE_CORE_VARIABLE):  # only now can nothing crowd it out there
+                    os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})

@@ -123,8 +123,10 @@ BOARD_IMU = Topic("board/imu", msgs.Imu, SENSOR, "The MaixCAM2's own IMU, in its
 GOAL = Topic("goal_pose", msgs.PoseStamped, EVENT, "A goal clicked in RViz, which starts a trip.")
 ROUTE_REQUEST = Topic("trip/route_request", msgs.RouteRequest, COMMAND, "Asks for the next route.")
 ROUTE = Topic("trip/route", msgs.Route, LATCHED, "The path to the next stop, or why there is none.")
-GUIDANCE = Topic("trip/guidance", msgs.Guidance, COMMAND, "The path, limits and leads, 20 Hz.")
-TRIP = Topic("trip/status", msgs.TripStatus, COMMAND, "The trip's state and its reason, 20 Hz.")
+GUIDANCE = Topic(
+    "trip/guidance", msgs.Guidance, COMMAND, "The path, limits and leads, 20 Hz; 5 with no trip."
+)
+TRIP = Topic("trip/status", msgs.TripStatus, COMMAND, "The trip's state and its reason, as often.")
 MARKERS = Topic(
     "trip/markers", msgs.MarkerArray, COMMAND, "Route, corridors and threats, 2 Hz.", recorded=False
 )

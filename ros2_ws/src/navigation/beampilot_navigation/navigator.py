@@ -139,8 +139,9 @@ class Navigator(Daemon):
         return _answer(self._dispatch.detour(station), text, "no trip is being driven")
 
     @every(0.2)
-    def report_while_blind(self, now: float) -> None:
-        if now - self._stamp > MAX_POSE_AGE:
+    def report_between_steps(self, now: float) -> None:
+        """With no trip or no pose there is little news, and each message wakes several nodes."""
+        if not self._dispatch.trip or now - self._stamp > MAX_POSE_AGE:
             car = self.latest(topics.CAR_STATE) or msgs.CarState()
             status = self.latest(topics.STATUS) or msgs.DriveStatus()
             self._dispatch.without_pose(status, car.paused, car.speed == 0)
@@ -200,6 +201,8 @@ class Navigator(Daemon):
             set_speed=status.set_speed if status.state == status.ENGAGED else math.inf,
             settings=self.settings,
         )
+        if not (dispatch.trip or self._blinker):
+            return
         dispatch.step(situation, status, car.paused)
         stamped, order = msgs.Header(pose.header.stamp, frames.BASE), dispatch.order
         if dispatch.in_control:

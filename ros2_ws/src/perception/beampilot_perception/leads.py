@@ -2,11 +2,8 @@
 
 import math
 
-import numpy as np
-
 from beampilot_core import frames, msgs, topics
 from beampilot_core.daemon import Daemon, on
-from beampilot_core.kinematics import seen_later
 from beampilot_core.stamps import header, seconds
 from beampilot_perception.tracks import Place, Track, place_on
 
@@ -38,6 +35,7 @@ class Leads(Daemon):
     name = "leads"
     reads = (topics.VEHICLE_INFO, topics.CAMERA_MOUNT, topics.MOTION, topics.PLAN)
     writes = (topics.LEADS,)
+    urgent = True
 
     def __init__(self, settings: None = None) -> None:
         super().__init__(settings)
@@ -107,17 +105,8 @@ class Leads(Daemon):
         if motion is None or plan is None:
             return None
         odometer = motion.odometer + motion.speed * (time - seconds(motion.header.stamp))
-        if not points:
-            return [], motion, odometer
-        path = plan.path
-        x, y = seen_later(path.x, path.y, time - seconds(plan.header.stamp), motion)
-        moved = msgs.Curve(x.astype(np.float32), y.astype(np.float32), path.z, path.std)
-        places = place_on(moved, *np.array(points).T)
-        return (
-            [place._replace(along=place.along + float(x[0])) for place in places],
-            motion,
-            odometer,
-        )
+        age = time - seconds(plan.header.stamp)
+        return place_on(plan.path, points, age, motion) if points else [], motion, odometer
 
     def _in_path(self, track: Track, in_camera: bool, our_speed: float) -> bool:
         info, place = self.latest(topics.VEHICLE_INFO), track.place

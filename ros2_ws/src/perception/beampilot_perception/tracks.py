@@ -1,13 +1,14 @@
 """Follow one object along our path over time."""
 
+import cmath
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from beampilot_core import msgs
-from beampilot_core.arrays import Floats
 from beampilot_core.kalman import correct
+from beampilot_core.kinematics import seen_later
 from beampilot_core.numeric import lagged
 
 _POSITION, _SPEED = np.eye(3)[:2]
@@ -26,19 +27,27 @@ class Place(NamedTuple):
     path_std: float  # m, how unsure the path is there
 
 
-def place_on(path: msgs.Curve, x: Floats, y: Floats) -> list[Place]:
-    """Place points on the path. Beyond its end the path goes straight on, less and less sure."""
-    dx, dy = np.diff(path.x), np.diff(path.y)
-    lengths = np.hypot(dx, dy) + 1e-6
-    from_x, from_y = x[:, None] - path.x[:-1], y[:, None] - path.y[:-1]
-    piece = ((from_x - dx / 2) ** 2 + (from_y - dy / 2) ** 2).argmin(axis=1)
-    cos, sin = dx[piece] / lengths[piece], dy[piece] / lengths[piece]
-    from_x, from_y = x - path.x[piece], y - path.y[piece]
-    within = from_x * cos + from_y * sin
-    along = (lengths.cumsum() - lengths)[piece] + within
-    std = path.std[piece] + 0.02 * np.maximum(within - lengths[piece], 0.0)
-    columns = (x, y, along, from_y * cos - from_x * sin, np.arctan2(sin, cos), std)
-    return [Place(*row) for row in np.transpose(columns).tolist()]
+def place_on(
+    path: msgs.Curve, points: list[tuple[float, float]], age: float, motion: msgs.Motion
+) -> list[Place]:
+    """Place points on a path that was planned `age` seconds before they were seen.
+
+    Beyond its end the path goes straight on, less and less sure.
+    """
+    corners = path.x + 1j * path.y
+    steps = corners[1:] - corners[:-1]
+    middles, lengths = corners[:-1] + steps / 2, abs(steps).tolist()
+    start = seen_later(path.x.item(0), path.y.item(0), age, motion)[0]
+    places = []
+    for x, y in points:
+        then = complex(*seen_later(x, y, -age, motion))
+        piece = int(abs(middles - then).argmin())
+        heading = cmath.phase(steps.item(piece))
+        within = (then - corners.item(piece)) * cmath.rect(1.0, -heading)
+        along = start + sum(lengths[:piece]) + within.real
+        std = path.std.item(piece) + 0.02 * max(within.real - lengths[piece], 0.0)
+        places.append(Place(x, y, along, within.imag, heading - motion.yaw_rate * age, std))
+    return places
 
 
 class Track:

@@ -3,15 +3,13 @@
 import copy
 import math
 
-import numpy as np
-
 from beampilot_core import frames, msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK, Daemon, Health, every, on
 from beampilot_core.kinematics import as_travelled
 from beampilot_core.msgs import ControlCommand
 from beampilot_core.notifier import Notifier
-from beampilot_core.numeric import clamp, toward
+from beampilot_core.numeric import clamp, toward, value_at
 from beampilot_core.stamps import header, seconds
 from beampilot_planning.course import Course
 from beampilot_planning.plausible import is_plausible
@@ -139,7 +137,7 @@ class Controller(Daemon):
 
     def _wanted_accel(self, now: float, plan: msgs.Plan, info: msgs.VehicleInfo) -> float:
         due = now - seconds(plan.header.stamp) + info.pedal_lag
-        accel = float(np.interp(due, plan.times, plan.accel))
+        accel = value_at(due, plan.times, plan.accel)
         limits = plan.limits
         floor = -limits.emergency_decel if plan.emergency_braking else -limits.decel
         accel = clamp(accel, floor, limits.accel)

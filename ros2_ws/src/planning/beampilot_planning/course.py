@@ -2,10 +2,9 @@
 
 import dataclasses
 
-import numpy as np
-
 from beampilot_core import msgs
 from beampilot_core.kinematics import MIN_PLANNING_SPEED
+from beampilot_core.numeric import value_at
 from beampilot_core.stamps import seconds
 
 RENEWAL = 0.1  # s, by when a working planner has seen the error for itself
@@ -27,7 +26,7 @@ class Course:
             self._plan, self._heading, self._offset = plan, 0.0, 0.0
             return plan
         run = motion.odometer - last.odometer
-        planned = float(np.interp(motion.odometer - run / 2, plan.odometer, plan.curvature))
+        planned = value_at(motion.odometer - run / 2, plan.odometer, plan.curvature)
         self._heading += motion.yaw - last.yaw - planned * run
         self._offset += self._heading * run
         if seconds(motion.header.stamp) - seconds(plan.header.stamp) < RENEWAL:

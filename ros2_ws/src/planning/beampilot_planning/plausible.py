@@ -3,8 +3,6 @@
 The bounds are far beyond any car. They tell a broken sender from a hard drive, and nothing finer.
 """
 
-import numpy as np
-
 from beampilot_core import msgs
 
 TINY, HUGE, FAR = 1e-6, 1e6, 1e12  # what is divided by; any value; what adds up over a drive
@@ -37,7 +35,7 @@ def _plausible_plan(plan: msgs.Plan) -> bool:
         and len(plan.times) == len(plan.accel) > 0
         and _positive(*accels, high=MAX_ACCEL)
         and _positive(limits.lateral_jerk, high=MAX_JERK)
-        and float(np.abs(np.concatenate((plan.curvature, plan.accel))).max()) < HUGE
+        and max(map(abs, plan.curvature.tolist() + plan.accel.tolist())) < HUGE
     )
 
 

@@ -25,6 +25,7 @@ class PoseFilter(Daemon):
     name = "pose_filter"
     reads = (topics.VEHICLE_INFO, topics.CAR_STATE)
     writes = (topics.MOTION, topics.ODOMETRY, topics.TF)
+    urgent = True
 
     def __init__(self, settings: None = None) -> None:
         super().__init__(settings)

@@ -15,7 +15,7 @@ from beampilot_core.kinematics import (
     lag_distance,
     steering_angle,
 )
-from beampilot_core.numeric import clamp, ramp, toward
+from beampilot_core.numeric import clamp, ramp, toward, value_at
 from beampilot_planning.torque import Rack, TorqueController
 
 PROPORTIONAL = 0.25
@@ -63,8 +63,9 @@ class AngleSteering:
         if learned is not self._learned:
             self._absorb(learned, motion, car)
         speed, limits = max(motion.speed, CRAWL_SPEED), plan.limits
-        places = (motion.odometer, motion.odometer + lag_distance(learned, motion.speed))
-        wanted, ahead = np.interp(places, plan.odometer, plan.curvature).tolist()
+        due = motion.odometer + lag_distance(learned, motion.speed)
+        wanted = value_at(motion.odometer, plan.odometer, plan.curvature)
+        ahead = value_at(due, plan.odometer, plan.curvature)
         # The planner keeps to these limits already; this is in case it does not.
         most, rate = limits.lateral_accel / speed**2, limits.lateral_jerk / speed**2
         self._ahead = toward(self._ahead, clamp(ahead, -most, most), 1.5 * rate * TICK)

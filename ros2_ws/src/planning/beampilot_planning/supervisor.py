@@ -53,7 +53,7 @@ class Supervisor(Daemon):
     writes = (topics.STATUS, topics.BLINKER)
     # The controller and the backend yield to the driver at once, without waiting for this node.
     gathers = (topics.CAR_STATE, topics.CONTROL, topics.HEARTBEAT)
-    tells_time = True
+    tells_time = urgent = True
     settings: SupervisorSettings
 
     def __init__(self, settings: SupervisorSettings) -> None:

@@ -29,8 +29,11 @@ class Inertial:
         rate = 1 / dt if 1e-4 < dt < MAX_SPAN else 0.0
         nose, roof = minus(new.forward, old.forward), minus(new.up, old.up)
         self.rates = (-dot(roof, left) * rate, -dot(nose, new.up) * rate, dot(nose, left) * rate)
-        x, y, z = (change * rate for change in minus(new.velocity, old.velocity))
+        x, y, z = minus(new.velocity, old.velocity)
+        half = (x * rate / 2, y * rate / 2, (z * rate + GRAVITY) / 2)
         # The change belongs to the middle of the span, and so must the axes.
-        pairs = ((new.forward, old.forward), (left, cross(old.up, old.forward)), (new.up, old.up))
-        force = (x, y, z + GRAVITY)
-        self.force = [(dot(force, a) + dot(force, b)) / 2 for a, b in pairs]
+        self.force = (
+            dot(half, new.forward) + dot(half, old.forward),
+            dot(half, left) + dot(half, cross(old.up, old.forward)),
+            dot(half, new.up) + dot(half, old.up),
+        )

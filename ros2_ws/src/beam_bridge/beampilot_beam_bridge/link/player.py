@@ -5,14 +5,12 @@ from collections.abc import Callable
 
 from beampilot_beam_bridge.link.reports import Press, WorldReport
 from beampilot_core.msgs import DriverRequest, DriveStatus, TripStatus
-from beampilot_core.stamps import seconds
 from beampilot_core.trip_states import TRIP_STATES
 
 SPEED_STEP = 5 / 3.6  # m/s
 WARM_UP = 2.0  # s that the camera and the model get, after the engage key
 SETTLE = 0.3  # s for the supervisor's answer to show
 MAP_PATIENCE = 30.0  # s that a trip waits for the roads
-MAX_AGE = 10.0  # s; long enough for the controller to stop a car whose supervisor has died
 MAX_TEXT = 300
 SHOW_TIME = 2.0  # s
 
@@ -30,9 +28,10 @@ class Player:
         self._speed, self._speed_at = 0.0, -math.inf
         self._trip_changed = -math.inf
 
-    def follow(self, now: float, trip: TripStatus) -> None:
-        last, self.trip = self.trip, trip
-        if trip.trip and (trip.trip, trip.state) != (last.trip, last.state):
+    def follow(self, now: float, status: DriveStatus | None, trip: TripStatus | None) -> None:
+        self.status = status or DriveStatus()
+        last, self.trip = self.trip, trip or TripStatus()
+        if self.trip.trip and (self.trip.trip, self.trip.state) != (last.trip, last.state):
             self._trip_changed = now
 
     def take(self, now: float, world: WorldReport, speed: float) -> None:
@@ -83,11 +82,6 @@ class Player:
         return self.trip.state != self.trip.OFF
 
     def step(self, now: float, camera_active: bool, trip_ready: bool, moving: bool) -> None:
-        # Or a dead node would keep the player's view and keys from them for good.
-        if now - seconds(self.status.header.stamp) > MAX_AGE:
-            self.status = DriveStatus()
-        if now - seconds(self.trip.header.stamp) > MAX_AGE:
-            self.trip = TripStatus()
         status = self.status
         if self._engage_by > -math.inf:
             self._camera_until = now + SETTLE

@@ -17,6 +17,8 @@ MAX_NUMBER = 1e10
 MAX_TEXT = 200
 
 Address = tuple[str, int]
+# The game's parser knows no \u escapes.
+_ENCODER = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
 
 class BadPacketError(InputError):
@@ -95,8 +97,7 @@ def _text(value: object) -> str:
 
 def encode(kind: str, **fields: object) -> bytes:
     message = {"protocol": PROTOCOL, "type": kind, **fields}
-    # The game's parser knows no \u escapes.
-    return json.dumps(message, separators=(",", ":"), ensure_ascii=False).encode()
+    return _ENCODER.encode(message).encode()
 
 
 def decode(data: bytes) -> Fields:

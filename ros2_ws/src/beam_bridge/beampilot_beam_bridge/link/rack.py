@@ -46,7 +46,9 @@ class Rack:
         angle = clamp(angle, -lock, lock)
         u = angle / lock
         for _ in range(6):  # Newton's method
-            u = clamp(u - (self.angle(u) - angle) / (self.linear + 3 * self.cubic * u * u), -1, 1)
+            if abs(miss := self.angle(u) - angle) < 1e-7:
+                break
+            u = clamp(u - miss / (self.linear + 3 * self.cubic * u * u), -1, 1)
         return u
 
 

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from beampilot_beam_bridge.link.protocol import PROTOCOL, BadPacketError, WrongVersionError
 from beampilot_beam_bridge.link.vectors import Vector, dot
@@ -16,8 +16,7 @@ OBEYING, FAILSAFE, BRAKING, STEERING, ACCELERATING, LEFT, RIGHT, PARKING_BRAKE =
 MAX_SPEED, MAX_REACH = 2000.0, 1e9  # m/s; s or m
 
 
-@dataclass(frozen=True, slots=True)
-class Telemetry:
+class Telemetry(NamedTuple):
     """Vectors are in the map frame. Steering is left positive, and inputs are shares of full."""
 
     vehicle: int

@@ -27,6 +27,10 @@ from beampilot_core.topics import Topic
 
 MAX_COMMAND_AGE, MAX_STATUS_AGE, MAX_TELEMETRY_AGE = 0.1, 0.35, 0.25  # s
 SILENCE = 1.0  # s after which the game, or the vehicle, counts as gone
+# s after which a silent node no longer keeps the player's view and keys from them. It is long
+# enough for the controller to stop a car whose supervisor has died.
+DEAD = 10.0
+CHORES = 0.1  # s; what is not urgent is done on each of the game's reports, or else this often
 CAMERA_GRACE = 0.5  # s that the mod gets to select the driving camera again
 
 
@@ -63,6 +67,7 @@ class UdpBridge(Daemon):
     """
 
     name = "udp_bridge"
+    reads = (topics.STATUS, topics.TRIP, topics.ODOMETRY)
     writes: ClassVar[tuple[Topic[Any], ...]] = (
         *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.IMU, topics.DRIVER, topics.NEARBY),
         *(topics.POSE, *LEVEL_TOPICS, topics.NOTICES, topics.TF, topics.GAME_CAMERA),
@@ -88,6 +93,8 @@ class UdpBridge(Daemon):
         self._pose: msgs.Odometry | None = None
         self._notifier = Notifier(self)
         self._wish: tuple[str, str] | None = None
+        self._chores_at = -math.inf
+        self._anchored: msgs.Odometry | None = None
 
     def start(self, now: float) -> None:
         self.endpoint = Endpoint(self.settings.port)
@@ -108,17 +115,24 @@ class UdpBridge(Daemon):
                     self._take_world(now, report, address)
                 case _:
                     self._level.take(now, report)
-        if self.steady() - self._world_at > SILENCE:
-            self._world, self._paused = None, False
-            self._show(View())
+        if not 0 <= now - self._chores_at < CHORES:
+            self._do_chores(now)
         car = self._car
         if self._paused and car and car.sample:
             self.publish(topics.CAR_STATE, car.state(car.sample, now, paused=True))
         elif self._commands:
             self._commands.repeat_presses()
         if self._world and self._game:
-            self._serve_player(now)
             self._level.ask(now, self.endpoint, self._game)
+
+    def _do_chores(self, now: float) -> None:
+        self._chores_at = now
+        if self.steady() - self._world_at > SILENCE:
+            self._world, self._paused = None, False
+            self._show(View())
+        if self._world:
+            self._serve_player(now)
+            self._anchor_odometry()
         self._notify(now)
 
     # From the game.
@@ -136,8 +150,8 @@ class UdpBridge(Daemon):
         if not car.drivable:
             return
         # Only while commands flow, or nothing would turn the wheel.
-        flowing = self.age(topics.CONTROL, now) <= MAX_COMMAND_AGE
-        if car.survey(sample, self.settings.steering_sweep and commands.idle and flowing):
+        idle = commands.idle and self.age(topics.CONTROL, now) <= MAX_COMMAND_AGE
+        if car.survey(sample, self.settings.steering_sweep and idle):
             self.publish(topics.VEHICLE_INFO, car.info())
         self.publish(topics.CAR_STATE, car.state(sample, car.stamp))
         self.publish(topics.IMU, car.imu())
@@ -177,8 +191,12 @@ class UdpBridge(Daemon):
             self._release("the player left the vehicle")
         self._world, self._game, self._world_at = world, address, self.steady()
         self._paused, self._wish, self.endpoint.mismatch = world.paused, None, ""
+        self._chores_at = -math.inf
         self._show(world.view)
         self._level.take_world(now, world)
+        self._player.follow(
+            now, self.fresh(topics.STATUS, now, DEAD), self.fresh(topics.TRIP, now, DEAD)
+        )
         self._player.take(now, world, car.speed if car else 0.0)
         ours = car and world.boxes and world.boxes[0][0] == car.report.vehicle
         if car and ours and now - car.stamp < MAX_TELEMETRY_AGE:
@@ -205,7 +223,8 @@ class UdpBridge(Daemon):
             self.endpoint.dropped["stale_command"] += 1
             return
         # The controller hears of a resumed drive a moment after we do.
-        status = self.fresh(topics.STATUS, now, MAX_STATUS_AGE)
+        off = command.mode == command.OFF
+        status = self.fresh(topics.STATUS, now, MAX_STATUS_AGE) if off else None
         hold = status is not None and (status.resuming or status.state != status.OFF)
         self._commands.send(command, hold, self.settings.controls == "wheel")
 
@@ -234,14 +253,6 @@ class UdpBridge(Daemon):
             for shape in itertools.islice(drawing.shapes(markers), drawing.MAX_PACKETS):
                 self.endpoint.send(self._game, "draw", **shape)
 
-    @on(topics.STATUS)
-    def follow_status(self, now: float, status: msgs.DriveStatus) -> None:
-        self._player.status = status
-
-    @on(topics.TRIP)
-    def follow_trip(self, now: float, trip: msgs.TripStatus) -> None:
-        self._player.follow(now, trip)
-
     def _serve_player(self, now: float) -> None:
         player, ready = self._player, self._level.roads.complete and self._pose is not None
         player.step(now, self._view.active, ready, bool(self._car and self._car.speed))
@@ -253,9 +264,10 @@ class UdpBridge(Daemon):
 
     # To the stack.
 
-    @on(topics.ODOMETRY)
-    def anchor_odometry(self, now: float, odometry: msgs.Odometry) -> None:
-        if self._pose and (anchor := surroundings.map_to_odom(self._pose, odometry)):
+    def _anchor_odometry(self) -> None:
+        last, self._anchored = self._anchored, self.latest(topics.ODOMETRY)
+        odometry = self._anchored if self._anchored is not last else None
+        if odometry and self._pose and (anchor := surroundings.map_to_odom(self._pose, odometry)):
             self.publish(topics.TF, anchor)
 
     def _gates(self) -> Iterator[msgs.Gate]:

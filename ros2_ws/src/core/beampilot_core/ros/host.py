@@ -22,7 +22,6 @@ from beampilot_core.ros.node import DaemonNode
 from beampilot_core.ros.time_keeper import TimeKeeperNode
 
 _ENDING = (signal.SIGINT, signal.SIGTERM)
-_SIGNAL_POLL = 0.1  # s; Python runs signal handlers only while it runs Python
 
 
 class Guest(NamedTuple):
@@ -136,7 +135,7 @@ class _Lane:
             if over() and not ended.done():
                 ended.set_result(None)
 
-        node.create_timer(_SIGNAL_POLL, check_for_end, clock=node.steady_clock)
+        node.on_beat = check_for_end  # Python runs signal handlers only while it runs Python
         self._executor.spin_until_future_complete(ended)
 
     def close(self) -> None:

@@ -10,7 +10,6 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.serialization import deserialize_message, serialize_message
 from rosidl_runtime_py.utilities import get_message, get_service
 
@@ -44,7 +43,7 @@ class DaemonNode(PollingNode):
             automatically_declare_parameters_from_overrides=True,
         )
         interface = daemon_type.interface()
-        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.keeps_all = daemon_type.backlog > 1
         self._graph_clock = GraphClock()
         self._follower: TimeFollower | None = None
         simulated = self.get_parameter("use_sim_time").value
@@ -71,6 +70,7 @@ class DaemonNode(PollingNode):
         for service, name in interface.services.items():
             self._serve(service, getattr(self.daemon, name))
         timers = [(period, getattr(self.daemon, n)) for n, period in interface.timers.items()]
+        self._steady_timers: list[tuple[float, Callable[[], None]]] = []
         self.add_timers(timers, simulated)
         if simulated:
             self.listen(topics.STALL, self._stall)
@@ -81,13 +81,13 @@ class DaemonNode(PollingNode):
         self.daemon.start(self.now())
         self._tell_settings(self.daemon.settings_report())
         beat = msgs.Heartbeat(self.get_name(), secrets.randbits(32), daemon_type.essential)
-        pulse = functools.partial(self.call, self._pulse, self.outlet(topics.HEARTBEAT), beat)
-        self.create_timer(HEARTBEAT_PERIOD, pulse, clock=self.steady_clock)
+        self.on_beat: Callable[[], None] = lambda: None  # for the host, even if the daemon stalls
+        pulse = functools.partial(self._beat, self.outlet(topics.HEARTBEAT), beat)
         # Made last: this publisher is how the simulator tells that the node is ready.
         self._report = self.outlet(topics.DIAGNOSTICS)
         # On the steady clock, so that a node still reports while simulated time stands still.
         report = functools.partial(self.call, self._report_health)
-        self.create_timer(HEALTH_PERIOD, report, clock=self.steady_clock)
+        self.run_every([*self._steady_timers, (HEARTBEAT_PERIOD, pulse), (HEALTH_PERIOD, report)])
 
     def now(self) -> float:
         self._poll_clock()
@@ -121,10 +121,7 @@ class DaemonNode(PollingNode):
                     self._fire(handler)
 
         if not simulated:
-            for period, handler in timers:
-                self.create_timer(
-                    period, functools.partial(self._fire, handler), clock=self.steady_clock
-                )
+            self._steady_timers = [(p, functools.partial(self._fire, h)) for p, h in timers]
         elif timers:
             self.subscribe(CLOCK, 1, set_time)
         else:
@@ -185,6 +182,10 @@ class DaemonNode(PollingNode):
 
     def _stall(self, name: msgs.String) -> None:
         self.stalled |= name.data == self.daemon.name
+
+    def _beat(self, publish: Callable[[msgs.Heartbeat], None], beat: msgs.Heartbeat) -> None:
+        self.call(self._pulse, publish, beat)
+        self.on_beat()
 
     def _pulse(
         self, now: float, publish: Callable[[msgs.Heartbeat], None], beat: msgs.Heartbeat
