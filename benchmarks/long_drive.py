@@ -20,9 +20,9 @@ from typing import Any
 
 import psutil
 
-from beampilot.commands.drive import describe
 from beampilot.drive import Drive
 from beampilot.graph import sim_graph
+from beampilot.verdict import describe
 from beampilot_core.daemon import TICK
 from beampilot_hud.hud import Hud
 

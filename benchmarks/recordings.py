@@ -9,13 +9,12 @@ Each command then runs as a process of its own, for its CPU time and its peak me
 import argparse
 import math
 import struct
-import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
+from cost import cost
 from mcap.reader import make_reader
 from rosbags.rosbag2 import Reader
 
@@ -74,20 +73,6 @@ def read_with_peers(bag: Bag) -> None:
         print(f"read by {name}: {(time.process_time() - started) / count * 1e6:.1f} us a message")
 
 
-def measure(label: str, *arguments: object) -> None:
-    # A child's peak memory starts at its parent's size, so a small launcher stands between.
-    launcher = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
-        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
-        "print(f'{used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss * 1.024e-3:.0f} MB')"
-    )
-    command = [sys.executable, "-c", launcher, sys.executable, "-m", "beampilot"]
-    started = time.monotonic()
-    used = subprocess.check_output([*command, *map(str, arguments)], text=True).strip()
-    print(f"{label}: {time.monotonic() - started:.1f} s, {used}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bag", type=Path)
@@ -109,7 +94,7 @@ def main() -> None:
         runs = [("report", options.minutes)] * bool(options.minutes)
         for command, length in (*runs, *(("replay", each) for each in options.replay)):
             long = repeat(records, length, Path(scratch, f"{command}{length:g}"))
-            measure(f"{command} of {length:g} minutes", command, long, "--out", scratch)
+            print(f"{command} of {length:g} minutes: {cost(command, long, '--out', scratch)}")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ FROM_ROSDEP = {
         name: f"python3-{name}" for name in ("jinja2", "numpy", "psutil", "pyproj", "scipy", "tqdm")
     },
     "Xlib": "python3-xlib",
+    "yaml": "python3-yaml",
 }
 FROM_PIP = {
     **{name: name for name in ("av", "cantools", "daqp", "distributed", "jeepney", "joblib")},

@@ -147,6 +147,16 @@ def test_refuelling_is_a_detour_made_only_on_request(make_trip):
     assert level_after([1]) > 0.99
 
 
+def test_refuelling_from_a_stop_does_not_come_back_to_that_stop(make_trip):
+    trip, fuel = {"to": [70, 0], "stops": [[12, 0]]}, {"level": 0.2, "stations": [[45, -8]]}
+    with make_trip(trip, road=TOWN, fuel=fuel, settings=QUICK) as drive:
+        run_until(drive, lambda: drive.said("at a stop"))
+        assert drive.call(topics.REFUEL_TRIP, ASK).success
+        run_until(drive, lambda: drive.trip.state == Trip.OFF)
+        assert (drive.trip.reason, drive.reasons.count("at a stop")) == ("arrived", 1)
+        assert drive.simulator.tank.level > 0.99
+
+
 def test_a_goal_from_rviz_replaces_the_trip_and_voids_its_route(make_trip):
     drive = make_trip({"distance": 300}, road=TOWN, ego={"speed": 8})
     held = []

@@ -57,6 +57,7 @@ def test_sideways_noise_grows_with_range(scan):
         (car(0, 7.2), (False, False)),  # two lanes over
         (car(-30, 3.6), (False, False)),
         (car(-30, 3.6, speed=30), (True, False)),  # the same place, but closing
+        (car(40, 3.6, speed=10), (False, False)),  # slower, but in plain sight
         (car(-80, 3.6, speed=30), (False, False)),
         (car(0, 3.6, yaw=math.pi), (False, False)),
         # In our own lane, 30 m back round a 120 m bend.
@@ -69,6 +70,26 @@ def test_the_blind_spot_zones(wired, other, sides):
     bsm.receive(0.0, topics.NEARBY, msgs.NearbyVehicles(ego=EGO, vehicles=[other]))
     (spots,) = published[topics.BLIND_SPOTS]
     assert (spots.left, spots.right) == sides
+
+
+@pytest.mark.parametrize(
+    ("other", "crowding"),
+    [
+        (car(0, 3.6), (1, 0)),
+        (car(12, 3.6), (0.5, 0)),  # 8 m, of the 16 that are 0.8 s
+        (car(-12, -3.6), (0, 0.5)),
+        (car(21, 3.6), (0, 0)),
+        (car(12, 3.6, speed=25), (0, 0)),  # it will have drawn away
+        (car(21, 3.6, speed=14), (0.5, 0)),  # 16 m, and 12 lost in the move, and 6 in braking
+        (car(12, 0), (0, 0)),
+    ],
+)
+def test_crowding_is_the_share_of_a_safe_gap_that_is_missing(wired, other, crowding):
+    bsm = Bsm(BsmSettings())
+    published = wired(bsm)
+    bsm.receive(0.0, topics.NEARBY, msgs.NearbyVehicles(ego=EGO, vehicles=[other]))
+    (spots,) = published[topics.BLIND_SPOTS]
+    assert (spots.left_crowding, spots.right_crowding) == pytest.approx(crowding)
 
 
 def test_a_warning_is_held_for_0_4_s(wired):

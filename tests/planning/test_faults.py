@@ -45,6 +45,16 @@ def test_a_trip_does_not_go_on_after_a_restart(make_drive, node):
     assert ControlCommand.DRIVE not in modes_after(commands, 5.5)
 
 
+def test_a_trip_ends_parked_though_a_new_supervisor_speaks_before_it_hears_of_it(make_drive):
+    events = [{"at": 2, "stall": "supervisor"}]
+    drive = make_drive(duration=12, ego={"speed": 15}, trip={"distance": 600}, events=events)
+    statuses = drive.log(topics.STATUS)
+    summary = drive.run_with({3.04: lambda: drive.restart("supervisor")})
+    assert next(status.trip for now, status in statuses if now > 3) == 0
+    assert (summary["final_speed"], summary["parked"]) == (0.0, True)
+    assert "restarted" in summary["trip_reason"]
+
+
 def test_a_supervisor_that_missed_the_driver_taking_over_does_not_take_the_car_back(make_drive):
     brake = [{"at": 1.6, "brake": True}, {"at": 1.9, "brake": False}]
     drive = make_drive(duration=4, ego=CRUISE, events=[{"at": 1, "stall": "supervisor"}, *brake])

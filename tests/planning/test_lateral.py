@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beampilot_core import msgs, topics
+from beampilot_core import topics
 from beampilot_planning.lateral_mpc import TIMES, LateralMpc
 
 S_BEND = {
@@ -73,83 +73,3 @@ def test_no_input_takes_the_mpc_past_its_limits(offset, drift, accel, line):
     assert abs(np.diff(accels) / np.diff(TIMES)).max() <= 2.5 + 1e-4
     assert abs(accels).max() <= max(3.0, abs(accel)) + 1e-4
     assert abs(accels[5:]).max() <= 3.0 + 1e-4
-
-
-def states(plans):
-    found = [plan.lane_change for _, plan in plans]
-    return [state for i, state in enumerate(found) if i == 0 or state != found[i - 1]]
-
-
-@pytest.mark.parametrize(
-    ("road", "lane", "side", "final"),
-    [({}, 0, "left", 1), ({"keep": "left"}, 0, "right", 1), (S_BEND, 1, "right", 0)],
-)
-def test_the_indicator_changes_one_lane_and_is_cancelled(make_drive, road, lane, side, final):
-    events = [{"at": 8, "blinker": side}]
-    drive = make_drive(
-        duration=22, road=road | {"lanes": 3}, ego=CRUISE | {"lane": lane}, events=events
-    )
-    plans, cars = drive.log(topics.PLAN), drive.log(topics.CAR_STATE)
-    summary = drive.run()
-    plan = msgs.Plan
-    assert states(plans) == [plan.KEEPING, plan.WAITING, plan.CHANGING, plan.DONE, plan.KEEPING]
-    assert (summary["final_lane"], summary["lane_departures"]) == (final, 0)
-    assert cars[-1][1].blinker.side == msgs.Blinker.NONE
-    assert road is S_BEND or summary["lateral_accel_max"] < 1.0  # UN R79
-
-
-def test_there_is_no_change_toward_the_verge(make_drive):
-    drive = make_drive(duration=10, ego=CRUISE, events=[{"at": 1, "blinker": "right"}])
-    assert drive.run()["final_lane"] == 0
-    assert abs(drive.simulator.car.body.offset) < 0.15
-    assert "lane_change_blocked" in drive.alerts
-
-
-@pytest.mark.parametrize(("appears", "aborted"), [(3.2, True), (5.5, False)])
-def test_a_car_that_appears_early_in_the_move_aborts_it(make_drive, appears, aborted):
-    drive = make_drive(duration=12, ego=CRUISE, events=[{"at": 1, "blinker": "left"}])
-    drive.intercept(
-        topics.BLIND_SPOTS, lambda spots: dataclasses.replace(spots, left=drive.now > appears)
-    )
-    plans, worlds = drive.log(topics.PLAN), drive.log(topics.SIM_WORLD)
-    summary = drive.run()
-    assert summary["final_lane"] == (0 if aborted else 1)
-    assert summary["lateral_jerk_max"] < 5.0
-    if aborted:
-        assert plans[-1][1].lane_change == msgs.Plan.BLOCKED
-        assert max(world.offsets[0] for _, world in worlds) < 1.5  # a car there starts at 2.7
-
-
-def test_a_stale_blind_spot_warning_clears_but_the_driver_must_signal_again(make_drive):
-    events = [{"at": at, "blinker": "left"} for at in (1, 5)]
-    drive = make_drive(duration=7, ego=CRUISE, events=events)
-    drive.intercept(
-        topics.BLIND_SPOTS, lambda s: dataclasses.replace(s, left=True) if drive.now < 3 else None
-    )
-    plans = drive.log(topics.PLAN)
-    drive.run()
-    blocked = [now for now, plan in plans if plan.lane_change == msgs.Plan.BLOCKED]
-    assert max(blocked) == pytest.approx(3.45, abs=0.07)
-    assert drive.alerts["lane_change"] == pytest.approx(6.0, abs=0.15)
-
-
-@pytest.mark.parametrize(
-    ("road", "other"),
-    [
-        ({"lanes": 1, "oncoming_lanes": 1}, {"lane": 1, "gap": 200, "speed": 20}),
-        ({}, {"lane": 1, "gap": -65, "speed": 28}),
-    ],
-)
-def test_a_change_waits_for_a_car_that_would_arrive_during_it(make_drive, road, other):
-    events = [{"at": 1, "blinker": "left"}]
-    drive = make_drive(duration=18, road=road, ego=CRUISE, actors=[other], events=events)
-    summary = drive.run()
-    assert (summary["collisions"], summary["final_lane"]) == (0, 1)
-
-
-def test_one_signal_never_makes_two_changes(make_drive):
-    events = [{"at": 1, "blinker": "left"}, {"at": 6, "cancel": True}, {"at": 6.3, "engage": True}]
-    assert (
-        make_drive(duration=18, road={"lanes": 3}, ego=CRUISE, events=events).run()["final_lane"]
-        == 1
-    )

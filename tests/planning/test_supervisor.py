@@ -5,7 +5,7 @@ import pytest
 
 from beampilot_core import msgs, topics
 from beampilot_core.msgs import DriveStatus
-from beampilot_core.stamps import header
+from beampilot_core.stamps import header, seconds
 
 BEND = {"segments": [{"length": 30}, {"length": 900, "radius": -300, "transition": 60}]}
 CRUISE = {"speed": 20, "set_speed": 20}
@@ -113,6 +113,17 @@ def test_a_refusal_names_the_gate_the_value_and_the_remedy(make_drive):
         "model_stale: perception/model is 2.05 s old (limit 0.35 s). "
         "Drive by hand, and check the model node."
     )
+
+
+def test_a_gate_never_shows_a_value_that_is_within_its_limit(make_drive):
+    drive = make_drive(duration=1.5, events=[{"at": 1, "stall": "model"}])
+    spoil(drive, topics.PLAN, 0.5, path=msgs.Curve(probability=0.299))
+    drive.run()
+    (supervisor,) = (daemon for daemon in drive.daemons if daemon.name == "supervisor")
+    captured = seconds(supervisor.latest(topics.MODEL).header.stamp)
+    late, early = (supervisor.engage(captured + age, TRIGGER).message for age in (0.353, -0.4))
+    assert "model is 0.36 s old (limit 0.35 s)" in late and "trust 0.29, needs 0.3" in late
+    assert "model is 0.40 s ahead of the clock (limit 0.35 s)" in early
 
 
 def test_the_services_drive_the_car(make_drive):

@@ -86,6 +86,9 @@ def bomb(opening, closing):
         (bomb("{<<: [", "]}"), "more than the limit of 200,000 values"),
         ("a: &a {b: *a}", "deeper than the limit of 32"),
         ("[" * 34 + "]" * 34, "deeper than the limit of 32"),
+        ("[" * 900_000, "deeper than the limit of 32"),
+        ("[" + "1," * 450_000, "more than the limit of 200,000 values"),  # and never closed
+        ("a: 1\nb: 2\na: 3", "line 3: the key 'a' is repeated"),
         ("duration: 0x" + "f" * 5000, "more than the limit of 100 digits"),
         ("#" * 1_000_001, "larger than the limit of 1,000,000 bytes"),
         ("a:\n\tb: 1", "line 2: indent with spaces"),
@@ -97,6 +100,21 @@ def test_what_is_too_much_is_refused_with_the_limit(path, kind, text, cause):
     path.write_text(text)
     with pytest.raises(InputError, match=f"mine.yaml.*{cause}"):
         KINDS[kind][1](path)
+
+
+def test_scalars_are_those_of_yaml_1_2():
+    text = "[1e3, -.5, 010, 0o10, 0x10, 1_000, -.inf, yes, no, 1:30, 2027-01-02, =, TRUE, ~, 1.2.3]"
+    numbers, words = [1000.0, -0.5, 10, 8, 16, 1000, -math.inf], ["yes", "no", "1:30", "2027-01-02"]
+    assert parse_yaml(text, "text") == [*numbers, *words, "=", True, None, "1.2.3"]
+    merged = parse_yaml("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}", "text")
+    assert merged["b"] == {"x": 1, "y": 3}
+
+
+def test_a_file_that_cannot_be_rewritten_is_named_and_kept(path):
+    path.write_text(text := "journal:\n  ros__parameters:\n    folder: 2027-13-01\n")
+    with pytest.raises(InputError, match="cannot save to"):
+        save_settings(path, {("planner", "follow_time"): 2.0})
+    assert path.read_text() == text
 
 
 TOKENS = [

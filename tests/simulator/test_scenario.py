@@ -27,7 +27,7 @@ def test_only_the_road_is_required():
         (ROAD + "durtion: 5", "unknown key 'durtion'; did you mean 'duration'"),
         (ROAD + "duration: .nan", "duration must be finite"),
         (ROAD + "duration: 1,5", "duration must be a number, not '1,5'"),
-        (ROAD + "duration: 5\nduration: 6", "line 3: found duplicate key"),
+        (ROAD + "duration: 5\nduration: 6", "line 3: the key 'duration' is repeated"),
         (ROAD + "ego:\n\tspeed: 3", "line 3"),
         (ROAD + "light: nite", "did you mean 'night'"),
         (ROAD + "ego: {speed: 120}", "ego.speed must be 0 to 70 m/s, not 120"),
@@ -109,7 +109,7 @@ def test_any_value_anywhere_is_accepted_or_refused_cleanly(name, data, value):
         assert 0.1 <= parse_scenario(values).duration <= 86_400
 
 
-@given(st.binary(max_size=40) | st.text("[]{}:,&*!|>'\"%@`-? \n\t0123456789abe.", max_size=40))
-def test_any_bytes_are_parsed_or_refused_cleanly(data):
+@given(st.text(max_size=40) | st.text("[]{}:,&*!|>'\"%@`-? \n\t0123456789abe.", max_size=40))
+def test_any_text_is_parsed_or_refused_cleanly(data):
     with pytest.raises(InputError):
         parse_scenario(parse_yaml(data, "test"))

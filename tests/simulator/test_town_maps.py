@@ -224,3 +224,13 @@ def test_a_small_map_gives_as_long_a_trip_as_it_can_without_a_u_turn(town_world,
     body, (x, y, _) = world.car.body, world.stops[-1]
     assert min(math.hypot(body.x, body.y), math.hypot(x, y)) > 160
     assert math.hypot(x - body.x, y - body.y) > 200
+
+
+def test_an_upgrade_that_changes_the_road_graph_finds_no_stale_map(crossroads, monkeypatch):
+    from beampilot_core.msgs import RoadGraph
+    from beampilot_simulator.town import maps
+
+    before = maps.load_map(crossroads()).net_file
+    monkeypatch.setattr(RoadGraph, "__msgdef__", (*RoadGraph.__msgdef__, "bool[] toll"))
+    monkeypatch.setattr(maps, "_recipe", maps._recipe.__wrapped__)
+    assert maps.load_map(crossroads()).net_file != before

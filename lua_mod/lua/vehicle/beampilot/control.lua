@@ -60,8 +60,10 @@ local function write()
   geared.throttle, geared.brake = gearbox.pedals(throttle, brake)
   -- The virtual wheel knows nothing of the gearbox, so we take over wherever that matters.
   local byWheel = command.wheel and not stopping and gearbox.passesPedals()
+  -- The stack may be stopping because the wheel has died, so a stop goes both ways.
+  local wheelAlone = byWheel and command.mode == "drive"
   for name, value in pairs(geared) do
-    if byWheel then inputs.free(name) else inputs.write(name, value) end
+    if wheelAlone then inputs.free(name) else inputs.write(name, value, byWheel) end
   end
 end
 

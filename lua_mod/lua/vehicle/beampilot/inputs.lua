@@ -3,7 +3,7 @@ local player = require("beampilot/player")
 
 local M = {SOURCE = "beampilot"}
 
-local held = {}
+local held = {} -- for each input that we write: "shared" or "alone"
 
 -- Each of the game's filters goes on from where it last was, which may be full lock an hour ago.
 local function handOver(name, filter)
@@ -12,12 +12,14 @@ local function handOver(name, filter)
   state.smootherPAD:set(filter == FILTER_KBD and 0 or now) -- which FILTER_AI shares
 end
 
-function M.write(name, value)
-  if not held[name] then
+-- A shared input still follows the player's devices, of which the virtual wheel is one.
+function M.write(name, value, shared)
+  local hold = shared and "shared" or "alone"
+  if held[name] ~= hold then
     handOver(name, FILTER_AI)
     -- Otherwise each tremor of the player's wheel would overwrite ours for a frame.
-    input.setAllowedInputSource(name, M.SOURCE, true)
-    held[name] = true
+    input.setAllowedInputSource(name, not shared and M.SOURCE or nil, true)
+    held[name] = hold
   end
   -- The one filter that the player's steering assists never touch.
   input.event(name, value, FILTER_AI, nil, nil, nil, M.SOURCE)

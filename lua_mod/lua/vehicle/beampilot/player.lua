@@ -13,7 +13,11 @@ local echoes -- for each input, the range that the bridge's virtual wheel may be
 local function own(name)
   local value = (input.lastInputs["local"] or {})[name] or 0
   local echo = echoes and echoes[name]
-  return echo and value >= echo.low and value <= echo.high and 0 or value
+  if not echo then return value end
+  -- A virtual wheel that dies leaves its last value behind, however the commands go on.
+  local isEcho = value == echo.last or value >= echo.low and value <= echo.high
+  echo.last = isEcho and value or nil
+  return isEcho and 0 or value
 end
 
 local function touching(name)

@@ -5,19 +5,12 @@ import itertools
 import json
 import os
 import re
-import warnings
 from pathlib import Path
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
-
 from beampilot_core.errors import InputError, nearest
+from beampilot_core.yaml_text import parse_yaml as parse_yaml
 
 MAX_BYTES = 1_000_000
-MAX_VALUES, MAX_DEPTH = 200_000, 32  # of YAML, with its aliases written out
-MAX_DIGITS = 100  # of a whole number; a far longer one fits no float, and cannot be printed
-UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 # YAML allows a tab anywhere but as indentation, which the group matches. ruamel allows hardly any.
 _TABS = re.compile(r"(^ *\t[ \t]*(?=[^\s#]))|\t", re.MULTILINE)
 
@@ -28,7 +21,7 @@ def user_path(text: str | Path) -> Path:
 
 
 def read_text(path: Path) -> str:
-    """Return a YAML file's text. Bytes of a Windows code page become `UNREADABLE`."""
+    """Return a YAML file's text. Bytes of a Windows code page become U+FFFD."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -52,57 +45,6 @@ def _meant(path: Path) -> str:
 
 def read_yaml(path: Path) -> object:
     return parse_yaml(read_text(path), path)
-
-
-def parse_yaml(text: str | bytes, source: object) -> object:
-    """Parse YAML 1.2, in which `1e3` is a number and a repeated key is an error."""
-    yaml = YAML(typ="safe", pure=True)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of what YAML allows, such as an anchor used again
-            if (root := yaml.compose(text)) is None:
-                return None
-            _check_nodes(root, source)
-            return yaml.constructor.construct_document(root)
-    except MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        problem = " ".join(str(error.problem or error.context).split())[:200]
-        if problem.startswith(r"found character '\t'"):
-            problem = "indent with spaces, not with a tab"
-        raise InputError(f"{source}{line}: {problem}") from error
-    except RecursionError as error:
-        raise InputError(f"{source} is nested deeper than the limit of {MAX_DEPTH}") from error
-    # ruamel lets the errors of its own conversions through, as for `!!bool x` or `2027-13-01`.
-    except (YAMLError, ValueError, TypeError, LookupError, AssertionError, OverflowError) as error:
-        problem = str(error).partition("\n")[0][:200]
-        raise InputError(f"{source} is not YAML: {problem}") from error
-
-
-def _check_nodes(root: Node, source: object) -> None:
-    """Look before anything is built, since a few lines of aliases can stand for billions."""
-    waiting, count = [(root, 0)], 0
-    while waiting:
-        node, depth = waiting.pop()
-        if depth > MAX_DEPTH:
-            raise RecursionError  # as ruamel does, at a depth that depends on Python's stack
-        if isinstance(node, ScalarNode):
-            if fault := _fault(node):
-                raise InputError(f"{source}, line {node.start_mark.line + 1}: {fault}")
-            continue
-        inner = [*itertools.chain(*node.value)] if isinstance(node, MappingNode) else node.value
-        if (count := count + len(inner)) > MAX_VALUES:
-            raise InputError(f"{source} holds more than the limit of {MAX_VALUES:,} values")
-        waiting += [(each, depth + 1) for each in reversed(inner)]
-
-
-def _fault(scalar: ScalarNode) -> str:
-    if UNREADABLE in scalar.value:
-        return "this is not UTF-8, so save the file as UTF-8"
-    if "\0" in scalar.value:
-        return r"\0 in double quotes is a NUL character, so put a Windows path in single quotes"
-    if len(scalar.value) > MAX_DIGITS and str(scalar.tag).endswith(":int"):
-        return f"a number has more than the limit of {MAX_DIGITS} digits"
-    return ""
 
 
 def write_atomically(path: Path, text: str, *, durable: bool = True) -> None:

@@ -480,13 +480,23 @@ class Alert(Message):
 
 @dataclass(slots=True, eq=False)
 class BlindSpots(Message):
-    """Whether a vehicle is beside ours, or soon will be."""
+    """What the sensors at the car's corners know of the next lanes."""
 
     __msgtype__ = "beampilot_msgs/msg/BlindSpots"
-    __msgdef__ = ("std_msgs/Header header", "bool left", "bool right")
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "bool left",
+        "bool right",
+        "bool measures_gaps",
+        "float64 left_crowding",
+        "float64 right_crowding",
+    )
     header: Header = field(default_factory=Header)
     left: bool = False
     right: bool = False
+    measures_gaps: bool = False
+    left_crowding: float = 0.0
+    right_crowding: float = 0.0
 
 
 @dataclass(slots=True, eq=False)

@@ -10,16 +10,17 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.error import YAMLError
 
 from beampilot_core.errors import InputError, nearest, unknown
 from beampilot_core.files import (
-    UNREADABLE,
     parse_yaml,
     read_text,
     read_yaml,
     user_path,
     write_atomically,
 )
+from beampilot_core.yaml_text import UNREADABLE, one_line
 
 PARAMETERS = "ros__parameters"
 EVERY_NODE = "**"
@@ -88,6 +89,8 @@ def save_settings(path: Path, changes: Mapping[tuple[str, str], object]) -> None
         path.chmod(mode)
     except OSError as error:
         raise InputError(f"cannot save to {path}: {error.strerror}") from error
+    except (YAMLError, ValueError) as error:  # only ruamel keeps comments, and it reads less
+        raise InputError(f"cannot save to {path}: {one_line(error)}") from error
 
 
 def _deciding_section(contents: CommentedMap, node: str, name: str) -> Any:

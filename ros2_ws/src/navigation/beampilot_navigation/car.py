@@ -21,6 +21,10 @@ class Boxes(NamedTuple):
     length: Floats | float
     width: Floats | float
 
+    def advanced(self, run: Floats | float) -> "Boxes":
+        """Return them after each has gone straight on for `run` metres."""
+        return self._replace(x=self.x + run * np.cos(self.yaw), y=self.y + run * np.sin(self.yaw))
+
 
 @dataclass(frozen=True)
 class Car:

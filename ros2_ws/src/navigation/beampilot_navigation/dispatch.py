@@ -5,9 +5,8 @@ import math
 from beampilot_core import msgs
 from beampilot_core.msgs import DriveStatus, TripStatus
 from beampilot_navigation import parking
-from beampilot_navigation.manoeuvres.manoeuvres import Script
-from beampilot_navigation.situation import Order, Situation
-from beampilot_navigation.trip import Services, Stop, Trip, TripError
+from beampilot_navigation.situation import Order, Script, Situation
+from beampilot_navigation.trip import Services, Trip, TripError
 
 ENGAGE_TIME = 2.0  # s that the supervisor gets to hand over the controls
 BLIND = "the car's position, or that of other vehicles, is no longer known"
@@ -61,10 +60,8 @@ class Dispatch:
         return True
 
     def detour(self, station: msgs.Point) -> bool:
-        if (trip := self._driving()) and not trip.stops[0].refuel:
-            trip.stops.appendleft(Stop(station, refuel=True))
-            if not self._paused:
-                self._script = self._run(trip)
+        if (trip := self._driving()) and trip.add_station(station) and not self._paused:
+            self._script = self._run(trip)
         return bool(trip)
 
     def step(self, now: Situation, status: DriveStatus, game_paused: bool) -> None:
@@ -73,8 +70,8 @@ class Dispatch:
             return
         self._heed(status, now.time)
         # An ending is a script too, which may start within this step.
-        while (script := self._script) and self._script is script:
-            if order := next(script, None):
+        while self._script:
+            if order := next(self._script, None):
                 self.order = order
                 break
         if (
@@ -132,7 +129,8 @@ class Dispatch:
                 self._close(
                     TripStatus.FAILED, f"cannot take the controls: {gates or NO_SUPERVISOR}"
                 )
-        elif not heard:
+        # A restarted supervisor may order a stop before it has heard of the trip.
+        elif not heard and status.state != DriveStatus.STOPPING:
             self._close(TripStatus.FAILED, NO_SUPERVISOR)
         elif status.state == DriveStatus.OFF:
             self._close(self.outcome or TripStatus.TAKEN_OVER, status.cause)

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from beampilot_core.msgs import Gearbox, TripStatus
 from beampilot_navigation.driving.cruise import Cruise
-from beampilot_navigation.manoeuvres.manoeuvres import Script
-from beampilot_navigation.situation import Order, Situation
+from beampilot_navigation.situation import Order, Script, Situation
 
 GENTLY = 0.6  # of the braking limit
 CONFIRMATIONS, PATIENCE = 4, 5.0  # steps; s

@@ -72,6 +72,11 @@ class Path:
         return stations, north * cos - east * sin, heading, self.z[index]
 
 
+def runs_along(x: Floats, y: Floats) -> Floats:
+    """Return the distance to each point of a line, along it."""
+    return np.concatenate([[0.0], np.hypot(x[1:] - x[:-1], y[1:] - y[:-1]).cumsum()])
+
+
 def ease(share: Floats) -> Floats:
     """Return a rise from 0 to 1 that starts and ends level."""
     risen: Floats = (1 - np.cos(np.pi * share.clip(0.0, 1.0))) / 2

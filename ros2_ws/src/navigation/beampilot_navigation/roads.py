@@ -21,6 +21,7 @@ class RoadMap:
     def __init__(self, graph: msgs.RoadGraph) -> None:
         _check(graph)
         self.keep_left = graph.keep_left
+        self.passing_side = -1 if graph.keep_left else 1  # away from the kerb; left is positive
         codes = {text: code for code, text in enumerate(set(graph.lanes))}
         layouts = np.array([_layouts(text, graph.keep_left) for text in codes]).reshape(-1, 2, 3)
         by_edge = layouts[np.fromiter(map(codes.__getitem__, graph.lanes), np.intp)]
@@ -102,11 +103,8 @@ class RoadMap:
 
     def points(self, arcs: Indices, along: Floats, left: Floats) -> Floats:
         """Return the map positions (n, 3) of places on arcs."""
-        (x, y, z), cos, sin = (
-            self.start[arcs].T,
-            np.cos(self.heading[arcs]),
-            np.sin(self.heading[arcs]),
-        )
+        x, y, z = self.start[arcs].T
+        cos, sin = np.cos(self.heading[arcs]), np.sin(self.heading[arcs])
         climb = (self.end[arcs, 2] - z) * (along / self.length[arcs]).clip(0.0, 1.0)
         return np.column_stack(
             [x + along * cos - left * sin, y + along * sin + left * cos, z + climb]

@@ -1,8 +1,9 @@
 """What the navigator knows at one moment, and what it decides."""
 
 import math
+from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -72,6 +73,10 @@ class Order:
     gearbox: msgs.Gearbox = field(default_factory=msgs.Gearbox)
     blinker: int = msgs.Blinker.NONE
     evading: bool = False
+
+
+T = TypeVar("T")
+Script = Generator[Order, None, T]  # yields an order a step, and returns what came of it
 
 
 def footprints(vehicles: list[Vehicle]) -> Boxes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from beampilot_core.arrays import Floats
 from beampilot_navigation.car import Boxes
-from beampilot_navigation.path import Path
+from beampilot_navigation.path import Path, runs_along
 from beampilot_navigation.situation import Situation
 
 LENGTH = 165.0  # m, as far as the planner plans
@@ -29,10 +29,7 @@ class Stretch:
         self.first = min(path.index(station), len(path.x) - 2)
         part = slice(self.first, max(path.index(station + LENGTH), self.first + 1) + 1)
         self.path = ahead = path[part]
-        runs = np.hypot(ahead.x[1:] - ahead.x[:-1], ahead.y[1:] - ahead.y[:-1])
-        self.distances: Floats = (
-            np.concatenate([[0.0], runs.cumsum()]) + self.first * path.step - station
-        )
+        self.distances: Floats = runs_along(ahead.x, ahead.y) + self.first * path.step - station
         self.speed_limit: Floats = (
             speed_limit[part]
             if isinstance(speed_limit, np.ndarray)
@@ -64,10 +61,8 @@ class Stretch:
         cornering = CORNERING_SHARE * limits.lateral_accel / (abs(self.path.curvature) + 1e-6)
         most = np.minimum(np.minimum(self.speed_limit, now.set_speed) ** 2, cornering)
         most[0] = now.speed**2
-        gain, loss = (
-            2 * ACCEL_SHARE * limits.accel * ahead,
-            2 * BRAKING_SHARE * limits.decel * ahead,
-        )
+        gain = 2 * ACCEL_SHARE * limits.accel * ahead
+        loss = 2 * BRAKING_SHARE * limits.decel * ahead
         squares = np.minimum.accumulate(most - gain) + gain
         squares = np.minimum.accumulate((squares + loss)[::-1])[::-1] - loss
         speeds: Floats = np.sqrt(squares.clip(0.01))

@@ -12,11 +12,11 @@ from beampilot_navigation.driving.holds import Cause
 from beampilot_navigation.driving.line import Line
 from beampilot_navigation.driving.stuck import WAITING_LIMIT
 from beampilot_navigation.lookout import Lookout
-from beampilot_navigation.manoeuvres.manoeuvres import Manoeuvres, Script
+from beampilot_navigation.manoeuvres.manoeuvres import Manoeuvres
 from beampilot_navigation.parking import halt
 from beampilot_navigation.rays import Rays
 from beampilot_navigation.roads import RoadMap
-from beampilot_navigation.situation import Order, Situation
+from beampilot_navigation.situation import Order, Script, Situation
 
 ROUTE_RETRY, ROUTE_PATIENCE = 3.0, 30.0  # s
 ARRIVED, AT_PUMP = 0.3, 10.0  # m from a stop
@@ -54,6 +54,14 @@ class Trip:
         self.cruise: Cruise | None = None
         self.manoeuvres = Manoeuvres(services.latest, services.roads, services.rays)
         self.note = ""  # about a detour that could not be made
+        self._at_stop = False  # whether the first of `stops` has been reached
+
+    def add_station(self, station: msgs.Point) -> bool:
+        """Refuel before the next stop. Return whether that changes where the car is going now."""
+        if any(stop.refuel for stop in self.stops):
+            return False
+        self.stops.insert(int(self._at_stop), Stop(station, refuel=True))
+        return not self._at_stop
 
     def run(self) -> Script[None]:
         """Go through the stops that are left. Starting it afresh plans afresh."""
@@ -67,8 +75,10 @@ class Trip:
                 self.note = f"not refuelled: {error}"
             else:
                 if len(self.stops) > 1:
+                    self._at_stop = True
                     yield from self._wait_at(stop)
             self.stops.popleft()
+            self._at_stop = False
 
     def _wait_at(self, stop: Stop) -> Script[None]:
         began = self._latest().time
@@ -111,7 +121,7 @@ class Trip:
             if route and (route.problem or not no_signals):
                 break
             # A car that is still on its last route goes on along it meanwhile.
-            order = self.cruise.step(now) if self.cruise else Order(0, "")
+            order = self.cruise.step(now) if self.cruise else Order(TripStatus.PLANNING, "")
             order.state, order.reason = TripStatus.PLANNING, "finding a route"
             yield order
         if route.problem:

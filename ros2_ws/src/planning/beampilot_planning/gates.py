@@ -40,6 +40,8 @@ EXCESS = 1.5  # m/s^2 beyond a limit
 STEERING_GAP, PEDAL_GAP, RESPONSE_TIME = 0.4, 0.5, 1.3
 RELEASE_RATE = 5.0  # m/s^3
 RIVAL_MEMORY = 2.5  # s
+LAST_DIGIT = 0.01  # a value is shown at least this far beyond its limit, so never as equal to it
+AHEAD = "ahead of the clock"
 TAKE_OVER = "Take over."
 
 
@@ -114,7 +116,8 @@ class Gates:
         if plan is None:
             return
         if plan.path.probability < MIN_TRUST:
-            text = f"no road in sight (trust {plan.path.probability:.2f}, needs {MIN_TRUST})"
+            trust = min(plan.path.probability, MIN_TRUST - LAST_DIGIT)
+            text = f"no road in sight (trust {trust:.2f}, needs {MIN_TRUST})"
             yield Fault("no_road", text, "Drive onto a road, and check the camera's view.", 1.0)
         if not plan.solved:
             yield Fault("solve_failed", "the planner's solver failed", TAKE_OVER, 0.25)
@@ -140,7 +143,8 @@ class Gates:
             elif age == math.inf:
                 yield Fault(f"{node}_stale", f"nothing has come on {topic.name}", remedy)
             else:
-                text = f"{topic.name} is {age:.2f} s old (limit {limit} s)"
+                shown, way = max(abs(age), limit + LAST_DIGIT), "old" if age > 0 else AHEAD
+                text = f"{topic.name} is {shown:.2f} s {way} (limit {limit} s)"
                 yield Fault(f"{node}_stale", text, remedy)
 
     def _actuation(

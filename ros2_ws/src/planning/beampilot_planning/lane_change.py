@@ -1,5 +1,7 @@
 """Lane changes on the indicator: when to go, and the sideways move itself."""
 
+import math
+
 import numpy as np
 
 from beampilot_core import msgs
@@ -9,6 +11,8 @@ SIGNAL_TIME = 1.0  # s of signalling before any movement, as UN R79 asks
 MIN_SPEED = 5.0  # m/s
 EARLY = 0.25  # the share of the way across, about where a tyre meets the line
 PEAK_ACCEL_SHARE = 0.28  # of the lateral limit; R79 allows 1 m/s^2 of 3
+TURN_BACK = 0.5  # of crowding; a gap may shrink a little as we move, without undoing the move
+PASSING_TIME = 2.0  # s that a car gets to draw ahead after its lamp, if no sensor follows it there
 
 
 class Move:
@@ -45,6 +49,27 @@ class LaneChange:
         self.move: Move | None = None
         self._side = msgs.Blinker.NONE
         self._signalled = self._distance = 0.0
+        self._watched = False  # whether the blind spots were, at the last look
+        self._lit = {msgs.Blinker.LEFT: -math.inf, msgs.Blinker.RIGHT: -math.inf}
+
+    def look(self, now: float, side: int, spots: msgs.BlindSpots | None, leads: msgs.Leads) -> bool:
+        """Return whether the next lane on `side` is clear, as far as this car can tell."""
+        if self._watched and spots is None:
+            # The warning clears, but the car that caused it may be there still.
+            self.withdraw()
+        self._watched, spots = spots is not None, spots or msgs.BlindSpots()
+        sides = {
+            msgs.Blinker.LEFT: (spots.left, spots.left_crowding, leads.oncoming_left),
+            msgs.Blinker.RIGHT: (spots.right, spots.right_crowding, leads.oncoming_right),
+        }
+        self._lit |= {each: now for each, (lamp, _, _) in sides.items() if lamp}
+        if side not in sides:
+            return True
+        lamp, crowding, oncoming = sides[side]
+        lamps_only = self._watched and not spots.measures_gaps
+        passing = lamps_only and 0 <= now - self._lit[side] < PASSING_TIME
+        allowed = TURN_BACK if self.state == msgs.Plan.CHANGING else 0.0
+        return not (lamp or passing or oncoming or crowding > allowed)
 
     def interrupt(self) -> None:
         """The driver has taken over. A signal that has started a move cannot start another."""

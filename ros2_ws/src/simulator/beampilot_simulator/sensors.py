@@ -76,11 +76,10 @@ class CarSensors:
 
 def nearby_vehicles(now: float, ego: Body, others: Sequence[Body]) -> msgs.NearbyVehicles:
     """Return the boxes as seen from ours. The radar and bsm nodes add their own faults."""
-    cos, sin = math.cos(ego.yaw), math.sin(ego.yaw)
 
     def relative(body: Body) -> msgs.VehicleBox:
-        box, east, north = body.to_box(), body.x - ego.x, body.y - ego.y
-        box.x, box.y, box.z = east * cos + north * sin, north * cos - east * sin, body.z - ego.z
+        box = body.to_box()
+        (box.x, box.y), box.z = ego.relative(body.x, body.y), body.z - ego.z
         box.yaw, box.roll, box.pitch = math.remainder(body.yaw - ego.yaw, math.tau), 0.0, 0.0
         return box
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from beampilot.beamng_graph import beamng_graph
 from beampilot.commands.mod import add_folder
-from beampilot.commands.options import add_settings, whole_number
+from beampilot.commands.options import add_settings, between
 from beampilot_beam_bridge.capture.node import Capture, CaptureSettings
 from beampilot_beam_bridge.doctor import Finding, check_files, check_link, check_picture
 from beampilot_beam_bridge.link.protocol import MOD_PORT
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_folder(parser)
     parser.add_argument(
         "--port",
-        type=whole_number(1, 65535),
+        type=between(1, 65535),
         default=MOD_PORT,
         help="the mod's (default: %(default)s)",
     )

@@ -2,16 +2,16 @@
 
 import argparse
 import time
-from typing import Any
 
 from tqdm import tqdm
 
-from beampilot.commands.options import add_model, add_out, add_settings, add_via, whole_number
+from beampilot.commands.options import add_model, add_out, add_settings, add_via, between
 from beampilot.drive import Drive
 from beampilot.graph import add_window, sim_graph
 from beampilot.model_choice import choose_model, use_idle_core
 from beampilot.output import out_folder, seconds_bar
 from beampilot.overrides import apply_overrides, settings_file
+from beampilot.verdict import describe
 from beampilot_core import topics
 from beampilot_core.errors import InputError
 from beampilot_core.msgs import TripStatus
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a YAML file, or one of: {', '.join(bundled_scenarios())} (default: %(default)s)",
     )
     parser.add_argument(
-        "--seed", type=whole_number(0, MAX_SEED), default=-1, help="instead of the scenario's own"
+        "--seed", type=between(0, MAX_SEED), default=-1, help="instead of the scenario's own"
     )
     add_via(parser)
     add_model(parser)
@@ -98,31 +98,3 @@ def run(options: argparse.Namespace) -> int:
     for name in ("summary.json", "bag", *["drive.mp4"] * filmed):
         print(out / name)
     return 0 if summary["passed"] else 1
-
-
-def describe(summary: dict[str, Any], judged: bool) -> str:
-    verdict = "passed" if judged else "done, with no `expect` to meet"
-    if not summary["passed"]:
-        verdict = f"FAILED ({'; '.join(summary['failures'])})"
-    figures = (
-        f"{verdict}: {summary['distance']:.0f} m in {summary['sim_time']:.0f} s,"
-        f" lane error {summary['lateral_error_rms']:.3f} m RMS,"
-        f" {summary['lane_departures']} departures, {summary['collisions']} collisions,"
-        f" {summary['sim_time'] / max(summary['wall_time'], 1e-6):.1f} times real time"
-    )
-    return f"{figures}\n  {_describe_trip(summary)}" if "goal" in summary else figures
-
-
-def _describe_trip(summary: dict[str, Any]) -> str:
-    outcome = "arrived" if summary["arrived"] else "did not arrive"
-    if summary["trip_reason"] != outcome:
-        outcome += f" ({summary['trip_reason']})"
-    hits = (
-        f"; {hit['hit']} collision at {hit['time']:.1f} s (fault: {hit['fault']})"
-        for hit in summary["collision_log"]
-    )
-    return (
-        f"trip: {outcome}, {'parked' if summary['parked'] else 'not parked'}"
-        f" {summary['arrival_error']:.2f} m from the goal, {summary['red_lights_run']} red lights"
-        f" run, score {summary['driving_score']:.0f}{''.join(hits)}"
-    )

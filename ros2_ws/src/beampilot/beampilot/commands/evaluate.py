@@ -14,7 +14,7 @@ from typing import Any
 import joblib
 from tqdm import tqdm
 
-from beampilot.commands.options import add_model, add_out, add_settings, add_via, whole_number
+from beampilot.commands.options import add_model, add_out, add_settings, add_via, between
 from beampilot.drive import Drive
 from beampilot.graph import EVERY_NODE, Graph, sim_graph
 from beampilot.model_choice import choose_model
@@ -46,11 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="files, folders of them, or bundled names (default: all that are bundled)",
     )
     parser.add_argument(
-        "--seeds", type=whole_number(1, 10_000), default=1, metavar="N",
+        "--seeds", type=between(1, 10_000), default=1, metavar="N",
         help="drives of each scenario, counting up from its own seed (default: 1)",
     )  # fmt: skip
     parser.add_argument(
-        "--jobs", type=whole_number(1, 1024), default=-1, metavar="N",
+        "--jobs", type=between(1, 1024), default=-1, metavar="N",
         help="drives at once (default: one a core)",
     )  # fmt: skip
     parser.add_argument(

@@ -4,12 +4,12 @@ import argparse
 
 from tqdm import tqdm
 
-from beampilot.commands.drive import describe
-from beampilot.commands.options import add_model, add_out, add_settings, whole_number
+from beampilot.commands.options import add_model, add_out, add_settings, between
 from beampilot.fleet import FleetDrive, taxi_graphs
 from beampilot.model_choice import choose_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
+from beampilot.verdict import describe
 from beampilot_core.daemon import TICK
 from beampilot_simulator.fleet import DEFAULT_SCENARIO, NAMESPACES, FleetSettings
 from beampilot_simulator.scenario import MAX_SEED
@@ -20,10 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "scenario", nargs="?", default=DEFAULT_SCENARIO, help="with a map (default: %(default)s)"
     )
     parser.add_argument(
-        "--taxis", type=whole_number(1, len(NAMESPACES)), default=len(NAMESPACES), metavar="N"
+        "--taxis", type=between(1, len(NAMESPACES)), default=len(NAMESPACES), metavar="N"
     )
     parser.add_argument(
-        "--seed", type=whole_number(0, MAX_SEED), default=-1, help="instead of the scenario's own"
+        "--seed", type=between(0, MAX_SEED), default=-1, help="instead of the scenario's own"
     )
     parser.add_argument("--record", action="store_true", help="write a bag for each taxi")
     add_model(parser)

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from beampilot.commands.drive import describe
 from beampilot.model_check import drive_with, judge
+from beampilot.verdict import describe
 from beampilot_core.camera import Mount
 from beampilot_core.errors import InputError
 from beampilot_core.warp import VIEWS_SHAPE

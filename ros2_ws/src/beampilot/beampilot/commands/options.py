@@ -3,8 +3,11 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from beampilot.via import BENCHES
+
+N = TypeVar("N", int, float)
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:
@@ -41,10 +44,12 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def whole_number(low: int, high: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not low <= (value := int(text)) <= high:
-            raise argparse.ArgumentTypeError(f"must be {low} to {high}, not {value}")
+def between(low: N, high: N) -> Callable[[str], N]:
+    """Return an option's type: a whole number if `low` is one, and otherwise any."""
+
+    def number(text: str) -> N:
+        if not low <= (value := type(low)(text)) <= high:  # false for NaN too
+            raise argparse.ArgumentTypeError(f"must be {low:.10g} to {high:.10g}, not {text}")
         return value
 
     return number

@@ -4,11 +4,10 @@ import argparse
 import dataclasses
 import math
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from beampilot.commands import replay_bag
-from beampilot.commands.options import add_model, add_out
+from beampilot.commands.options import add_model, add_out, between
 from beampilot.output import out_folder
 from beampilot.replay.mounting import LANE_WIDTH, Given, mount_in_file
 from beampilot.replay.pictures import replay_pictures
@@ -46,7 +45,7 @@ def add_camera(parser: argparse.ArgumentParser) -> None:
     for group, name, unit, default, low, high, purpose in numbers:
         purpose = f"{purpose} (default: {default or 'estimated'})"
         group.add_argument(
-            name, type=_between(low, high), default=default, metavar=unit, help=purpose
+            name, type=between(float(low), high), default=default, metavar=unit, help=purpose
         )
     add_model(parser)
 
@@ -104,12 +103,3 @@ def run(options: argparse.Namespace) -> int:
         print(f"beampilot: warning: {source.path} {flaw}", file=sys.stderr)
     print(*written, sep="\n")
     return 0
-
-
-def _between(low: float, high: float) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not low <= (value := float(text)) <= high:  # false for NaN too
-            raise argparse.ArgumentTypeError(f"must be {low:g} to {high:g}, not {value:g}")
-        return value
-
-    return number

@@ -103,11 +103,8 @@ class Crossings:
         along, on = np.minimum(low[owner] + step, high[owner]), arcs[owner]
         x, y, z = roads.points(on, along, roads.lane_offset(on, along, lane)).T[:, :, None]
 
-        boxes, cos, sin = (
-            car.boxes(piece.x, piece.y, piece.heading),
-            np.cos(piece.heading),
-            np.sin(piece.heading),
-        )
+        boxes = car.boxes(piece.x, piece.y, piece.heading)
+        cos, sin = np.cos(piece.heading), np.sin(piece.heading)
         east, north = x - boxes.x, y - boxes.y
         touching = abs(east * cos + north * sin) < car.length / 2 + REACH_ALONG
         touching &= abs(north * cos - east * sin) < car.width / 2 + REACH_ACROSS
@@ -178,6 +175,5 @@ class Crossings:
         low, high = max(station - LONGEST, 0), station + LONGEST
         marks = self.busy[low:high].tobytes()
         before, after = marks.rfind(b"\0\0", 0, station - low), marks.find(b"\0\0", station - low)
-        return low + (before + 2 if before >= 0 else 0), low + (
-            after - 1 if after >= 0 else len(marks) - 1
-        )
+        first, end = before + 2 if before >= 0 else 0, after if after >= 0 else len(marks)
+        return low + first, low + end - 1

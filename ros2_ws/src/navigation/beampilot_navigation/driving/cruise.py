@@ -14,7 +14,7 @@ from beampilot_navigation.driving.edging import Edging
 from beampilot_navigation.driving.following import SAME_WAY, Ahead
 from beampilot_navigation.driving.give_way import GiveWay
 from beampilot_navigation.driving.holds import Cause, Hold
-from beampilot_navigation.driving.line import MAX_MOVE, Line
+from beampilot_navigation.driving.line import Line
 from beampilot_navigation.driving.passing import Passing
 from beampilot_navigation.driving.signals import Signals
 from beampilot_navigation.driving.stuck import Stuck, is_deadlock
@@ -46,7 +46,7 @@ class Cruise:
         self._signals = Signals(route, self.line.lane)
         self._crossings = Crossings(roads, route, self.line.lane, car)
         self._give_way, self._threats = GiveWay(self._crossings), Threats()
-        self._passing, self.stuck = Passing(self.line, roads.keep_left), Stuck()
+        self._passing, self.stuck = Passing(self.line, roads.passing_side), Stuck()
         self._edging = Edging(self.line)
         self.hold: Hold | None = None  # the one that the car has come to
         self.is_stuck = self.deadlocked = False
@@ -70,7 +70,7 @@ class Cruise:
         holds += filter(None, [self._give_way.hold(now, ahead, others, self._signals.ours, until)])
         self._meet_threats(now, ahead, in_path, holds, leads)
 
-        if in_path and abs(line.shift[line.index :][:MAX_MOVE]).max() <= ASIDE:
+        if in_path and line.coming_shift.max() <= ASIDE:
             self._edging.update(now, in_path[0])
 
         hold = min(holds, key=lambda each: each.station)
@@ -97,7 +97,7 @@ class Cruise:
     def pull_up(self, station: float) -> float:
         """Return a station to stop at, moved on until the car is in its lane and in no junction."""
         line, self._passing.called_off = self.line, True
-        aside = line.index + np.flatnonzero(abs(line.shift[line.index :][:MAX_MOVE]) > ASIDE)
+        aside = line.index + np.flatnonzero(line.coming_shift > ASIDE)
         if aside.size and aside[0] <= station + 1.0:
             station = max(station, aside[-1] + 2.0)
         index = line.path.index(station)
@@ -123,12 +123,10 @@ class Cruise:
                 )
             if vehicle.alignment <= SAME_WAY:
                 yield from self._keep_clear(now, ahead, ahead.station_at(gap - THREAT_GAP))
-            else:
-                rests = gap + vehicle.speed**2 / (
-                    2 * max(-vehicle.accel, 0.2 * (vehicle.speed < 2.0), 1e-3)
-                )
-                if vehicle.accel < 0.2:
-                    yield from self._keep_clear(now, ahead, ahead.station_at(rests - QUEUE_GAP))
+            elif vehicle.accel < 0.2:
+                decel = max(-vehicle.accel, 0.2 * (vehicle.speed < 2.0), 1e-3)
+                rests = gap + vehicle.speed**2 / (2 * decel)
+                yield from self._keep_clear(now, ahead, ahead.station_at(rests - QUEUE_GAP))
 
     def _short_of(self, ahead: Stretch, run: float, room: float, cause: Cause, reason: str) -> Hold:
         """What lies beyond the goal may be closed up to."""

@@ -24,18 +24,15 @@ class Edging:
 
     def update(self, now: Situation, ahead: Ahead) -> None:
         line, (gap, vehicle) = self._line, ahead
-        aside = vehicle.left - float(line.across[line.path.index(vehicle.station)])
+        aside = line.left_of(vehicle)
         attempt = vehicle.id, round(vehicle.x, 1), round(vehicle.y, 1)
         if not vehicle.standing or gap > NEAR or abs(aside) < BESIDE or attempt == self._tried:
             return
         self._tried, length = attempt, min(max(gap, SHORTEST), LONGEST)
         past = max(vehicle.station + vehicle.length / 2 + now.car.tail, line.station + length)
-        part, standing = (
-            slice(line.index, int(past + BACK)),
-            [v for v in now.vehicles if v.standing],
-        )
+        part = slice(line.index, int(past + BACK))
         room = (float(line.route.lane_width[line.index]) - now.car.width) / 2
-        near = footprints([v for v in standing if v.station < past + BACK])
+        near = footprints([v for v in now.vehicles if v.standing and v.station < past + BACK])
         for size in np.arange(STEP, room + STEP / 2, STEP).tolist():
             shift = line.moved(
                 (line.station, length, -math.copysign(size, aside)), (past, BACK, 0.0)

@@ -1,9 +1,8 @@
 """Vehicles that are in our path now: follow those that move, and stop behind those that stand."""
 
+import cmath
 import math
 from typing import NamedTuple
-
-import numpy as np
 
 from beampilot_core import msgs
 from beampilot_navigation.car import Boxes, free_run
@@ -30,7 +29,7 @@ def in_path(now: Situation, line: Line, ahead: Stretch) -> list[Ahead]:
         for v in now.vehicles
         if (v.standing or v.alignment > SAME_WAY)
         and v.station > line.station
-        and abs(v.left - line.across[line.path.index(v.station)]) < NEAR_PATH + v.length / 2
+        and abs(line.left_of(v)) < NEAR_PATH + v.length / 2
     ]
     if not near:
         return []
@@ -44,17 +43,12 @@ def in_path(now: Situation, line: Line, ahead: Stretch) -> list[Ahead]:
 
 def in_line(vehicle: Vehicle, line: Line) -> bool:
     """Return whether a vehicle drives our own line, ahead of us or behind."""
-    aside = vehicle.left - line.across[line.path.index(vehicle.station)]
-    return vehicle.alignment > LINE_ALIGNMENT and abs(aside) < IN_LINE
+    return vehicle.alignment > LINE_ALIGNMENT and abs(line.left_of(vehicle)) < IN_LINE
 
 
 def as_lead(now: Situation, gap: float, vehicle: Vehicle, along: float) -> msgs.Lead:
     """`along` is the share of the vehicle's speed that is along our path."""
-    base, yaw = now.pose.ahead(now.car.centre), now.pose.yaw
-    x, y = np.array([[math.cos(yaw), math.sin(yaw)], [-math.sin(yaw), math.cos(yaw)]]) @ (
-        vehicle.x - base.x,
-        vehicle.y - base.y,
-    )
-    return msgs.Lead(
-        gap, float(x) - vehicle.length / 2, float(y), vehicle.speed * along, vehicle.accel * along
-    )
+    base = now.pose.ahead(now.car.centre)
+    seen = complex(vehicle.x - base.x, vehicle.y - base.y) * cmath.rect(1.0, -now.pose.yaw)
+    rear = seen.real - vehicle.length / 2
+    return msgs.Lead(gap, rear, seen.imag, vehicle.speed * along, vehicle.accel * along)

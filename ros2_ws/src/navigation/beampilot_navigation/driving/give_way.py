@@ -144,7 +144,7 @@ class GiveWay:
             return not (we_wait or lights)
         # Between equals, whoever turns across the road waits, and so does whoever has the other
         # on its kerb side.
-        side = -1 if self._crossings.roads.keep_left else 1
+        side = self._crossings.roads.passing_side
         before, after = (
             ahead.path.heading[ahead.path.index(s - ahead.first)] for s in (first, last)
         )

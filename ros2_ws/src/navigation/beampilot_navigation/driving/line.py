@@ -9,6 +9,7 @@ from beampilot_navigation.path import Path, ease
 from beampilot_navigation.roads import STOREY
 from beampilot_navigation.situation import Situation
 from beampilot_navigation.stretch import LENGTH
+from beampilot_navigation.vehicles import Vehicle
 
 BEHIND = 70.0  # m of the route on which followers are looked for
 SIDE_SPEED_SMOOTHING = 0.4  # s
@@ -32,6 +33,15 @@ class Line:
     @property
     def index(self) -> int:
         return self.path.index(self.station)
+
+    @property
+    def coming_shift(self) -> Floats:
+        """How far out of its lane the line is, from the car to the end of any move."""
+        return abs(self.shift[self.index :][:MAX_MOVE])
+
+    def left_of(self, vehicle: Vehicle) -> float:
+        """Return how far to the left of the line a vehicle is."""
+        return vehicle.left - float(self.across[self.path.index(vehicle.station)])
 
     def locate(self, now: Situation) -> None:
         """Find the car on the line, and the other vehicles beside it."""

@@ -30,8 +30,8 @@ BRAKING_SHARE = 0.85  # of emergency braking, that can be counted on
 
 
 class Passing:
-    def __init__(self, line: Line, keep_left: bool) -> None:
-        self._line, self._side = line, -1 if keep_left else 1
+    def __init__(self, line: Line, passing_side: int) -> None:
+        self._line, self._side = line, passing_side
         self.reason = ""  # while the car is out of its lane, or is to leave it
         self.called_off = False  # the car is to get back into its lane, and stay there
         self._passed = 0  # the vehicle's id
@@ -49,7 +49,7 @@ class Passing:
             yield Hold(stop, Cause.TRAFFIC, self.reason)
         elif self.reason:
             yield from self._come_back(now)
-        elif lead and abs(self._line.shift[ahead.first :][:MAX_MOVE]).max() < IN_LANE:
+        elif lead and self._line.coming_shift.max() < IN_LANE:
             self._swerve(now, ahead, lead)
             if not (self.reason or self.called_off):
                 self._overtake(now, ahead, lead)
@@ -122,10 +122,8 @@ class Passing:
         closing, decel = now.speed - vehicle.speed, BRAKING_SHARE * now.limits.emergency_decel
         if closing <= 0 or 0.3 * closing + closing**2 / (2 * decel) < lead.gap:
             return
-        aside, start = (
-            vehicle.left - line.across[line.index],
-            line.station + SWERVE_DELAY * now.speed,
-        )
+        aside = vehicle.left - line.across[line.index]
+        start = line.station + SWERVE_DELAY * now.speed
         width = float(line.route.lane_width[line.index])
         for side in (1, -1) if aside < 0 else (-1, 1):
             left = aside + side * ((vehicle.width + now.car.width) / 2 + SWERVE_ROOM)
@@ -141,9 +139,7 @@ class Passing:
                 now.speed,
             )
             # Where it will be when we get there.
-            run = vehicle.speed * lead.gap / closing
-            box = footprints([vehicle])
-            box = box._replace(x=box.x + run * np.cos(box.yaw), y=box.y + run * np.sin(box.yaw))
+            box = footprints([vehicle]).advanced(vehicle.speed * lead.gap / closing)
             if (
                 self._lane_end(side) > end
                 and free_run(tried.boxes, tried.distances, box, SWERVE_ERROR)[0] == math.inf

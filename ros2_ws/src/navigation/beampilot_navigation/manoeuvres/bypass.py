@@ -46,9 +46,8 @@ def find(
                 path = line.lane[part].shifted(shift[part])
                 used = slice(0, int(max(past, line.station + length) + back) - line.index)
                 room_there = ground.clearance(path.x[used], path.y[used], path.heading[used])
-                fits = (room_there >= margin[used]).all() and abs(
-                    path.curvature[used]
-                ).max() <= 1.05 * now.car.max_curvature
+                steerable = abs(path.curvature[used]).max() <= 1.05 * now.car.max_curvature
+                fits = steerable and (room_there >= margin[used]).all()
                 tried(path[used], bool(fits))
                 if fits:
                     return shift

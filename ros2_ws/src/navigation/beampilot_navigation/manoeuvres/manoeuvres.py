@@ -19,11 +19,10 @@ from beampilot_navigation.manoeuvres.targets import AtPoint, OnPath
 from beampilot_navigation.path import Path
 from beampilot_navigation.rays import Rays
 from beampilot_navigation.roads import RoadMap
-from beampilot_navigation.situation import Order, Situation
+from beampilot_navigation.situation import Order, Script, Situation
 from beampilot_navigation.stretch import Stretch
 
 T = TypeVar("T")
-Script = Generator[Order, None, T]
 
 ESCAPE = (3.0, 6.0)  # m of reversing: the least that is worth it, and the most
 ESCAPE_MARGIN = 0.5  # m
@@ -134,7 +133,7 @@ class Manoeuvres:
         ground.settle(now, carriageways(self._roads, now.pose, SURVEYED, heading))
 
     def _get_past(self, line: Line, ground: Ground, may_reverse: bool) -> Script[bool]:
-        now, side = self._latest(), -1 if self._roads.keep_left else 1
+        now, side = self._latest(), self._roads.passing_side
         line.locate(now)
         finding = bypass.find(now, line, ground, side, lambda *tried: self.corridors.append(tried))
         if (shift := (yield from self._idle(finding, "looking for a way past"))) is not None:

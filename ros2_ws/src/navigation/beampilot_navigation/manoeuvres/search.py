@@ -87,22 +87,13 @@ def search(
         ]
         for each, room in zip(moves, _room(ground, moves), strict=True):
             if room >= margin:
-                cost = STRIDE * (REVERSE_COST if each.run < 0 else 1.0) + SHUNT_COST * (
-                    each.run * move.run < 0
-                )
-                cost += (
-                    spent
-                    + STEER_COST * abs(each.curvature - move.curvature) / notch
-                    + 0.3 / (room + 0.1)
-                )
-                entry = (
-                    cost + GREED * target.remaining(each),
-                    next(order),
-                    cost,
-                    min(max(margin, room - 0.02), MARGIN),
-                    each,
-                )
-                heapq.heappush(queue, entry)
+                cost = STRIDE * (REVERSE_COST if each.run < 0 else 1.0)
+                cost += SHUNT_COST * (each.run * move.run < 0)
+                steering = STEER_COST * abs(each.curvature - move.curvature) / notch
+                cost += spent + steering + 0.3 / (room + 0.1)
+                estimate = cost + GREED * target.remaining(each)
+                kept = min(max(margin, room - 0.02), MARGIN)
+                heapq.heappush(queue, (estimate, next(order), cost, kept, each))
     return None
 
 

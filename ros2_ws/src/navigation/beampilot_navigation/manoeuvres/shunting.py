@@ -1,7 +1,7 @@
 """Drive one leg of a manoeuvre, forward or in reverse, watching the way all the while."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from beampilot_core import msgs
 from beampilot_navigation.car import free_run
 from beampilot_navigation.lookout import Lookout
 from beampilot_navigation.manoeuvres.search import Leg
-from beampilot_navigation.situation import Order, Situation, footprints
+from beampilot_navigation.situation import Order, Script, Situation, footprints
 from beampilot_navigation.stretch import Stretch
 
 REVERSE_SPEED, BEND_SPEED = 1.2, 1.8  # m/s
@@ -22,7 +22,7 @@ PATIENCE = 10.0  # s without getting on
 
 def drive(
     leg: Leg, latest: Callable[[], Situation], lookout: Lookout, state: int, reason: str
-) -> Generator[Order, None, bool]:
+) -> Script[bool]:
     """Return whether the car got to the leg's end."""
     path, gear = leg.path, msgs.Gearbox.REVERSE if leg.reverse else msgs.Gearbox.DRIVE
     station, furthest, progressed, shifted = 0.0, 0.0, latest().time, math.inf
@@ -43,12 +43,9 @@ def drive(
         ready = now.time - shifted > SETTLE_TIME and not failed
         stop = min(path.length, station + run) if ready else station
         order = Order(state, reason, path, station, stop, limit, gearbox=msgs.Gearbox(gear))
-        if (
-            not leg.reverse
-            and abs(turn := path.heading[-1] - path.heading[path.index(station)])
-            + abs(bend := path.curvature[path.index(station)])
-            > 0.05
-        ):
+        here = path.index(station)
+        turn, bend = path.heading[-1] - path.heading[here], path.curvature[here]
+        if not leg.reverse and abs(turn) + abs(bend) > 0.05:
             order.blinker = int(np.sign(bend or turn))
         yield order
 
@@ -57,9 +54,5 @@ def _among_vehicles(now: Situation, ahead: Stretch) -> float:
     if not now.vehicles:
         return math.inf
     boxes, speed = footprints(now.vehicles), np.array([[v.speed] for v in now.vehicles])
-    runs = []
-    for time in FORESIGHT if speed.any() else FORESIGHT[:1]:
-        east, north = speed * time * np.cos(boxes.yaw), speed * time * np.sin(boxes.yaw)
-        then = boxes._replace(x=boxes.x + east, y=boxes.y + north)
-        runs.append(free_run(ahead.boxes, ahead.distances, then, MARGIN).min())
-    return float(min(runs))
+    later = (boxes.advanced(speed * time) for time in FORESIGHT[: None if speed.any() else 1])
+    return float(min(free_run(ahead.boxes, ahead.distances, each, MARGIN).min() for each in later))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_navigation.car import Car
-from beampilot_navigation.path import Path, ease
+from beampilot_navigation.path import Path, ease, runs_along
 from beampilot_navigation.roads import Indices, RoadMap
 from beampilot_navigation.routing.lanes import TURN, LanePlan
 from beampilot_navigation.routing.search import IN_LANE, Way
@@ -74,18 +74,15 @@ def build(roads: RoadMap, way: Way, request: msgs.RouteRequest, car: Car) -> msg
     route.drift, route.blinker = np.zeros(len(x)), np.zeros(len(x), np.int8)
     for change in plan.changes:
         begin, finish = station_of(np.array([change.start, change.end]))
-        route.drift[int(begin) :] += change.left * ease(
-            (stations[int(begin) :] - begin) / max(finish - begin, 1.0)
-        )
+        share = ease((stations[int(begin) :] - begin) / max(finish - begin, 1.0))
+        route.drift[int(begin) :] += change.left * share
         if abs(change.left) > 1.5:
-            route.blinker[max(int(begin - SIGNAL_CHANGE), 0) : int(finish) + 1] = np.sign(
-                change.left
-            )
+            signalled = slice(max(int(begin - SIGNAL_CHANGE), 0), int(finish) + 1)
+            route.blinker[signalled] = np.sign(change.left)
     if not leaves_road and abs(aside) > ASIDE:
         route.drift += pull_in
-        route.blinker[path.index(end - PULL_IN - SIGNAL_CHANGE) : path.index(end) + 2] = np.sign(
-            aside
-        )
+        signalled = slice(path.index(end - PULL_IN - SIGNAL_CHANGE), path.index(end) + 2)
+        route.blinker[signalled] = np.sign(aside)
     _mark_junctions(route, roads, arcs, path, plan.corners)
     return route
 
@@ -146,7 +143,7 @@ def _lane_line(
 
 def _evenly(points: Floats, values: Floats) -> list[Floats]:
     """Return `values`, x, y and z at every metre along a line."""
-    runs = np.concatenate([[0.0], np.hypot(*np.diff(points[:, :2], axis=0).T).cumsum()])
+    runs = runs_along(points[:, 0], points[:, 1])
     return [np.interp(np.arange(0.0, runs[-1]), runs, column) for column in (values, *points.T)]
 
 
@@ -177,6 +174,4 @@ def _mark_junctions(
         turn = path.heading[path.index(finish)] - path.heading[path.index(begin)]
         if abs(turn) > TURN and station < route.end:
             route.turns[number] = np.sign(turn)
-            route.blinker[path.index(max(begin - SIGNAL_TURN, 0)) : path.index(finish)] = np.sign(
-                turn
-            )
+            route.blinker[path.index(begin - SIGNAL_TURN) : path.index(finish)] = np.sign(turn)

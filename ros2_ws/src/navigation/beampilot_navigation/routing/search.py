@@ -19,7 +19,7 @@ from scipy.spatial import KDTree
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.errors import InputError
-from beampilot_navigation.path import wrapped
+from beampilot_navigation.path import runs_along, wrapped
 from beampilot_navigation.roads import STOREY, RoadMap
 
 REACH = 75.0  # m from a lane, within which the car finds its own way
@@ -120,9 +120,8 @@ class Search:
             if trail.arc not in done:
                 done.add(trail.arc)
                 turns = list(self._turns(trail.arc, turning_radius))
-                if (
-                    trail.driven < request.run_up - TURNING_RUN
-                ):  # too fast for any but the straightest
+                # The car may be too fast for any but the straightest.
+                if trail.driven < request.run_up - TURNING_RUN:
                     turns = sorted(turns, key=lambda each: each[1])[:1]
                 for arc, turn in turns:
                     enter(arc, 0.0, spent + TURN_COST * turn, trail)
@@ -178,7 +177,7 @@ class Search:
         if not line:
             return np.ones(len(roads.length), bool)
         corners = np.array([(point.x, point.y) for point in line])
-        runs = np.concatenate([[0.0], np.hypot(*np.diff(corners, axis=0).T).cumsum()])
+        runs = runs_along(*corners.T)
         stations = np.linspace(0.0, runs[-1], min(int(runs[-1]), 10**6) + 2)
         tree = KDTree(np.column_stack([np.interp(stations, runs, axis) for axis in corners.T]))
         middles, reach = (roads.start + roads.end)[:, :2] / 2, roads.start_radius + GPS_TOLERANCE

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import sumo
 
+from beampilot_core import msgs
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
 from beampilot_simulator.scenario import BERLIN
@@ -66,9 +67,10 @@ def load_map(name: str, keep: str | None = None) -> TownMap:
 def _recipe() -> str:
     """Return what else the derived files depend on, so that an upgrade finds none that is stale."""
     package = Path(__file__).parents[1]
-    files = [*sorted(package.glob("town/*.py")), package / "body.py", package / "solids.py"]
+    shared = (package / name for name in ("body.py", "road_graph.py", "solids.py"))
+    files = [*sorted(package.glob("town/*.py")), *shared]
     code = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-    return f"{code} {sumo.__version__} {np.__version__}"
+    return f"{code} {msgs.RoadGraph.__msgdef__} {sumo.__version__} {np.__version__}"
 
 
 def _derive(data: bytes, keep: str | None, folder: Path) -> None:
