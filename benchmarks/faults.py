@@ -71,7 +71,8 @@ def main() -> None:
     parser.add_argument("--world", choices=("builtin", "beamng"), default="builtin")
     parser.add_argument("labels", nargs="*", help="of the processes; by default all")
     options = parser.parse_args()
-    with launched(options.world, SCENARIO, "record:=true") as graph:
+    window = f"window:={options.world == 'beamng'}"  # only the game has a display of its own
+    with launched(options.world, SCENARIO, "record:=true", window) as graph:
         observer = Observer(graph)
         observer.drive()
         graph.wait(8.0)  # into the bend

@@ -4,6 +4,7 @@ The game waits for nobody, so this needs about a core and a half. A hiccup of th
 makes the stack give up; the test then engages it again, as a player would.
 """
 
+import itertools
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -138,6 +140,23 @@ def test_the_model_and_the_planner_may_run_on_another_computer(
     assert_driven_to_the_end(play(start, scenario_file), near, probe, statuses)
     assert "[model-" in far.output
     assert "[model-" not in near.output
+
+
+def test_it_drives_on_when_the_systems_clock_is_set(launch, start, probe, scenario_file, tmp_path):
+    if not (library := next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)):
+        pytest.skip("faketime is not installed")
+    (offset := tmp_path / "offset").write_text("+0")
+    stack = start(
+        *("env", f"LD_PRELOAD={library}", f"FAKETIME_TIMESTAMP_FILE={offset}"),
+        *("FAKETIME_CACHE_DURATION=1", "FAKETIME_DONT_FAKE_MONOTONIC=1", *launch),
+    )
+    statuses, ready = [], probe.get_publishers_info_by_topic
+    probe.create_subscription(DriveStatus, "status", statuses.append, 1)
+    probe.until(lambda: statuses and {info.node_name for info in ready("/diagnostics")} >= NODES)
+    offsets = itertools.cycle(["-1h", "+2h"])
+    probe.create_timer(5.0, lambda: offset.write_text(next(offsets)))
+    assert_driven_to_the_end(play(start, scenario_file), stack, probe, statuses)
+    assert np.abs(np.diff([seconds(status.header.stamp) for status in statuses])).max() < 5
 
 
 def test_a_second_bridge_is_refused(launch, start, probe):

@@ -1,11 +1,15 @@
-"""Processes of the live graph that die, freeze or run twice. `benchmarks/faults.py` times them."""
+"""Faults on the live graph. `benchmarks/faults.py` times those of its processes."""
 
+import copy
+import math
 import os
 import re
 import signal
+import sys
 
 import pytest
-from beampilot_msgs.msg import CarState, DriveStatus, Heartbeat, SimWorld
+from beampilot_msgs.msg import CarState, DriveStatus, Heartbeat, Motion, Plan, SimWorld
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import qos_profile_sensor_data as sensor_data
 from std_srvs.srv import Trigger
 
@@ -28,7 +32,7 @@ class Watched:
         probe.create_subscription(Heartbeat, "heartbeat", self._count, sensor_data)
         probe.create_subscription(SimWorld, "sim/world", self._see, 1)
         self._engage = probe.create_client(Trigger, "engage")
-        probe.until(lambda: len(self.offsets) > 50)
+        self.wait(50)
 
     def _hear(self, status):
         self.status = status
@@ -43,6 +47,10 @@ class Watched:
 
     def _see(self, world):
         self.offsets.append(abs(world.offsets[0]))
+
+    def wait(self, frames):
+        end = len(self.offsets) + frames
+        self.probe.until(lambda: len(self.offsets) >= end)
 
     def drive(self):
         while self.status.state != DriveStatus.ENGAGED:
@@ -119,4 +127,60 @@ def test_a_second_planner_started_by_hand_stops_the_car(start, probe, command):
     start("ros2", "run", "beampilot_planning", "planner", "--ros-args", "-p", "use_sim_time:=true")
     probe.until(lambda: "second_planner" in [gate.name for gate in graph.status.gates])
     probe.until(lambda: graph.car.speed == 0)
+    assert max(graph.offsets) < 0.85
+
+
+@pytest.mark.parametrize(("kind", "topic"), [(Plan, "plan"), (Motion, "motion")])
+def test_late_repeated_and_non_finite_messages_move_nothing(start, probe, command, kind, topic):
+    graph, heard, reports = Watched(start(*command), probe), [], set()
+    probe.create_subscription(kind, topic, heard.append, sensor_data)
+    probe.create_subscription(
+        DiagnosticArray, "diagnostics", lambda m: reports.add(m.status[0].message), 100
+    )
+    publish = probe.create_publisher(kind, topic, 1).publish
+    probe.until(lambda: heard)
+    graph.states.clear()
+    for late, turn in [(0, None), (1, 1.0), (0, math.nan)] * 10:  # s; a wrong turn
+        message = copy.deepcopy(heard[-1])
+        message.header.stamp.sec -= late
+        if turn is not None and kind is Plan:
+            message.curvature = [turn] * len(message.curvature)
+        elif turn is not None:
+            message.yaw_rate = turn
+        publish(message)
+        graph.wait(3)
+    assert f"dropping non-finite or impossible messages on {topic}" in reports
+    assert set(graph.states) == {DriveStatus.ENGAGED}
+    assert max(graph.offsets) < 0.3
+
+
+def test_on_a_starved_computer_the_car_keeps_its_lane(start, probe, command):
+    graph = Watched(start(*command), probe)
+    for _ in range(4 * len(os.sched_getaffinity(0))):
+        start(sys.executable, "-c", "while True: pass")
+    graph.states.clear()
+    graph.wait(60)
+    # It may give up and stop, but must neither let go nor engage again.
+    assert graph.states == sorted(graph.states)
+    assert DriveStatus.OFF not in graph.states
+    assert max(graph.offsets) < 0.85
+
+
+def test_a_trip_outlives_its_router_and_journal_but_stops_without_its_navigator(
+    start, probe, command, scenario_file
+):
+    trip = {"distance": 3000, "keep_going": True}
+    scenario = scenario_file(
+        duration=400, road=CIRCLE | {"speed_limit": 10}, trip=trip, ego={"speed": 9}
+    )
+    graph = Watched(start(*LAUNCH, f"scenario:={scenario}"), probe)
+    probe.until(lambda: graph.status.trip and graph.status.state == DriveStatus.ENGAGED)
+    for node in ("router", "journal"):
+        graph.strike(node, signal.SIGKILL)
+        assert f"{node}_silent" in graph.alerts
+        assert set(graph.states) == {DriveStatus.ENGAGED}
+    graph.strike("navigator", signal.SIGSTOP)
+    probe.until(lambda: graph.car.speed == 0)
+    assert "navigator_stale" in graph.alerts
+    assert graph.status.state == DriveStatus.STOPPING
     assert max(graph.offsets) < 0.85

@@ -9,14 +9,16 @@ from rosbags.typesys.store import Typestore
 from beampilot_core import msgs
 from beampilot_core.topics import M
 
+_names: dict[type, str] = {}
 _store = Typestore()
 # Its codecs call this for every nested message.
 _store.get_msgdef = functools.cache(_store.get_msgdef)  # type: ignore[method-assign]
 
 
-@functools.cache
 def register(kind: type[msgs.Message]) -> str:
     """Teach rosbags our dataclass and those inside it, and return its name there."""
+    if kind in _names:
+        return _names[kind]
     name = kind.__msgtype__.replace("/srv/", "/msg/")  # rosbags knows only messages
     for line in kind.__msgdef__:
         item = line.split(" ")[0].partition("[")[0]
@@ -25,6 +27,7 @@ def register(kind: type[msgs.Message]) -> str:
     _store.fielddefs.update(get_types_from_msg("\n".join(kind.__msgdef__), name))
     _store.types[name] = cast(Any, kind)
     _store.get_msgdef(name)  # compiles the codec now, rather than in a control tick
+    _names[kind] = name
     return name
 
 
