@@ -88,3 +88,37 @@ def test_one_signal_never_makes_two_changes(make_drive):
         make_drive(duration=18, road={"lanes": 3}, ego=CRUISE, events=events).run()["final_lane"]
         == 1
     )
+
+
+def nearest_after_the_change(make_drive, other, **keys):
+    """Signal at 1 s. Return the least gap to `other` once we are in its lane, and when that was."""
+    events = [{"at": 1, "blinker": "left"}]
+    drive = make_drive(actors=[{"lane": 1, **other}], events=events, **{"ego": CRUISE} | keys)
+    worlds = drive.log(topics.SIM_WORLD)
+    drive.run()
+    over = [(now, world.stations) for now, world in worlds if world.offsets[0] > 1.8]
+    return min(abs(its - ours) - 4.6 for _, (ours, its) in over), over[0][0]
+
+
+@pytest.mark.parametrize(
+    ("gap", "speed", "sensors"), [(5, 24, "truth radar"), (5, 24, "truth"), (-15, 16, "truth")]
+)
+def test_a_change_waits_for_a_gap_of_0_8_s_and_no_longer(make_drive, gap, speed, sensors):
+    other = {"gap": gap, "speed": 20, "actions": [{"at": 4, "speed": speed, "accel": 4}]}
+    ego = CRUISE | {"sensors": sensors.split()}
+    nearest, when = nearest_after_the_change(make_drive, other, ego=ego, duration=9.5)
+    assert nearest >= 0.8 * min(speed, 20)
+    assert 6 < when < 9
+
+
+def test_a_slower_car_far_enough_ahead_neither_delays_nor_undoes_the_change(make_drive):
+    nearest, when = nearest_after_the_change(make_drive, {"gap": 50, "speed": 14}, duration=9)
+    assert nearest >= 16 and when < 5
+
+
+def test_the_k7_lets_a_car_draw_ahead_after_its_lamp_has_gone_out(make_drive):
+    pytest.importorskip("cantools")
+    nearest, _ = nearest_after_the_change(
+        make_drive, {"gap": -8, "speed": 23}, via="k7", duration=10
+    )
+    assert nearest >= 16

@@ -56,7 +56,6 @@ class Planner(Daemon):
         self._camera_yaw = 0.0
         self._wanted = WantedAccel()
         self._was_guided = False  # whether the last plan was
-        self._watched = False  # whether the blind spots were, at the last step
 
     @on(topics.VEHICLE_INFO)
     def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
@@ -183,12 +182,7 @@ class Planner(Daemon):
             return
         side, choice = car.blinker.side, self._choice
         spots, leads = self.fresh(topics.BLIND_SPOTS, now, MAX_BLIND_SPOT_AGE), self._reported[0]
-        if self._watched and spots is None:
-            # The warning clears, but the car that caused it may be there still.
-            self._lane_change.withdraw()
-        self._watched, spots = spots is not None, spots or msgs.BlindSpots()
-        left, right = spots.left or leads.oncoming_left, spots.right or leads.oncoming_right
-        clear = not (left if side == msgs.Blinker.LEFT else right)
+        clear = self._lane_change.look(time, side, spots, leads)
         possible = (
             bool(side) and motion.speed >= lane_change.MIN_SPEED and choice.has_room(model, side)
         )
