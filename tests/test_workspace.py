@@ -27,7 +27,7 @@ FROM_ROSDEP = {
 FROM_PIP = {
     **{name: name for name in ("av", "cantools", "daqp", "distributed", "jeepney", "joblib")},
     **{name: name for name in ("libsumo", "lupa", "mcap", "mss", "onnxruntime", "rosbags")},
-    **{name: name for name in ("shapely", "sumolib", "tornado")},
+    **{name: name for name in ("numba", "shapely", "sumolib", "tornado")},
     "can": "python-can",
     "cv2": "opencv-python-headless",
     "PIL": "pillow",

@@ -15,39 +15,38 @@ pytest.importorskip("libsumo")  # without which the town package does not load
 
 from beampilot_simulator.town.camera.buildings import Buildings
 from beampilot_simulator.town.camera.index import Index
-from beampilot_simulator.town.camera.skyline import Skyline
+from beampilot_simulator.town.camera.projection import project
+from beampilot_simulator.town.camera.raster import paint
+from beampilot_simulator.town.camera.skyline import unhidden
 
 LENS = Lens.from_fov(320, 180, math.radians(60))
 VIEW = Viewpoint(LENS, np.array([0.0, 0.0, 1.0]), np.eye(3))
 
 
-def top(x, left, right, z):
-    return [(x, left, z), (x, right, z)]
+def wall(x, left, right, z):
+    return [(x, left, 0), (x, right, 0), (x, right, z), (x, left, z)]
 
 
 # From 1 m up, a wall 20 m off covers twice its width and its 4 m above the lens at 40 m.
-WALL = top(20, 4, -4, 5)
+WALL = wall(20, 4, -4, 5)
 CASES = [
-    (top(40, 7, -7, 8.5), True),
-    (top(40, 7, -7, 9.5), False),
-    (top(40, 9, 2, 3), False),
-    (top(15, 1, -1, 3), False),
-    (top(40, 90, 80, 3), True),  # far outside the picture
+    (wall(40, 7, -7, 8.5), True),
+    (wall(40, 7, -7, 9.5), False),
+    (wall(40, 9, 2, 3), False),
+    (wall(15, 1, -1, 3), False),
+    (wall(40, 90, 80, 3), True),  # far outside the picture
 ]
 
 
 @pytest.mark.parametrize(("other", "hidden"), CASES)
 def test_a_wall_hides_only_what_is_wholly_behind_it(other, hidden):
-    assert Skyline(VIEW, np.array([WALL], float)).hides(np.array([other], float))[0] == hidden
-    assert Skyline(VIEW, np.array([WALL, other], float)).shown.tolist() == [True, not hidden]
+    assert unhidden(VIEW, np.array([WALL, other], float)).tolist() == [True, not hidden]
 
 
-def test_a_slanting_wall_is_as_far_as_each_ray_finds_it():
-    distances = Skyline(VIEW, np.array([[(10, 5, 9), (40, 5, 9)]], float)).distances()
-    for column in (30, 70, 120):
-        bearing = math.atan((159.5 - column) / LENS.fx)
-        assert distances[column] == pytest.approx(5 / math.sin(bearing))
-    assert distances[130:].min() > 1e6
+def test_a_wall_that_starts_behind_the_lens_hides_the_next_street():
+    beside = [(-9, 5, 0), (40, 5, 0), (40, 5, 9), (-9, 5, 9)]
+    walls = np.array([beside, wall(30, 16, 8, 9), wall(30, 4, 2, 9)], float)
+    assert unhidden(VIEW, walls).tolist() == [True, False, True]
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +55,8 @@ def atmosphere():
 
 
 def drawn(atmosphere, bodies, view=VIEW):
-    picture, buildings = np.zeros((180, 320, 3), np.uint8), Buildings(bodies, LENS, atmosphere)
-    buildings.draw(picture, view, buildings.in_sight(view), None)
+    picture, buildings = np.zeros((180, 320, 4), np.uint8), Buildings(bodies, LENS, atmosphere)
+    paint(picture, project(view, buildings.in_sight(view)))
     return picture
 
 
@@ -76,15 +75,10 @@ def test_skipping_what_is_hidden_leaves_the_picture_as_it_was(atmosphere, angles
     ]
     view = Viewpoint(LENS, VIEW.position, rotation(*angles))
     skipping = drawn(atmosphere, bodies, view)
-
-    class Clear:
-        def __init__(self, _, tops):
-            self.shown = np.ones(len(tops), bool)
-
-        def hides(self, polygons):
-            return np.zeros(len(polygons), bool)
-
-    monkeypatch.setattr("beampilot_simulator.town.camera.buildings.Skyline", Clear)
+    monkeypatch.setattr(
+        "beampilot_simulator.town.camera.buildings.unhidden",
+        lambda _, walls: np.ones(len(walls), bool),
+    )
     differs = (skipping != drawn(atmosphere, bodies, view)).any(axis=2)
     assert skipping.any(axis=2).mean() > 0.2
     assert differs.mean() < 0.005  # walls of less than a pixel's width

@@ -74,3 +74,34 @@ def test_a_building_hides_a_car(render):
         return bool((render(vehicles=[car]) != render())[: pixel(1.6, y, 0.3)[0]].any())
 
     assert (shows(0.0), shows(-19.0) and shows(16.0)) == (True, False)
+
+
+def test_a_lamp_glares_unless_a_bus_hides_it(crossroads):
+    from beampilot_simulator.town.camera.renderer import TownRenderer
+
+    keys = {"map": crossroads(), "trip": {"distance": 50}, "light": "night"}
+    renderer = TownRenderer(parse_scenario(keys), LENS)
+    car = Body(1, 10.0, -1.6, 0.0, math.pi, 4.5, 1.8, 1.45)
+    bus = Body(2, -10.0, -1.6, 0.0, 0.0, 11.0, 2.5, 3.2)
+
+    def render(*vehicles):
+        return renderer.render(LENS_AT, rotation(0, 0, 0), vehicles, [], 0.0).astype(int)
+
+    beside = pixel(7.75, -0.6, 0.66)  # its headlamp, but clear of its body
+    assert (render(car) - render())[beside].min() > 5
+    above_road = slice(pixel(-15.5, 0, 0.5)[0])
+    assert np.array_equal(render(car, bus)[above_road], render(bus)[above_road])
+
+
+def test_a_crest_hides_a_car(bridge):
+    from beampilot_simulator.town.camera.renderer import TownRenderer
+
+    renderer = TownRenderer(parse_scenario({"map": bridge, "trip": {"distance": 50}}), LENS)
+    lens, axes = np.array([0.0, -70.0, 4.22]), rotation(0, -0.06, math.pi / 2)
+
+    def shows(y, z):
+        car = Body(1, 0.0, y, z, math.pi / 2, 4.5, 1.8, 1.45)
+        with_car, without = (renderer.render(lens, axes, cars, [], 0.0) for cars in ([car], []))
+        return bool((with_car != without)[:186].any())  # a shadow can show through, lower down
+
+    assert (shows(-15.0, 6.0), shows(70.0, 3.0)) == (True, False)

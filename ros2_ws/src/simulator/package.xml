@@ -24,6 +24,7 @@
     <!-- Missing from Ubuntu 24.04, or too old there: `make ros` installs these. -->
     <pip_depend>eclipse-sumo</pip_depend>
     <pip_depend>libsumo</pip_depend>
+    <pip_depend>numba</pip_depend>
     <pip_depend>opencv-python-headless</pip_depend>
     <pip_depend>shapely</pip_depend>
     <pip_depend>sumolib</pip_depend>

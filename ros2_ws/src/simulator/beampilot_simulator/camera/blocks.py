@@ -1,12 +1,13 @@
 """Boxes that are lit from each side, and concrete blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from beampilot_core.arrays import Floats
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.drawing import fill_each
@@ -39,18 +40,22 @@ class Boxes:
 class Obstacles(Boxes):
     """Concrete blocks, which vehicles can stand in front of or behind."""
 
-    def look(self, view: Viewpoint) -> tuple[list[Figure], list[Shadows]]:
+    def in_sight(self, view: Viewpoint) -> Iterator[tuple[float, Floats, Floats]]:
+        """Yield each block's distance, the sides that face the camera, and their colours."""
         if not len(self._feet):
-            return [], []
-        boxes, figures = np.flatnonzero(view.frames(self._feet, self._radii, REACH)), []
+            return
+        boxes = np.flatnonzero(view.frames(self._feet, self._radii, REACH))
         shading = self._atmosphere.shading(view, self._feet[boxes])
         for box, facing, *seen in zip(boxes, self._facing(view, boxes), *shading, strict=True):
             distance, light, clear = seen
-            sides, whole = view.clipped(self._sides[box, facing], 0.6)
-            colours = self._sunlit[box, facing][whole, None] * _CONCRETE
-            colours = self._atmosphere.shade(colours, light, clear).tolist()
-            draw = partial(
-                fill_each, outlines=view.outlines(sides), colours=colours, edge=cv2.LINE_AA
-            )
+            colours = self._sunlit[box, facing, None] * _CONCRETE
+            yield distance, self._sides[box, facing], self._atmosphere.shade(colours, light, clear)
+
+    def look(self, view: Viewpoint) -> tuple[list[Figure], list[Shadows]]:
+        figures = []
+        for distance, sides, colours in self.in_sight(view):
+            parts, left = view.clipped(sides, 0.6)
+            outlines, shades = view.outlines(parts), colours[left].tolist()
+            draw = partial(fill_each, outlines=outlines, colours=shades, edge=cv2.LINE_AA)
             figures.append(Figure(distance, draw))
         return figures, []

@@ -55,13 +55,13 @@ class Ground:
         top = max(math.floor(skyline[:, 1].min()), 0)
         if top >= len(picture):
             return
-        with below(picture, view, top, fixed(skyline[None] - (0, top))) as ground:
+        with _below(picture, view, top, fixed(skyline[None] - (0, top))) as ground:
             canvas = self._land.repeat(len(ground) * SUPERSAMPLING, axis=0)
             self._pavement.draw(canvas, view, top)
             cv2.resize(canvas, ground.shape[1::-1], ground, interpolation=cv2.INTER_AREA)
             points = self._points(view, top)
             pattern = self._texture.sample(view, points, view.lens.width // 2)
-            light_up(ground, self._atmosphere, view, points, pattern, shadows)
+            _light_up(ground, self._atmosphere, view, points, pattern, shadows)
 
     def _skyline(self, view: View) -> Floats:
         """Return the outline of the land: a plain, with a hill under a road that climbs."""
@@ -91,7 +91,7 @@ class Ground:
 
 
 @contextmanager
-def below(picture: Pixels, view: Viewpoint, top: int, land: NDArray[np.int32]) -> Iterator[Pixels]:
+def _below(picture: Pixels, view: Viewpoint, top: int, land: NDArray[np.int32]) -> Iterator[Pixels]:
     """Lend out the picture from row `top`, then put the sky back outside the outlines of `land`."""
     ground = picture[top:]
     lowest = max(view.horizon(np.array([0.0, view.lens.width])).tolist())
@@ -115,7 +115,16 @@ def reached(rays: Floats, nearness: Floats) -> Floats:
     return points.reshape(rays.shape).astype(np.float32)
 
 
-def light_up(
+def lit_and_clear(atmosphere: Atmosphere, points: Floats) -> tuple[Floats, Floats]:
+    """Return the gain of the ground's colours at `reached` points, and the share not veiled."""
+    ahead, left, _ = points.transpose(2, 0, 1)
+    clear = atmosphere.transmission(np.hypot(ahead, left))
+    if atmosphere.air.rain:  # a wet road mirrors the sky, the more so the flatter it is seen
+        clear *= 1 - 0.3 * atmosphere.air.rain * ahead / (ahead + 12.0)
+    return atmosphere.brightness(ahead, left) * clear, clear
+
+
+def _light_up(
     ground: Pixels,
     atmosphere: Atmosphere,
     view: Viewpoint,
@@ -128,11 +137,8 @@ def light_up(
     `points`, in the camera's axes, are where the `ray_grid` meets the ground.
     """
     height, width = ground.shape[:2]
-    ahead, left, _ = points.transpose(2, 0, 1)
-    clear = atmosphere.transmission(np.hypot(ahead, left))
-    if atmosphere.air.rain:  # a wet road mirrors the sky, the more so the flatter it is seen
-        clear *= 1 - 0.3 * atmosphere.air.rain * ahead / (ahead + 12.0)
-    light = cv2.convertScaleAbs(atmosphere.brightness(ahead, left) * clear, alpha=NEUTRAL)
+    lit, clear = lit_and_clear(atmosphere, points)
+    light = cv2.convertScaleAbs(lit, alpha=NEUTRAL)
     veil = cv2.convertScaleAbs(cv2.transform(1 - clear, atmosphere.haze[:, None]))
 
     gain = cv2.multiply(pattern, widened(np.asarray(light), width // 2), scale=1 / NEUTRAL)

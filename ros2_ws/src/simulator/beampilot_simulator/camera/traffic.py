@@ -1,6 +1,5 @@
 """Other vehicles: shaded bodies, their lamps and their shadows."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -77,8 +76,11 @@ class Sighting(NamedTuple):
     light: float
     clear: float
     floor: int  # the first row that a crest hides
-    outlines: Floats  # of the faces that show, in pixels
+    distance: float
+    faces: Floats  # those that show, in the map
+    outlines: Floats  # the same, in pixels
     colours: Floats
+    powers: Floats  # how brightly each shines
     lamps: list[Lamp]
 
 
@@ -105,7 +107,13 @@ class Traffic:
         self._powers[:, Material.HEAD_LAMP] = lamps_on
 
     def look(self, view: Viewpoint, bodies: Sequence[Body]) -> tuple[list[Figure], list[Shadows]]:
-        """Return the vehicles that are in sight, and their shadows."""
+        sightings, shadows = self.in_sight(view, bodies)
+        return [Figure(s.distance, partial(self.draw, view, s)) for s in sightings], shadows
+
+    def in_sight(
+        self, view: Viewpoint, bodies: Sequence[Body]
+    ) -> tuple[list[Sighting], list[Shadows]]:
+        """Return the vehicles that may show, and their shadows."""
         bodies = _in_sight(view, bodies)
         if not bodies:
             return [], []
@@ -114,29 +122,31 @@ class Traffic:
         turns = np.array([rotation(body.roll, body.pitch, body.yaw).T for body in bodies])
         distances, light, clear = self._atmosphere.shading(view, feet)
         floors = view.floors(feet)
-        sights = zip(bodies, turns, light.tolist(), clear.tolist(), floors.tolist(), strict=True)
+        columns = light.tolist(), clear.tolist(), floors.tolist(), distances.tolist()
+        sights = zip(bodies, turns, *columns, strict=True)
         looks = self._looks(view, bodies, feet, turns, light, clear)
-        figures = []
-        for body, distance, sight, own in zip(bodies, distances, sights, looks, strict=True):
-            radius = math.hypot(body.length / 2, body.width / 2, body.height) + _HALO
-            draw = partial(self.draw, view, Sighting(*sight, *own))
-            figures.append(Figure(float(distance), draw, (body.x, body.y, body.z, radius)))
+        sightings = [Sighting._make(sight + own) for sight, own in zip(sights, looks, strict=True)]
 
         under = feet[:, None] + _FOOTPRINT * sizes[:, None] @ turns
         thrown = under + sizes[:, None, 2:] * self._throw
         corners = np.concatenate([under, thrown], axis=1)[floors == view.lens.height]
         cast = Shadows(corners.take(_SWEPT, axis=1).reshape(-1, 4, 3), self._atmosphere.air.shadow)
-        return figures, [cast, Shadows(corners[:, :4], _UNDERSIDE)]
+        return sightings, [cast, Shadows(corners[:, :4], _UNDERSIDE)]
 
     def draw(self, view: Viewpoint, sighting: Sighting, picture: Pixels) -> None:
         picture = picture[: sighting.floor]
         if len(sighting.outlines):
             fill(picture, sighting.outlines, sighting.colours)
-        for material, x, y, radius, gain in sighting.lamps:
-            add_glow(picture, (x, y), (radius, radius), _LAMPS[material], gain)
-            if self._atmosphere.air.rain:
-                mirrored, radii = (x, y + 2.2 * radius), (0.6 * radius, 2.0 * radius)
-                add_glow(picture, mirrored, radii, _LAMPS[material], gain / 2)
+        for lamp in sighting.lamps:
+            self.glare(lamp, picture)
+
+    def glare(self, lamp: Lamp, picture: Pixels) -> None:
+        """Add a lamp's halo, and its reflection in a wet road."""
+        material, x, y, radius, gain = lamp
+        add_glow(picture, (x, y), (radius, radius), _LAMPS[material], gain)
+        if self._atmosphere.air.rain:
+            mirrored, radii = (x, y + 2.2 * radius), (0.6 * radius, 2.0 * radius)
+            add_glow(picture, mirrored, radii, _LAMPS[material], gain / 2)
 
     def _looks(
         self,
@@ -146,8 +156,8 @@ class Traffic:
         turns: Floats,
         light: Floats,
         clear: Floats,
-    ) -> list[tuple[Floats, Floats, list[Lamp]]]:
-        """Return each vehicle's outlines, colours and lamps. All are worked out together."""
+    ) -> list[tuple[Floats, Floats, Floats, Floats, list[Lamp]]]:
+        """Return the last five fields of each vehicle's sighting. All are worked out together."""
         makes = [self._makes[body.id % len(self._makes)] for body in bodies]
         models = [model(m, b.length, b.width, b.height) for m, b in zip(makes, bodies, strict=True)]
         faces, owners = _facing(view, models, feet, turns)
@@ -158,7 +168,10 @@ class Traffic:
         colours, powers = self._shade(bodies, faces, owners, light[owners], clear[owners])
         outlines = view.project(faces.faces)
         lamps = self._glaring(view, faces, owners, outlines, powers)
-        return [(outlines[s], colours[s], lamps[owner]) for owner, s in enumerate(shares)]
+        return [
+            (faces.faces[s], outlines[s], colours[s], powers[s], lamps[owner])
+            for owner, s in enumerate(shares)
+        ]
 
     def _shade(
         self,

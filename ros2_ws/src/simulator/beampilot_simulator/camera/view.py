@@ -21,7 +21,6 @@ UP = np.array([0.0, 0.0, 1.0])
 # Metres ahead of the camera at which the road is cut: close enough together that a 30 m bend
 # is round to a fraction of a pixel.
 _CUTS = np.geomspace(14.0, REACH + 16.0, 72) - 16.0
-_BLEED = 6  # px by which a lamp's glow can reach beyond its own size
 _MAX_TURN = 3.6  # rad; a road that turns further comes back over itself
 _CREST_WIDTH = 25.0  # m either side of the road over which the land follows it
 
@@ -31,7 +30,6 @@ class Figure(NamedTuple):
 
     distance: float
     draw: Callable[[Pixels], None]
-    ball: tuple[float, float, float, float] = (0.0, 0.0, 0.0, math.inf)  # holds it: x, y, z, radius
 
 
 class Viewpoint:
@@ -40,8 +38,8 @@ class Viewpoint:
     def __init__(self, lens: Lens, position: Floats, orientation: Floats) -> None:
         self.lens, self.position, self.orientation = lens, position, orientation
         to_optical = OPTICAL_FROM_BODY @ orientation.T
-        self._to_optical = np.concatenate([to_optical, to_optical @ -position[:, None]], axis=1)
-        self._rows: list[list[float]] = self._to_optical.tolist()  # quicker for one point
+        self.to_optical = np.concatenate([to_optical, to_optical @ -position[:, None]], axis=1)
+        self._rows: list[list[float]] = self.to_optical.tolist()  # quicker for one point
 
     def optical(self, x: float, y: float, z: float) -> list[float]:
         """Return how far right of the optical axis one map point is, how far below, and along."""
@@ -49,7 +47,7 @@ class Viewpoint:
 
     def depth(self, points: Floats) -> Floats:
         """Return how far map points (..., 3) lie along the optical axis."""
-        forward, behind = self._to_optical[2, :3], self._rows[2][3]
+        forward, behind = self.to_optical[2, :3], self._rows[2][3]
         return np.asarray(points.reshape(-1, 3) @ forward + behind).reshape(points.shape[:-1])
 
     def sees(self, points: Floats, margin: float) -> NDArray[np.bool_]:
@@ -73,7 +71,7 @@ class Viewpoint:
     def _image(self, points: Floats, fx: float, fy: float, cx: float, cy: float) -> Floats:
         if not points.size:
             return np.empty((*points.shape[:-1], 2))
-        optical = cv2.transform(np.asarray(points, np.float64).reshape(1, -1, 3), self._to_optical)
+        optical = cv2.transform(np.asarray(points, np.float64).reshape(1, -1, 3), self.to_optical)
         _, down, depth = optical[0].T
         # OpenCV walks a polygon's rows even outside the picture, so keep the corners close by.
         np.maximum(depth, np.abs(down) / 8 + NEAR / 2, out=depth)
@@ -81,20 +79,11 @@ class Viewpoint:
         pixels = np.asarray(cv2.perspectiveTransform(optical, matrix), np.float64)
         return pixels.reshape(*points.shape[:-1], 2)
 
-    def columns(self, x: float, y: float, z: float, radius: float) -> slice:
-        """Return columns of the picture that hold a ball, with a few to spare."""
-        right, _, depth = self.optical(x, y, z)
-        if depth < radius + NEAR:
-            return slice(None)
-        slopes = [(right + a) / (depth + b) for a in (-radius, radius) for b in (-radius, radius)]
-        first, last = (round(self.lens.cx + self.lens.fx * s) for s in (min(slopes), max(slopes)))
-        return slice(max(first - _BLEED, 0), max(last + _BLEED, 0))
-
     def frames(
         self, centres: Floats, radii: Floats | float, reach: Floats | float
     ) -> NDArray[np.bool_]:
         """Return which balls may show in the picture, no more than `reach` metres ahead."""
-        right, _, ahead = self._to_optical[:, :3] @ centres.T + self._to_optical[:, 3:]
+        right, _, ahead = self.to_optical[:, :3] @ centres.T + self.to_optical[:, 3:]
         spread = self.lens.cx / self.lens.fx
         within = np.abs(right) < ahead * spread + radii * math.hypot(1.0, spread)
         return np.asarray(within & (ahead > -radii) & (ahead - radii < reach))

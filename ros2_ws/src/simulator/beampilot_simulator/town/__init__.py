@@ -7,5 +7,6 @@ import importlib.util
 
 from beampilot_core.errors import InputError
 
-if not all(map(importlib.util.find_spec, ("libsumo", "pyproj", "shapely", "sumo", "sumolib"))):
+_EXTRA = "libsumo", "numba", "pyproj", "shapely", "sumo", "sumolib"
+if not all(map(importlib.util.find_spec, _EXTRA)):
     raise InputError("a map needs SUMO: install beampilot's towns extra")

@@ -4,17 +4,18 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
-from beampilot_core.arrays import Floats, Pixels
+from beampilot_core.arrays import Floats
+from beampilot_core.camera import Lens
 from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
-from beampilot_simulator.camera.drawing import fill
 from beampilot_simulator.camera.look import Colour
-from beampilot_simulator.camera.view import Figure, Viewpoint
+from beampilot_simulator.camera.view import Viewpoint
+from beampilot_simulator.town.camera.index import Index
+from beampilot_simulator.town.camera.lamps import DULL, SHINING, Glare
+from beampilot_simulator.town.camera.projection import SOLID, Polygons
 from beampilot_simulator.town.maps import TownMap
 from beampilot_simulator.town.road_graph import Entry
 
@@ -29,6 +30,7 @@ SIGN_RED, SIGN_WHITE = (36, 32, 200), (236, 236, 236)
 ARM, POLE_HEAD, SIGN = 5.4, 2.9, 2.5  # m above the road
 LAMP_PITCH, LAMP_RADIUS = 0.38, 0.16  # m
 _HOOD = 0.35  # the cosine of the widest angle from which a face can be read
+_REACH, _WIDEST = 190.0, 8.0  # m ahead that a post is drawn, and from its foot to its arm's end
 _CORNERS = 8  # of every shape, so that they can be projected together
 
 
@@ -51,14 +53,11 @@ class Post:
         self.painted.append(painted)
 
     @functools.cached_property
-    def arrays(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-        """The shapes, their colours, and which show from behind; once they have all been added."""
-        return np.array(self.shapes), np.array(self.colours, np.float64), ~np.array(self.painted)
-
-    @functools.cached_property
-    def radius(self) -> float:
-        """How far from its foot it reaches, with the glow of its lamps."""
-        return float(np.linalg.norm(self.arrays[0] - self.foot, axis=-1).max()) + 4 * LAMP_RADIUS
+    def sides(self) -> list[tuple[Floats, Floats]]:
+        """The shapes and colours of its back, and of its front; once they have all been added."""
+        shapes, colours = np.array(self.shapes), np.array(self.colours, np.float64)
+        plain = ~np.array(self.painted)
+        return [(shapes[plain], colours[plain]), (shapes, colours)]
 
     def add_bar(
         self,
@@ -98,7 +97,7 @@ class Post:
 
 
 class Signs:
-    def __init__(self, town_map: TownMap, atmosphere: Atmosphere) -> None:
+    def __init__(self, town_map: TownMap, lens: Lens, atmosphere: Atmosphere) -> None:
         self._atmosphere, self._network = atmosphere, town_map.network
         by_street = defaultdict(list)
         for entry in town_map.graph.governed:
@@ -106,6 +105,7 @@ class Signs:
                 by_street[entry.links[0].source.street].append(entry)
         self._posts = [self._post(street, entries) for street, entries in by_street.items()]
         self._feet = np.reshape([post.foot for post in self._posts], (-1, 3))
+        self._index = Index(self._feet, np.full(len(self._feet), _WIDEST), _REACH, lens)
 
     def _post(self, street: str, entries: list[Entry]) -> Post:
         kerb = self._network.streets[street].lanes[0]
@@ -129,48 +129,46 @@ class Signs:
         post.add_head(0.0, POLE_HEAD, lights[main], main)
         return post
 
-    def look(self, view: Viewpoint, signals: Sequence[TrafficSignal]) -> list[Figure]:
+    def in_sight(
+        self, view: Viewpoint, signals: Sequence[TrafficSignal]
+    ) -> tuple[list[Polygons], list[Glare]]:
+        seen = self._index.in_sight(view)
+        if not len(seen):
+            return [], []
         showing = {(signal.from_node, signal.to_node): signal.action for signal in signals}
-        seen = np.flatnonzero(view.frames(self._feet, 8.0, 190.0) & (view.depth(self._feet) > 2.0))
-        shading = self._atmosphere.shading(view, self._feet[seen])
-        figures = []
-        for index, distance, *air in zip(*(c.tolist() for c in (seen, *shading)), strict=True):
+        feet = self._feet.take(seen, axis=0)
+        _, light, clear = self._atmosphere.shading(view, feet)
+        sides, lit, first = [], [], 0
+        for index, toward in zip(seen.tolist(), (feet - view.position).tolist(), strict=True):
             post = self._posts[index]
-            x, y, z = post.foot.tolist()
-            draw = functools.partial(self._draw, view, post, showing, *air)
-            figures.append(Figure(distance, draw, (x, y, z, post.radius)))
-        return figures
+            front = bool(post.facing.dot(toward) > _HOOD * math.hypot(*toward))
+            sides.append(post.sides[front])
+            lit += [
+                (first + shape, LAMPS[action])
+                for shape, nodes, action in (post.lamps if front else ())
+                if showing.get(nodes) == action
+            ]
+            first += len(sides[-1][0])
+        shapes, paints = map(np.concatenate, zip(*sides, strict=True))
+        counts = [len(own) for own, _ in sides]
+        light, clear = light.repeat(counts)[:, None], clear.repeat(counts)[:, None]
+        colours = np.full((len(shapes), 4), DULL)
+        colours[:, :3] = self._atmosphere.shade(paints, light, clear)
+        if not lit:
+            return [Polygons(shapes, colours, SOLID)], []
+        lamps, hues = np.array([lamp for lamp, _ in lit]), [hue for _, hue in lit]
+        powers = np.sqrt(clear[lamps])  # lamps outshine fog
+        colours[lamps, :3] += powers * (hues - colours[lamps, :3])
+        colours[lamps, 3] = SHINING
+        glares = map(self._glare, view.project(shapes[lamps]), hues, powers[:, 0].tolist())
+        return [Polygons(shapes, colours, SOLID)], list(glares)
 
-    def _draw(
-        self,
-        view: Viewpoint,
-        post: Post,
-        showing: dict[tuple[int, int], int],
-        light: float,
-        clear: float,
-        picture: Pixels,
-    ) -> None:
-        shapes, colours, two_sided = post.arrays
-        colours = self._atmosphere.shade(colours, light, clear)
-        toward = post.foot - view.position
-        front = bool(toward @ post.facing > _HOOD * math.hypot(*toward.tolist()))
-        lit = [
-            (shape, LAMPS[action])
-            for shape, nodes, action in post.lamps
-            if front and showing.get(nodes) == action
-        ]
-        for shape, colour in lit:
-            colours[shape] += math.sqrt(clear) * (np.array(colour) - colours[shape])
-        outlines = view.project(shapes)
-        shown = (front | two_sided) & (view.depth(shapes).min(axis=1) > 1.0)
-        if shown.any():
-            fill(picture, outlines[shown], colours[shown])
-        glare = math.sqrt(clear) * (1.3 - min(self._atmosphere.air.ambient, 1.0))
-        for shape, colour in lit:
-            if shown[shape]:
-                xs, ys = outlines[shape].T.tolist()
-                radius = min(2 * (max(ys) - min(ys)) + 4.0, 48.0)
-                add_glow(picture, (fmean(xs), fmean(ys)), (radius, radius), colour, glare)
+    def _glare(self, outline: Floats, colour: Colour, power: float) -> Glare:
+        xs, ys = outline.T.tolist()
+        centre = sum(xs) / _CORNERS, sum(ys) / _CORNERS
+        radii = [min(2 * (max(ys) - min(ys)) + 4.0, 48.0)] * 2
+        gain = power * (1.3 - min(self._atmosphere.air.ambient, 1.0))
+        return Glare(*centre, lambda picture: add_glow(picture, centre, radii, colour, gain))
 
 
 def _regular(sides: int, radius: float, turned: float) -> Floats:

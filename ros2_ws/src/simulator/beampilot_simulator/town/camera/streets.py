@@ -1,10 +1,8 @@
 """A town's ground in the picture: land, footways, asphalt, paint and kerbs."""
 
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,16 +10,14 @@ from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens
 from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.camera.atmosphere import Atmosphere
-from beampilot_simulator.camera.chance import noise
-from beampilot_simulator.camera.drawing import fill_each, fixed
-from beampilot_simulator.camera.ground import Shadows, below, light_up, ray_grid, reached
+from beampilot_simulator.camera.ground import Shadows
 from beampilot_simulator.camera.look import Look, scaled
-from beampilot_simulator.camera.paving import SUPERSAMPLING
-from beampilot_simulator.camera.texture import NEUTRAL, sample, widened
-from beampilot_simulator.camera.view import REACH, Viewpoint
+from beampilot_simulator.camera.view import REACH, UP, Viewpoint
 from beampilot_simulator.solids import between
 from beampilot_simulator.town.camera.index import Index
-from beampilot_simulator.town.camera.skyline import Skyline
+from beampilot_simulator.town.camera.lighting import SUNLIT, Lighting
+from beampilot_simulator.town.camera.projection import Polygons, Role, project
+from beampilot_simulator.town.camera.raster import paint
 from beampilot_simulator.town.line import Line
 from beampilot_simulator.town.maps import TownMap
 from beampilot_simulator.town.network import Network
@@ -29,11 +25,9 @@ from beampilot_simulator.town.network import Network
 FOOTWAY, KERB_FACE, UNDERSIDE = (150, 154, 158), (182, 186, 188), (74, 76, 78)
 LINE, DASH, PERIOD, STOP_LINE = 0.12, 3.0, 9.0, 0.45  # m
 _PAINT_REACH = 110.0  # m; further paint is far thinner than a pixel
-_OTHER_LEVEL = 4.0  # m below the lens, from where ground may lie under ours
-_STANDING = 6.0  # m; ground does not hide what reaches this far over it
-_TEXEL, _GRAIN_REACH = 0.04, 22.0  # m
-_GRAIN = (512, 1024)  # texels
-_GRAIN_BORDER = 640  # texels repeated around it, since OpenCV wraps at a quarter of the speed
+_HILL_COVER = 0.85  # paint, kerbs and wheels may be a little under the paving
+# Level land, out to the horizon.
+_PLAIN = 2e4 * np.array([[(-1.0, -1.0, 0.0), (1.0, -1.0, 0.0), (1.0, 1.0, 0.0), (-1.0, 1.0, 0.0)]])
 # In the order in which they are drawn.
 _LAYERS = _LAND, _PAVING, _PAINT, _FOOTWAYS, _KERBS, _OVERHEAD = range(6)
 
@@ -41,14 +35,13 @@ _LAYERS = _LAND, _PAVING, _PAINT, _FOOTWAYS, _KERBS, _OVERHEAD = range(6)
 class Streets:
     def __init__(self, town_map: TownMap, lens: Lens, look: Look, atmosphere: Atmosphere) -> None:
         land, soak = town_map.landscape, 1 - 0.25 * look.air.rain
-        self._atmosphere, self._hilly = atmosphere, np.ptp(land.paving[..., 2]) > 1.0
-        paint = np.concatenate(list(_paint(town_map.network)))
-        grass = land.land if self._hilly else land.land[:0]  # or else the canvas's colour will do
-        layers = grass, land.paving, paint, land.footways, land.kerbs
+        self._hilly = np.ptp(land.paving[..., 2]) > 1.0
+        lines = np.concatenate(list(_markings(town_map.network)))
+        grass = land.land if self._hilly else land.land[:0]  # or else the plain will do
+        layers = grass, land.paving, lines, land.footways, land.kerbs
         self._layers = np.repeat(_LAYERS[:_OVERHEAD], [len(layer) for layer in layers])
         # A triangle has its last corner twice.
         self._polygons = polygons = np.concatenate([layer[:, (0, 1, 2, -1)] for layer in layers])
-        self._tops = polygons[..., 2].max(axis=1)
         normals = np.cross(polygons[:, 1] - polygons[:, 0], polygons[:, 2] - polygons[:, 0])
         self._ups = normals * normals[:, 2:]  # zero for what stands upright, and has no underside
         self._planes = (self._ups * polygons[:, 0]).sum(axis=1)
@@ -59,85 +52,51 @@ class Streets:
 
         asphalt, line = scaled(look.paving.colour, soak), look.paving.lane_line[0].colour
         colours = look.roadside.land, asphalt, line, scaled(FOOTWAY, soak), KERB_FACE, UNDERSIDE
-        self._colours = (atmosphere.tint * colours).clip(0, 255).round().tolist()
-        self._grass = np.full((1, lens.width * SUPERSAMPLING, 3), self._colours[_LAND], np.uint8)
-        self._rays = ray_grid(lens)
-        grain = cv2.convertScaleAbs(
-            1 + noise(*_GRAIN, 1, 64, 0.85) * look.paving.grain, alpha=NEUTRAL
-        )
-        self._grain = np.pad(np.asarray(grain, np.uint8), _GRAIN_BORDER, "wrap")
+        self._colours = np.column_stack([atmosphere.tint * colours, [SUNLIT] * len(colours)])
+        self._grass = np.zeros((1, lens.width, 4), np.uint8)
+        self._grass[..., :3] = self._colours[_LAND, :3].clip(0, 255).round()
+        self._lighting = Lighting(lens, atmosphere, look.paving.grain)
 
     def draw(
-        self,
-        picture: Pixels,
-        view: Viewpoint,
-        height: float,
-        shadows: Sequence[Shadows],
-        skyline: Skyline,
-    ) -> Floats | None:
-        """Cover the picture below the land's edge, from a lens that is `height` above the road.
+        self, picture: Pixels, view: Viewpoint, height: float, shadows: Sequence[Shadows]
+    ) -> list[Polygons]:
+        """Cover a BGRA picture below the land's edge, from a lens that is `height` above the road.
 
-        On a hilly map return, for each pixel, the distance beyond which the ground hides things.
+        Return the hills, which paint nothing but hide what stands behind them.
         """
-        rows, columns = picture.shape[:2]
-        polygons, layers = self._in_sight(view, skyline)
-        left, right = view.horizon(np.array([-1.0, columns])).tolist()
-        land = np.array([[(-1, left), (columns, right), (columns, rows), (-1, rows)]])
-        if self._hilly:
-            raised = polygons[polygons[..., 2].max(axis=1) > view.position[2]]
-            land = np.concatenate([land.repeat(2, axis=1), view.project(raised)])
-        top = min(max(math.floor(land[..., 1].min()), 0), rows - 1)
+        surfaces, layers = self._in_sight(view)
+        plain = Polygons(_PLAIN + (view.position - height * UP), self._colours[:1])
+        shade = [
+            Polygons(outlines, np.full((len(outlines), 4), SUNLIT + 255 * dark), role=Role.SHADE)
+            for outlines, dark in shadows
+        ]
+        shapes = project(view, [plain, surfaces, *shade])
+        if not len(shapes):
+            return []
+        top = int(shapes["top"].min()) // 2
+        ground = self._grass.repeat(len(picture) - top, axis=0)
+        paint(ground, shapes, top)
+        self._lighting.lay(picture, ground, view, height)
+        if not self._hilly:
+            return []
+        broad = (layers != _PAINT) & (layers != _KERBS)
+        return [Polygons(surfaces.corners[broad], surfaces.colours[broad], _HILL_COVER, Role.HIDE)]
 
-        with below(picture, view, top, fixed(land - (0, top))) as ground:
-            canvas = self._grass.repeat(len(ground) * SUPERSAMPLING, axis=0)
-            outlines = view.outlines(polygons, SUPERSAMPLING, SUPERSAMPLING, top)
-            fill_each(canvas, outlines, [self._colours[layer] for layer in layers.tolist()])
-            cv2.resize(canvas, ground.shape[1::-1], ground, interpolation=cv2.INTER_AREA)
-            # Light, haze and grain are laid on the plane that the car stands on.
-            points = reached(self._rays[top:], self._rays[top:, :, 2] / -height)
-            pattern = self._pattern(view, points, columns // 2)
-            light_up(ground, self._atmosphere, view, points, pattern, shadows)
-        return _distances(view, polygons) if self._hilly else None
-
-    def _in_sight(self, view: Viewpoint, skyline: Skyline) -> tuple[Floats, NDArray[np.intp]]:
-        """Return the polygons that show, in the order to draw them, and the layer of each."""
+    def _in_sight(self, view: Viewpoint) -> tuple[Polygons, NDArray[np.intp]]:
+        """Return the polygons that may show, and the layer of each."""
         seen = self._index.in_sight(view)
-        seen = seen[~skyline.hides(self._polygons.take(seen, axis=0))]
         layers = self._layers[seen]
-        if self._hilly:
-            eye = view.position[2]
+        if self._hilly:  # of what is seen from below, only a bridge shows
             under = self._ups[seen] @ view.position - self._planes[seen] < -1e-6
-            overhead = under & (layers == _PAVING) & (self._polygons[seen, 0, 2] > eye + 2)
+            above = self._polygons[seen, 0, 2] > view.position[2] + 2
+            overhead = under & above & (layers == _PAVING)
             layers[overhead] = _OVERHEAD
-            order = np.lexsort((layers, self._tops[seen] >= eye - _OTHER_LEVEL))
-            order = order[(overhead | ~under)[order]]
-            seen, layers = seen[order], layers[order]
-        polygons, left = view.clipped(self._polygons.take(seen, axis=0), 2.0)
-        return polygons, layers[left]
-
-    def _pattern(self, view: Viewpoint, points: Floats, width: int) -> Pixels:
-        """Return grain that stays in its place, and fades before it would flicker."""
-        pattern = np.full((len(points), width), NEUTRAL, np.uint8)
-        fading = 1 - points[:, points.shape[1] // 2, :1] / _GRAIN_REACH
-        first = int((fading > 0).argmax())
-        origin = view.position[:2] / _TEXEL % _GRAIN[::-1] + _GRAIN_BORDER
-        to_texels = np.column_stack([view.orientation[:2] / _TEXEL, origin])
-        texels = np.asarray(cv2.transform(points[first:], to_texels))
-        sample(self._grain, widened(texels, width), pattern[first:])
-        grain = (pattern - np.float32(NEUTRAL)) * np.maximum(fading, 0)
-        return np.asarray(cv2.convertScaleAbs(grain, beta=NEUTRAL), np.uint8)
+            seen, layers = seen[overhead | ~under], layers[overhead | ~under]
+        corners, colours = self._polygons.take(seen, axis=0), self._colours.take(layers, axis=0)
+        return Polygons(corners, colours, _HILL_COVER if self._hilly else 0.0), layers
 
 
-def _distances(view: Viewpoint, polygons: Floats) -> Floats:
-    """Return a picture of how far off the far corner of the nearest polygon is."""
-    picture = np.full((view.lens.height, view.lens.width), np.inf, np.float32)
-    distances = np.linalg.norm(polygons - view.position, axis=2).max(axis=1) + _STANDING
-    order = (-distances).argsort(kind="stable")
-    fill_each(picture, view.outlines(polygons[order]), distances[order, None].tolist())
-    return picture
-
-
-def _paint(network: Network) -> Iterator[Floats]:
+def _markings(network: Network) -> Iterator[Floats]:
     """Return the markings as quadrilaterals."""
     inward = -1 if network.keep_left else 1
 
