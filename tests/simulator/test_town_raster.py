@@ -11,6 +11,7 @@ from beampilot_simulator.solids import Surfaces
 
 pytest.importorskip("libsumo")  # without which the town package does not load
 
+from beampilot_simulator.town.camera.compiling import compiled
 from beampilot_simulator.town.camera.projection import SOLID, Polygons, Role, project
 from beampilot_simulator.town.camera.raster import paint
 
@@ -82,3 +83,12 @@ def test_what_is_no_polygon_is_left_out():
     assert not painted(Polygons(corners, np.full((4, 3), 200.0))).any()
     with pytest.raises(ValueError, match="cannot draw"):
         painted(Polygons(corners, np.zeros((3, 3))))
+
+
+def test_a_loop_that_cannot_be_kept_still_runs_and_is_never_compiled_again():
+    import numba
+
+    double = compiled(numba.int64)(eval("lambda number: 2 * number"))  # it has no file to keep by
+    assert double(4) == 8
+    with pytest.raises(TypeError, match="No matching definition"):
+        double(np.zeros(1))

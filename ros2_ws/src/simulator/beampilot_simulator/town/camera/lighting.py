@@ -10,7 +10,8 @@ from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.chance import noise
 from beampilot_simulator.camera.ground import lit_and_clear, ray_grid, reached
 from beampilot_simulator.camera.view import Viewpoint
-from beampilot_simulator.town.camera.raster import Samples, index, packed
+from beampilot_simulator.town.camera.compiling import compiled, index, inlined
+from beampilot_simulator.town.camera.raster import Samples, packed
 
 # The ground's alpha is this plus its shadow's darkness (of 255), so that only the sky's is 0.
 SUNLIT = 4
@@ -42,7 +43,7 @@ class Lighting:
         _lay(packed(picture[top:]), packed(ground), light, clear, fading, haze, texels, self._grain)
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _widen(grid: Floats, row: int, out: Floats) -> None:
     """Interpolate a row of a grid whose columns run from edge to edge."""
     cells = grid.shape[1] - 1
@@ -54,7 +55,7 @@ def _widen(grid: Floats, row: int, out: Floats) -> None:
             out[index(first + column)] = start + step * np.float32(np.int32(column))
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _sunlight(ground: Samples, row: int, shares: Floats) -> None:
     """Find the share of the light that shadows leave in a row, blurred with those beside it."""
     above, below = index(max(row - 1, 0)), index(min(row + 1, len(ground) - 1))
@@ -64,7 +65,7 @@ def _sunlight(ground: Samples, row: int, shares: Floats) -> None:
         shares[column] = _ONE - np.float32(np.int32(alphas)) * np.float32(1 / (4 * 255))
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _roughen(
     grain: NDArray[np.int8], texels: Floats, row: int, fading: float, shares: Floats
 ) -> None:
@@ -81,21 +82,17 @@ def _roughen(
         u, v = u + du, v + dv
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _channel(pixel: np.uint32, shift: int, gain: np.float32, veil: np.float32) -> np.uint32:
     value = np.float32(np.uint8(pixel >> np.uint32(shift))) * gain + veil + np.float32(0.5)
     return np.uint32(np.uint32(min(value, np.float32(255))) << np.uint32(shift))
 
 
 _SAMPLES, _GRID, _ROW = numba.uint32[:, ::1], numba.float32[:, ::1], numba.float32[::1]
+_TEXELS, _GRAIN = numba.float64[:, :, :], numba.int8[:, ::1]
 
 
-@numba.njit(
-    (_SAMPLES, _SAMPLES, _GRID, _GRID, _ROW, _ROW, numba.float64[:, :, :], numba.int8[:, ::1]),
-    cache=True,
-    error_model="numpy",
-    fastmath=True,
-)
+@compiled(_SAMPLES, _SAMPLES, _GRID, _GRID, _ROW, _ROW, _TEXELS, _GRAIN, fastmath=True)
 def _lay(
     pixels: Samples,
     ground: Samples,

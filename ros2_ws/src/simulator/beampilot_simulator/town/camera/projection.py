@@ -1,8 +1,4 @@
-"""Polygons in the map, as shapes on a canvas of two by two samples for each pixel.
-
-Here and in the files beside this one, Numba compiles the loops at the first import, and keeps them.
-It checks no index, and notices a change only in the file of the function that it has kept.
-"""
+"""Polygons in the map, as shapes on a canvas of two by two samples for each pixel."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -14,6 +10,7 @@ from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
 from beampilot_simulator.camera.view import Viewpoint
+from beampilot_simulator.town.camera.compiling import compiled, inlined
 
 MAX_CORNERS = 10
 _ROOM = MAX_CORNERS * 3 // 2  # cutting off one corner leaves two
@@ -81,7 +78,7 @@ def project(view: Viewpoint, groups: Sequence[Polygons]) -> Shapes:
     return shapes[:count]
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _plane(points: Floats, count: int) -> tuple[float, float, float, float]:
     """Return a polygon's normal, by Newell's method, and how far along that it lies."""
     a = b = c = 0.0
@@ -95,7 +92,7 @@ def _plane(points: Floats, count: int) -> tuple[float, float, float, float]:
     return a, b, c, a * x0 + b * y0 + c * z0
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _add_corner(shape: Any, x: float, y: float, depth: float) -> None:
     nearness = 1 / depth
     shape.x[shape.count], shape.y[shape.count] = x * nearness, y * nearness
@@ -103,7 +100,7 @@ def _add_corner(shape: Any, x: float, y: float, depth: float) -> None:
     shape.count += 1
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _outline(shape: Any, points: Floats, count: int) -> None:
     """Give a shape the corners of the part of a polygon that is not too near."""
     shape.count, shape.furthest, shape.nearest = 0, np.inf, 0.0
@@ -122,7 +119,7 @@ _TABLE, _INT = numba.float64[:, ::1], numba.int64
 _ARGUMENTS = numba.float64[:, :, ::1], _TABLE, numba.float64, _INT, _TABLE, _INT, _INT
 
 
-@numba.njit((*_ARGUMENTS, numba.from_dtype(SHAPE)[::1], _INT), cache=True, error_model="numpy")
+@compiled(*_ARGUMENTS, numba.from_dtype(SHAPE)[::1], _INT)
 def _project(
     corners: Floats,
     colours: Floats,

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
+from beampilot_simulator.town.camera.compiling import compiled, index, inlined
 from beampilot_simulator.town.camera.projection import SHAPE, Role, Shapes
 
 Samples = NDArray[np.uint32]  # BGRA
-# Numba lets a signed index count from the end, which keeps a loop from using vector instructions.
-index = np.uint64
 
 _BAND = 32  # rows of samples
 _PADDING = 16  # samples after each row, or they would all want the same places in the cache
 _COLOUR, _ALPHA = np.uint32(0x00FFFFFF), np.uint32(0xFF000000)
 _ALTERNATE_BYTES, _ROUNDING = np.uint32(0x00FF00FF), np.uint32(0x00020002)
 _LEEWAY = np.float32(1.05)
+_FAR = np.finfo(np.float32).max
 
 
 def paint(picture: Pixels, shapes: Shapes, top: int = 0) -> None:
@@ -34,7 +34,7 @@ def packed(picture: Pixels) -> Samples:
     return picture.view(np.uint32).reshape(picture.shape[:2])
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _spread(pixels: Samples, samples: Samples) -> None:
     """Give each sample the colour of its pixel."""
     for row in range(2 * len(pixels)):
@@ -43,7 +43,7 @@ def _spread(pixels: Samples, samples: Samples) -> None:
             samples[row, index(2 * column)] = samples[row, index(2 * column + 1)] = pixel
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _mean(a: np.uint32, b: np.uint32, c: np.uint32, d: np.uint32, shift: np.uint32) -> np.uint32:
     """Return the mean of two channels of four samples: those at `shift` bits, and 16 more."""
     total = (a >> shift & _ALTERNATE_BYTES) + (b >> shift & _ALTERNATE_BYTES) + _ROUNDING
@@ -51,7 +51,7 @@ def _mean(a: np.uint32, b: np.uint32, c: np.uint32, d: np.uint32, shift: np.uint
     return np.uint32((np.uint32(total) >> np.uint32(2) & _ALTERNATE_BYTES) << shift)
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _average(samples: Samples, pixels: Samples) -> None:
     for row in range(len(pixels)):
         upper, lower = index(2 * row), index(2 * row + 1)
@@ -62,14 +62,14 @@ def _average(samples: Samples, pixels: Samples) -> None:
             pixels[row, column] = _mean(a, b, c, d, np.uint32(0)) | _mean(a, b, c, d, np.uint32(8))
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _trace(shape: Any, origin: int, first: int, last: int, ends: Floats) -> None:
     """Find a shape's left and right `ends` in some rows of the band that starts at `origin`.
 
     A corner counts as in the nearest row, so that what is thinner than a sample does not flicker.
     """
     for at in range(index(first), index(last + 1)):
-        ends[0, at], ends[1, at] = np.inf, -np.inf
+        ends[0, at], ends[1, at] = _FAR, -_FAR
     x1, y1 = np.float64(shape.x[shape.count - 1]), np.float64(shape.y[shape.count - 1]) - origin
     for corner in range(shape.count):
         x0, y0 = x1, y1
@@ -84,13 +84,13 @@ def _trace(shape: Any, origin: int, first: int, last: int, ends: Floats) -> None
                 _reach(ends, int(start) + row, x + step * np.float32(np.int32(row)))
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _reach(ends: Floats, row: int, x: np.float32) -> None:
     at = index(row)
     ends[0, at], ends[1, at] = min(ends[0, at], x), max(ends[1, at], x)
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _span(ends: Floats, row: int, samples: Samples) -> tuple[int, int]:
     """Return the first sample of a traced row, and the one after its last."""
     left, end = ends[0, index(row)] + np.float32(0.5), ends[1, index(row)] + np.float32(1.5)
@@ -98,7 +98,7 @@ def _span(ends: Floats, row: int, samples: Samples) -> tuple[int, int]:
     return int(min(max(left, low), high)), int(min(max(end, low), high))
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _fill(shape: Any, first: int, last: int, ends: Floats, samples: Samples) -> None:
     """Paint or shade a traced shape, over whatever is there."""
     colour, shading = shape.colour, shape.role == Role.SHADE.value
@@ -113,7 +113,7 @@ def _fill(shape: Any, first: int, last: int, ends: Floats, samples: Samples) -> 
                 samples[index(row), column] = colour
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _fill_unhidden(
     shape: Any, origin: int, first: int, last: int, ends: Floats, samples: Samples, hiding: Floats
 ) -> None:
@@ -135,7 +135,7 @@ def _fill_unhidden(
             hiding[at] = max(hidden, nearness * cover)
 
 
-@numba.njit(forceinline=True)
+@inlined
 def _gather(shapes: Any, first: int, last: int, numbers: NDArray[np.intp]) -> int:
     """List the shapes that matter to some rows, and return how many they are."""
     found = wanted = 0
@@ -149,12 +149,7 @@ def _gather(shapes: Any, first: int, last: int, numbers: NDArray[np.intp]) -> in
     return wanted
 
 
-@numba.njit(
-    (numba.uint32[:, ::1], numba.from_dtype(SHAPE)[::1], numba.int64),
-    cache=True,
-    error_model="numpy",
-    fastmath={"nnan", "nsz", "contract"},
-)
+@compiled(numba.uint32[:, ::1], numba.from_dtype(SHAPE)[::1], numba.int64, fastmath=True)
 def _paint(pixels: Samples, shapes: Any, top: int) -> None:
     size = _BAND, 2 * pixels.shape[1] + _PADDING
     samples = np.empty(size, np.uint32)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
 from beampilot_simulator.camera.view import Viewpoint
+from beampilot_simulator.town.camera.compiling import compiled
 
 _NEAR = 0.2  # m; what is nearer is cut off
 
@@ -25,9 +26,7 @@ def unhidden(view: Viewpoint, walls: Floats) -> NDArray[np.bool_]:
     return _unhidden(walls, x, y, z, yaw, lens.fx, lens.cx + margin, lens.width + 2 * margin)
 
 
-@numba.njit(
-    (numba.float64[:, :, ::1], *[numba.float64] * 6, numba.int64), cache=True, error_model="numpy"
-)
+@compiled(numba.float64[:, :, ::1], *[numba.float64] * 6, numba.int64)
 def _unhidden(
     walls: Floats, x: float, y: float, z: float, yaw: float, focal: float, middle: float, width: int
 ) -> NDArray[np.bool_]:
