@@ -57,18 +57,8 @@ class Polygons(NamedTuple):
 
 def project(view: Viewpoint, groups: Sequence[Polygons]) -> Shapes:
     """Return the shapes of those polygons that reach into the picture, in order."""
-    lens = view.lens
-    to_canvas = (
-        np.array(
-            [
-                (2 * lens.fx, 0.0, 2 * lens.cx + 0.5),
-                (0.0, 2 * lens.fy, 2 * lens.cy + 0.5),
-                (0, 0, 1.0),
-            ]
-        )
-        @ view.to_optical
-    )
-    size = 2 * lens.width, 2 * lens.height
+    size = 2 * view.lens.width, 2 * view.lens.height
+    to_canvas = view.lens.resized(*size).matrix @ view.to_optical
     shapes, count = np.empty(sum(len(group.corners) for group in groups), SHAPE), 0
     for corners, colours, cover, role in groups:
         if corners.shape[1] > MAX_CORNERS or len(corners) != len(colours):
