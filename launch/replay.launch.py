@@ -10,7 +10,7 @@ from launch.actions import DeclareLaunchArgument
 from beampilot.graph import Graph
 from beampilot.launching import WINDOW_ARGUMENT, describe_launch, nodes
 from beampilot.replay.node import Replay
-from beampilot_core.files import parse_yaml
+from beampilot_core.yaml_text import parse_yaml
 from beampilot_hud.window import can_open_window
 
 ARGUMENTS = [

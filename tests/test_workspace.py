@@ -138,3 +138,9 @@ def test_package_xml_names_what_is_imported_and_no_more(folder):
 def test_the_locks_hold_every_library_from_pip(lock):
     pinned = re.findall(r"^(.+?)==", (ROOT / lock).read_text(), re.MULTILINE)
     assert {name.replace(".", "-") for name in FROM_PIP.values()} <= set(pinned), "run make lock"
+
+
+def test_ros_gets_a_coverage_beside_which_numba_imports():
+    lock = (ROOT / "ros2_ws/requirements.lock").read_text()
+    pins = re.findall(r"^coverage==([\d.]+)", lock, re.MULTILINE)
+    assert pins and all(tuple(map(int, pin.split("."))) >= (7, 6, 1) for pin in pins)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from beampilot.graph import Graph
 from beampilot.overrides import apply_overrides
 from beampilot_core.errors import InputError
-from beampilot_core.params_file import save_settings
+from beampilot_core.params_saving import save_settings
 from beampilot_perception.bsm import Bsm
 from beampilot_planning.planner import Planner
 

@@ -147,6 +147,18 @@ def test_refuelling_is_a_detour_made_only_on_request(make_trip):
     assert level_after([1]) > 0.99
 
 
+@pytest.mark.parametrize("moment", [1.0, 1.25])
+def test_a_trips_markers_go_as_it_ends(make_trip, moment):
+    events = [{"at": moment, "brake": True}]
+    drive = make_trip({"distance": 300}, road=TOWN, ego={"speed": 8}, events=events)
+    markers = drive.log(topics.MARKERS)
+    with drive:
+        run_until(drive, lambda: drive.trip.outcome == Trip.TAKEN_OVER)
+    shown, last = (each.markers for _, each in markers[-2:])
+    assert "route" in {marker.ns for marker in shown}
+    assert [marker.action for marker in last] == [msgs.Marker.DELETEALL]
+
+
 def test_refuelling_from_a_stop_does_not_come_back_to_that_stop(make_trip):
     trip, fuel = {"to": [70, 0], "stops": [[12, 0]]}, {"level": 0.2, "stations": [[45, -8]]}
     with make_trip(trip, road=TOWN, fuel=fuel, settings=QUICK) as drive:

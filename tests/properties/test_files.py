@@ -13,10 +13,11 @@ from beampilot.graph import Graph
 from beampilot.overrides import apply_overrides
 from beampilot_beam_bridge.link.rack import Racks
 from beampilot_core.errors import InputError
-from beampilot_core.files import parse_yaml, set_aside, write_atomically
+from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.lens_file import read_lens
-from beampilot_core.params_file import save_settings
+from beampilot_core.params_saving import save_settings
 from beampilot_core.saved import DamagedError, NewerFormatError, SavedValues
+from beampilot_core.yaml_text import parse_yaml
 from beampilot_planning.planner import Planner
 from beampilot_simulator.scenario import load_scenario
 
@@ -93,6 +94,10 @@ def bomb(opening, closing):
         ("#" * 1_000_001, "larger than the limit of 1,000,000 bytes"),
         ("a:\n\tb: 1", "line 2: indent with spaces"),
         ('map: "C:\\0\\a"', "single quotes"),
+        ('map: "C:\\temp\\town"', "single quotes"),  # which YAML would read, with tabs in it
+        ('map: "D:\\Users\\me"', "single quotes"),
+        ('a: "open\nb: 2\n', "line 3: .*quoted scalar on line 1"),
+        ("a: &x 1\nb: &x 2", "line 2: found duplicate anchor; first occurrence on line 1"),
     ],
     ids=lambda value: value[:12],
 )

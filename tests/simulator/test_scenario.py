@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beampilot_core.errors import InputError
-from beampilot_core.files import parse_yaml, read_yaml
+from beampilot_core.files import read_yaml
+from beampilot_core.yaml_text import parse_yaml
 from beampilot_simulator.scenario import BUNDLED, bundled_scenarios, load_scenario, parse_scenario
 
 ROAD = "road: {segments: [{length: 100}]}\n"

@@ -8,9 +8,10 @@ from pathlib import Path
 from beampilot.graph import DAEMONS, EVERY_NODE, Graph
 from beampilot_core.daemon import Daemon
 from beampilot_core.errors import InputError
-from beampilot_core.files import parse_yaml, read_yaml, user_path
+from beampilot_core.files import read_yaml, user_path
 from beampilot_core.params_file import OWNED_BY_ROS, config_folder, sections
 from beampilot_core.settings import describe
+from beampilot_core.yaml_text import parse_yaml
 from beampilot_hud.console.node import Console
 
 

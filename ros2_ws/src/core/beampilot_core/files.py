@@ -8,10 +8,10 @@ import re
 from pathlib import Path
 
 from beampilot_core.errors import InputError, nearest
-from beampilot_core.yaml_text import parse_yaml as parse_yaml
+from beampilot_core.yaml_text import parse_yaml
 
 MAX_BYTES = 1_000_000
-# YAML allows a tab anywhere but as indentation, which the group matches. ruamel allows hardly any.
+# YAML allows a tab anywhere but as indentation, which the group matches. Its parsers allow fewer.
 _TABS = re.compile(r"(^ *\t[ \t]*(?=[^\s#]))|\t", re.MULTILINE)
 
 

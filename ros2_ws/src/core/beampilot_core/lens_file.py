@@ -8,8 +8,9 @@ from pathlib import Path
 
 from beampilot_core.camera import Lens
 from beampilot_core.errors import InputError, unknown
-from beampilot_core.files import parse_yaml, read_text
+from beampilot_core.files import read_text
 from beampilot_core.settings import build, describe, setting
+from beampilot_core.yaml_text import parse_yaml
 
 MIN_FOV, MAX_FOV = 10.0, 170.0  # degrees
 MAX_COEFFICIENT = 1e4

@@ -13,6 +13,7 @@ MAX_DIGITS = 100  # of a whole number; a far longer one fits no float, and canno
 UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 _TOO_MANY = f"holds more than the limit of {MAX_VALUES:,} values"
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH}"
+_ESCAPES = "\\ is an escape in double quotes, so put a Windows path in single quotes"
 _TAG = "tag:yaml.org,2002:"
 # What a scalar without quotes is, if not text. PyYAML's own patterns are those of YAML 1.1.
 _SCALARS = {
@@ -49,11 +50,7 @@ def parse_yaml(text: str, source: object) -> object:
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # newer libyamls look ahead to their own limit
             raise InputError(f"{source} {_TOO_DEEP}") from error
-        line = error.problem_mark.line if error.problem_mark else 0
-        problem = one_line(f"{error.problem} ({error.context})" if error.context else error.problem)
-        if re.match(r" *\t", "".join(text.splitlines()[line : line + 1])):
-            problem = "indent with spaces, not with a tab"
-        raise InputError(f"{source}, line {line + 1}: {problem}") from error
+        raise InputError(f"{source}, {_explain(error, text)}") from error
     # PyYAML lets the errors of its own conversions through, as for `!!bool x` or `!!timestamp x`.
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
         raise InputError(f"{source} is not YAML: {one_line(error)}") from error
@@ -61,6 +58,20 @@ def parse_yaml(text: str, source: object) -> object:
 
 def one_line(problem: object) -> str:
     return str(problem).partition("\n")[0][:200]
+
+
+def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
+    line, problem = error.problem_mark.line if error.problem_mark else 0, one_line(error.problem)
+    written = "".join(text.splitlines()[line : line + 1])
+    if re.match(r" *\t", written):
+        problem = "indent with spaces, not with a tab"
+    elif error.context == "while parsing a quoted scalar":  # its words for a bad escape
+        problem = _ESCAPES
+    elif error.context:  # an open quote or bracket is noticed only lines later
+        began = error.context_mark.line if error.context_mark else line
+        place = f" on line {began + 1}" if began != line else ""
+        problem = f"{one_line(error.context)}{place}, {problem}"
+    return f"line {line + 1}: {problem}"
 
 
 def _check_size(text: str, source: object) -> None:
@@ -105,10 +116,9 @@ def _check_keys(mapping: yaml.MappingNode) -> None:
 def _check_scalar(node: yaml.ScalarNode) -> None:
     if UNREADABLE in node.value:
         raise _fault(node, "this is not UTF-8, so save the file as UTF-8")
-    if "\0" in node.value:
-        raise _fault(
-            node, r"\0 in double quotes is a NUL character, so put a Windows path in single quotes"
-        )
+    drive = node.style == '"' and re.match(r"[A-Za-z]:", node.value)
+    if "\0" in node.value or (drive and not node.value.isprintable()):  # "C:\temp" holds a tab
+        raise _fault(node, _ESCAPES)
     if len(node.value) > MAX_DIGITS and node.tag == _TAG + "int":
         raise _fault(node, f"a number has more than the limit of {MAX_DIGITS} digits")
 

@@ -225,7 +225,7 @@ class Navigator(Daemon):
         alert = msgs.Alert("trip_failed", msgs.Alert.WARNING, self._complaint, "")
         self._notifier.tell(now, [], [alert] * (now - self._complained < NOTICE_TIME))
         self._steps += 1
-        if self._steps % MARKER_STEPS == 0 and dispatch.number:
+        if news is not None or (self._steps % MARKER_STEPS == 0 and dispatch.number):
             self.publish(topics.MARKERS, markers.decisions(stamped, dispatch.trip, dispatch.order))
 
     def _complain(self, now: float, text: str) -> None:

@@ -10,7 +10,7 @@ from beampilot_core import msgs, topics
 from beampilot_core.client import Client, Parameter, UnansweredError
 from beampilot_core.errors import InputError, unknown
 from beampilot_core.files import user_path
-from beampilot_core.params_file import save_settings
+from beampilot_core.params_saving import save_settings
 from beampilot_core.settings import Setting, build, setting
 from beampilot_core.topics import Service
 from beampilot_hud.console.snapshot import Snapshot
