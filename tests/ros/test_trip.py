@@ -54,3 +54,19 @@ def test_a_trip_is_cancelled_and_the_next_is_ordered_by_service_and_as_rviz_does
     goals.publish(goal)
     outcome, at = ended(3)
     assert (outcome, math.dist(at, (x + 24, 0)) < 0.4) == (TripStatus.ARRIVED, True)
+
+
+def test_a_town_is_driven_and_drawn(start, probe, scenario_file):
+    from beampilot_msgs.msg import CarState
+    from rclpy.qos import qos_profile_sensor_data
+    from sensor_msgs.msg import CompressedImage
+
+    pictures, cars = [], []
+    probe.create_subscription(CompressedImage, "camera/image/compressed", pictures.append, 1)
+    probe.create_subscription(CarState, "vehicle/state", cars.append, qos_profile_sensor_data)
+    scenario = scenario_file(
+        map="berlin", traffic=5, trip={"distance": 500}, ego={"sensors": ["camera"]}
+    )
+    start("ros2", "launch", "beampilot", "sim.launch.py", f"scenario:={scenario}", "window:=false")
+    probe.until(lambda: pictures and cars and cars[-1].speed > 1, 180)
+    assert len(pictures[-1].data) > 10_000  # a blank one packs into 4 kB

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 # s for which a thread may keep the GIL from another. A tick gives the GIL up at every socket call
 # and many NumPy calls, and with Python's 5 ms would wait that long each time to get it back.
 SWITCH_INTERVAL = 0.0002
+MAX_RUN = 0.08  # s, which is less than any input takes to go stale
 # If this is set, the urgent nodes share one core, where each wakes the next with warm caches.
 ONE_CORE_VARIABLE = "BEAMPILOT_ONE_CORE"
 
@@ -37,10 +39,23 @@ def punctual() -> Iterator[None]:
 
 
 def run_first() -> None:
-    """Give every thread real-time priority, DDS's too, where the user is allowed it."""
+    """Give every thread real-time priority, DDS's too, where the user is allowed it.
+
+    A process that then runs for `MAX_RUN` without a rest loses it, or it would starve its equals.
+    """
     if sys.platform == "linux":
-        with suppress(PermissionError, ProcessLookupError):
-            for thread in Path("/proc/self/task").iterdir():
-                os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(1))
-                if os.environ.get(ONE_CORE_VARIABLE):  # only now can nothing crowd it out there
-                    os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})
+        import resource  # which Windows lacks
+
+        cores = os.sched_getaffinity(0)
+        signal.signal(signal.SIGXCPU, lambda *_: _schedule(os.SCHED_OTHER, 0, cores))
+        with suppress(PermissionError, ValueError):
+            most = resource.getrlimit(resource.RLIMIT_RTTIME)[1]
+            resource.setrlimit(resource.RLIMIT_RTTIME, (round(MAX_RUN * 1e6), most))
+            _schedule(os.SCHED_FIFO, 1, {max(cores)} if os.getenv(ONE_CORE_VARIABLE) else cores)
+
+
+def _schedule(policy: int, priority: int, cores: set[int]) -> None:
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(ProcessLookupError):
+            os.sched_setscheduler(int(thread.name), policy, os.sched_param(priority))
+            os.sched_setaffinity(int(thread.name), cores)
