@@ -22,16 +22,16 @@ from beampilot_perception.heads import X_IDXS
 from beampilot_simulator.camera import Light, Look, Renderer, Weather
 from beampilot_simulator.camera.look import look_for
 from beampilot_simulator.road import Road, RoadLayout, Segment
-from training.generate import Camera, samples
 from training.labels import HEIGHT, PLAN_ARCS, label
+from training.samples import Camera, samples
 from training.scenes import Scene, random_size, scene_at, vehicle_at
 
 SEED = 1_000_003  # training uses none so large
 NEAR = np.array([5.0, 15.0, 25.0])  # m
 FAR = np.array([30.0, 50.0, 70.0, 100.0])  # m along the lane
-LEAD_BANDS = ((2, 10), (10, 30), (30, 60), (60, 100))  # m
+LEAD_BANDS = ((2, 5), (5, 10), (10, 30), (30, 60), (60, 100))  # m
 CAR = (4.5, 1.8, 1.45)  # m
-CAMERA = Camera(Lens.from_fov(640, 360, math.radians(60)))
+CAMERA = Camera(Lens.from_fov(640, 360, math.radians(60)), whole=True)
 
 
 def centre_error(scene: Scene, curves: Floats, output: msgs.ModelOutput) -> Floats:

@@ -41,7 +41,11 @@ def save_model(path, left=1.7):
     graph = helper.make_graph(
         [helper.make_node("Constant", [], ["outputs"], value=values)],
         "stand-in",
-        [tensor(name, TensorProto.UINT8, [1, 12, 128, 256]) for name in ("img", "big_img")],
+        [
+            *(tensor(name, TensorProto.UINT8, [1, 6, 128, 256]) for name in ("img", "big_img")),
+            tensor("close_img", TensorProto.UINT8, [1, 1, 72, 256]),
+            tensor("camera_height", TensorProto.FLOAT, [1]),
+        ],
         [tensor("outputs", TensorProto.FLOAT, [1, ends[-1]])],
     )
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

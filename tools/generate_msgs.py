@@ -25,6 +25,7 @@ STANDARD = (
     "sensor_msgs/msg/Image",
     "sensor_msgs/msg/Imu",
     "sensor_msgs/msg/TimeReference",
+    "std_msgs/msg/Bool",
     "std_msgs/msg/String",
     "tf2_msgs/msg/TFMessage",
     "visualization_msgs/msg/MarkerArray",

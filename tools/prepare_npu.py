@@ -3,7 +3,7 @@
 python tools/prepare_npu.py VIDEO --out FOLDER [--model FILE] [--camera FILE | --fov DEG] ...
 
 The NPU has no logarithm, arctangent or GatherND, and a lane fit does not survive integers. So the
-model is cut after its last convolution: the trunk is compiled, and the tail stays in onnxruntime.
+model is cut after its first stage: the trunk is compiled, and the tail stays in onnxruntime.
 """
 
 import argparse
@@ -50,13 +50,12 @@ def cut(model: onnx.ModelProto) -> tuple[onnx.ModelProto, onnx.ModelProto]:
     model = onnx.shape_inference.infer_shapes(model)
     joints = {name: f"joint{n}_{digest}" for n, name in enumerate(_joints(model.graph))}
     _rename(model.graph, joints)
-    read = {name for node in model.graph.node for name in node.input}
+    read = _sources(model.graph, set(joints.values()))
     inputs = [each.name for each in model.graph.input]
     outputs = [each.name for each in model.graph.output]
     halves = Extractor(model)
     trunk = halves.extract_model([name for name in inputs if name in read], list(joints.values()))
-    # The tail keeps any input that nothing reads, so that the pair has the whole interface.
-    tail = halves.extract_model([*joints.values(), *(n for n in inputs if n not in read)], outputs)
+    tail = halves.extract_model([*joints.values(), *inputs], outputs)
     tail.metadata_props.extend(model.metadata_props)
 
     _dequantise(trunk.graph)
@@ -68,21 +67,38 @@ def cut(model: onnx.ModelProto) -> tuple[onnx.ModelProto, onnx.ModelProto]:
     return trunk, tail
 
 
+def _sources(graph: onnx.GraphProto, tensors: set[str]) -> set[str]:
+    """Return some tensors, and all that they are made from."""
+    found = set(tensors)
+    for node in reversed(graph.node):
+        if found.intersection(node.output):
+            found.update(node.input)
+    return found
+
+
+def _results(graph: onnx.GraphProto, operator: str) -> set[str]:
+    """Return the tensors that are made with an operator, or from such tensors."""
+    found: set[str] = set()
+    for node in graph.node:
+        if node.op_type == operator or found.intersection(node.input):
+            found.update(node.output)
+    return found
+
+
 def _joints(graph: onnx.GraphProto) -> list[str]:
-    """Return the tensors that leave the convolutions and all that feeds them."""
-    needed: set[str] = set()
-    inside = [False] * len(graph.node)
-    for index, node in reversed(list(enumerate(graph.node))):
-        if node.op_type == "Conv" or needed.intersection(node.output):
-            inside[index] = True
-            needed.update(node.input)
-    made = {name for node in graph.node if node.op_type == "Conv" for name in node.output}
+    """Return the tensors that leave the first stage's convolutions and all that feeds them."""
+    late = _results(graph, "GridSample")  # small convolutions, of places that geometry has chosen
+    made = {name for node in graph.node if node.op_type == "Conv" for name in node.output} - late
+    needed = _sources(graph, made)
+    inside = [not needed.isdisjoint(node.output) for node in graph.node]
     # An output has one scale, so heads that a Split parts are better parted before they leave.
     for index, node in enumerate(graph.node):
         inside[index] |= node.op_type == "Split" and node.input[0] in made
     placed = list(zip(graph.node, inside, strict=True))
     wanted = {name for node, is_inside in placed if not is_inside for name in node.input}
     joints = [n for node, is_inside in placed if is_inside for n in node.output if n in wanted]
+    # The tail reads the pictures for itself, because the NPU would round them.
+    joints = [name for name in joints if name in _results(graph, "Conv")]
     if not joints:
         raise InputError("it has no convolutions for an NPU to run")
     return joints

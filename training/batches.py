@@ -20,19 +20,27 @@ class DataSet:
     def __init__(self, folder: Path) -> None:
         self.planes = np.load(folder / "planes.npy", mmap_mode="r")
         self.labels = np.load(folder / "labels.npy")
-        # The second stage must learn how the first one errs on pictures that it has not seen.
+        # The surveyor also has to learn how the stages before it err on pictures new to them.
         self.held_out = len(self.labels) * 14 // 17
         self._rng = np.random.default_rng(0)
 
     def batch(self, indices: Tensor, mirrored: bool) -> tuple[Tensor, Tensor, Truth]:
         """Return the near crops, the far crops and the labels."""
-        pictures = [_exposed(self._rng, self.planes[i], mirrored) for i in indices.tolist()]
-        crops = (
-            torch.from_numpy(part.astype(np.float32)).permute(0, 3, 1, 2)
-            for part in np.split(np.stack(pictures), HEIGHTS[:1], axis=1)
-        )
+        planes, truth = self._rows(indices, mirrored, 0)
+        near, far = (part.float() for part in planes.split(HEIGHTS, 2))
+        return near, far, truth
+
+    def far_batch(self, indices: Tensor, mirrored: bool) -> tuple[Tensor, Truth]:
+        far, truth = self._rows(indices, mirrored, HEIGHTS[0])
+        return far[:, :4].contiguous().float(), truth
+
+    def _rows(self, indices: Tensor, mirrored: bool, top: int) -> tuple[Tensor, Truth]:
+        pictures = [
+            _exposed(self._rng, self.planes[i, :, top:], mirrored) for i in indices.tolist()
+        ]
         truth = as_tensors(self.labels[indices.numpy()])
-        return next(crops), next(crops), _mirrored(truth) if mirrored else truth
+        planes = torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
+        return planes, _mirrored(truth) if mirrored else truth
 
 
 def _exposed(rng: Generator, planes: Pixels, mirrored: bool) -> Pixels:

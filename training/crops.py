@@ -6,7 +6,7 @@ import numpy as np
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens
-from beampilot_core.warp import ROAD_VIEW, WIDE_VIEW
+from beampilot_core.warp import ROAD_ROWS, ROAD_VIEW, WIDE_ROWS, WIDE_VIEW
 from beampilot_perception.feeder import pack
 
 CELL = 8  # px, the side of a heat map's cell
@@ -38,8 +38,15 @@ class Crop:
 
 
 # All of the wide view but the sky; and the horizon's surroundings again, at twice the size.
-NEAR = Crop("near", WIDE_VIEW, 112, 256, tuple(range(CURVES)), (10, 18, 28, 40, 54, 70, 90, 115))
-FAR = Crop("far", ROAD_VIEW, 0, 96, (1, 2), (40, 54, 70, 85, 100, 120))
+NEAR = Crop(
+    "near",
+    WIDE_VIEW,
+    WIDE_ROWS.start,
+    WIDE_ROWS.stop,
+    tuple(range(CURVES)),
+    (10, 18, 28, 40, 54, 70, 90, 115),
+)
+FAR = Crop("far", ROAD_VIEW, ROAD_ROWS.start, ROAD_ROWS.stop, (1, 2), (40, 54, 70, 85, 100, 120))
 CROPS = (NEAR, FAR)
 HEIGHTS = [(crop.bottom - crop.top) // 2 for crop in CROPS]
 PLANES_SHAPE = (6, sum(HEIGHTS), WIDE_VIEW.width // 2)

@@ -1,4 +1,4 @@
-"""Join both stages behind comma's interface: python -m training.export FOLDER [--out FILE]"""
+"""Join the stages, with comma's heads: python -m training.export FOLDER [--out FILE]"""
 
 import argparse
 import base64
@@ -16,14 +16,15 @@ from torch.nn import functional
 
 from beampilot_perception.heads import HEAD_SIZES, T_IDXS
 from beampilot_perception.model_files import SHIPPED_MODEL
-from training.crops import FAR, NEAR
+from training.crops import CURVES, FAR, NEAR
 from training.labels import HEIGHT, PLAN_SPEED
-from training.quantise import INPUT_SHAPE, quantise
-from training.sightings import sightings
-from training.spotter import Spotter
+from training.quantise import blank_inputs, quantise
+from training.sightings import Sighter
 from training.surveyor import Survey, Surveyor
+from training.tracer import PATHS, Tracer, shifted
 
 _UNKNOWN = math.log(1000.0)  # the log std of what one picture cannot tell
+_TRACED = 7  # the point of a line at the far end of the close view
 _LOG_STD_PER_SPREAD = math.log(2) / 2  # a Laplace distribution's std is its spread times root 2
 # A row of values along the plan, times this, is their rate of change.
 _RATE = torch.gradient(torch.eye(33), spacing=(torch.from_numpy(T_IDXS),), dim=1)[0]
@@ -32,14 +33,21 @@ _RATE = torch.gradient(torch.eye(33), spacing=(torch.from_numpy(T_IDXS),), dim=1
 class Network(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.spotter, self.surveyor = Spotter(), Surveyor()
-        self.spotter.load_state_dict(torch.load(folder / "spotter.pt"))
+        self.sighter, self.surveyor, self.tracer = Sighter(folder), Surveyor(), Tracer()
         self.surveyor.load_state_dict(torch.load(folder / "surveyor.pt"))
+        self.tracer.load_state_dict(torch.load(folder / "tracer.pt"))
 
-    def forward(self, img: Tensor, big_img: Tensor) -> Tensor:
-        # Each input holds an earlier frame, then the newest.
-        near, far = big_img[:, 6:, NEAR.plane_rows].float(), img[:, 6:, FAR.plane_rows].float()
-        heads = _heads(self.surveyor(sightings(self.spotter(near, far))))
+    def forward(
+        self, img: Tensor, big_img: Tensor, close_img: Tensor, camera_height: Tensor
+    ) -> Tensor:
+        near, far = big_img[:, :, NEAR.plane_rows].float(), img[:, :, FAR.plane_rows].float()
+        survey = self.surveyor(self.sighter(near, far), HEIGHT / camera_height)
+        before, ours, after = survey.curves.split([1, 2, CURVES - 3], 1)
+        chances = self.tracer(
+            close_img.float(), ours, survey.curve_spreads[:, 1:3, _TRACED, 0].exp()
+        )
+        curves = torch.cat([before, shifted(ours, chances.exp() @ PATHS), after], 1)
+        heads = _heads(survey._replace(curves=curves))
         return torch.cat([heads[name].reshape(1, size) for name, size in HEAD_SIZES.items()], 1)
 
 
@@ -126,10 +134,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", type=Path, default=SHIPPED_MODEL)
     args = parser.parse_args()
+    inputs = blank_inputs()
     program = torch.onnx.export(
         Network(args.folder).eval(),
-        tuple(torch.zeros(2, *INPUT_SHAPE, dtype=torch.uint8)),
-        input_names=["img", "big_img"],
+        tuple(map(torch.from_numpy, inputs.values())),
+        input_names=list(inputs),
         output_names=["outputs"],
         opset_version=18,
     )

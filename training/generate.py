@@ -1,114 +1,47 @@
 """Render a labelled data set: python -m training.generate FOLDER --frames N"""
 
 import argparse
-import math
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.lib.format import open_memmap
-from numpy.typing import NDArray
 from tqdm import tqdm
 
-from beampilot_core.arrays import Pixels
-from beampilot_core.camera import Lens, Mount, project, rotation
-from beampilot_core.warp import WIDE_VIEW, Warp
-from beampilot_simulator.camera import Renderer
+from beampilot_core.warp import CLOSE_VIEW, close_view
 from training import labels
-from training.crops import NEAR, PLANES_SHAPE, cropped
-from training.dressing import DressedTraffic
-from training.looks import plain_look, random_look
-from training.scenes import STRETCH, Scene, random_road, random_scene
-from training.spoil import no_road, spoil
-from training.surroundings import Surroundings
+from training.crops import PLANES_SHAPE, cropped
+from training.samples import samples
 
-_FILES = ("planes.npy", "labels.npy")
+_FILES = {  # each sample's type and shape
+    "planes.npy": (np.dtype(np.uint8), PLANES_SHAPE),
+    "close.npy": (np.dtype(np.uint8), (CLOSE_VIEW.height, CLOSE_VIEW.width)),
+    "labels.npy": (labels.LABELS, ()),
+}
 _BATCH = 4000
-_PLAIN_SHARE = 0.27  # of scenes that look as they do in the simulator
-_NO_ROAD_SHARE = 0.04
-_FRAMES_PER_ROAD = 4
-_CAMERAS = 40  # a warp takes longer to set up than a picture to render, so they are shared
-_WIDTHS = (140, 240, 360, 480, 560, 640, 640, 720, 840, 960)  # px
-
-
-class Camera:
-    """A lens, mounted as the stack believes it is, and its warp."""
-
-    def __init__(self, lens: Lens, pitch: float = 0.0) -> None:
-        self.lens, self.mount = lens, Mount(pitch=pitch)
-        self.warp = Warp(lens, self.mount)
-
-    def picture(self, renderer: Renderer, scene: Scene) -> Pixels:
-        axes = scene.axes @ rotation(0.0, self.mount.pitch, 0.0)
-        return renderer.render(scene.position, axes, scene.station, scene.vehicles, scene.station)
-
-
-@cache
-def _camera(index: int) -> Camera:
-    """Return the simulator's camera for 0, or another; each without the sky that goes unread."""
-    lens, pitch = Lens.from_fov(640, 360, math.radians(60)), 0.0
-    if index:
-        rng = np.random.default_rng(index)
-        width = _WIDTHS[index % len(_WIDTHS)]
-        # Of a wider lens, the views would show only the middle, as if it had fewer pixels.
-        fov = min(rng.uniform(42, 100), 60)
-        lens = Lens.from_fov(width, width * 9 // 32 * 2, math.radians(fov))
-        pitch = math.radians(rng.uniform(-4, 7))
-    up = (WIDE_VIEW.cy - NEAR.top + 4) / WIDE_VIEW.fy
-    down = (WIDE_VIEW.height - WIDE_VIEW.cy + 6) / WIDE_VIEW.fy
-    rows = project(np.array([[1, 0, up], [1, 0, -down]]), lens, Mount(pitch=pitch))[:, 1]
-    top, bottom = (int(row) // 2 * 2 for row in rows.clip(0, lens.height))
-    return Camera(replace(lens, height=bottom - top, cy=lens.cy - top), pitch)
-
-
-def samples(seed: int, plain_share: float) -> Iterator[tuple[Scene, Pixels, NDArray[np.void]]]:
-    """Yield scenes without end, each with its views and its labels."""
-    rng = np.random.default_rng(seed)
-    while True:
-        (road, start), plain = random_road(rng), rng.random() < plain_share
-        layout, end = road.layout, start + STRETCH + 50
-        look = plain_look(rng, layout) if plain else random_look(rng, layout, start, end)
-        camera = _camera(0 if plain else int(rng.integers(_CAMERAS)))
-        renderer = Renderer(road, camera.lens, seed=int(rng.integers(2**32)), look=look)
-        renderer.traffic = traffic = DressedTraffic(renderer.atmosphere, rng, plain)
-        if not plain and rng.random() < 0.85:
-            renderer.scenery.append(Surroundings(rng, look, renderer.atmosphere))
-        for _ in range(_FRAMES_PER_ROAD):
-            scene = random_scene(rng, road, look, start)
-            picture, seen = camera.picture(renderer, scene), traffic.seen()
-            scene = replace(scene, vehicles=[body for body in scene.vehicles if id(body) in seen])
-            truth = labels.label(scene)
-            if rng.random() < _NO_ROAD_SHARE:
-                picture, truth = no_road(rng, picture), labels.blank()
-            elif not plain:
-                below = (truth["horizon"] - WIDE_VIEW.cy) / WIDE_VIEW.fy - camera.mount.pitch
-                picture = spoil(rng, picture, float(camera.lens.cy + camera.lens.fy * below))
-            yield scene, camera.warp(picture), truth
+_PLAIN_SHARE = 0.3  # of scenes that look as they do in the simulator
 
 
 def _fill(folder: Path, start: int) -> None:
     """Render one batch, which is seeded by where it starts, into the data set's files."""
     cv2.setNumThreads(1)
-    planes, truths = (np.load(folder / name, mmap_mode="r+") for name in _FILES)
+    planes, closes, truths = (np.load(folder / name, mmap_mode="r+") for name in _FILES)
     stream = samples(start, _PLAIN_SHARE)
     for index in range(start, min(start + _BATCH, len(planes))):
         _, views, truths[index] = next(stream)
-        planes[index] = cropped(views)
+        planes[index], closes[index] = cropped(views), close_view(views)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--frames", type=int, default=68_000, help="184 kB each")
+    parser.add_argument("--frames", type=int, default=68_000, help="207 kB each")
     parser.add_argument("--jobs", type=int, default=-1, help="by default, one for each core")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    open_memmap(args.folder / _FILES[0], "w+", np.uint8, (args.frames, *PLANES_SHAPE))
-    open_memmap(args.folder / _FILES[1], "w+", labels.LABELS, (args.frames,))
+    for name, (kind, shape) in _FILES.items():
+        open_memmap(args.folder / name, "w+", kind, (args.frames, *shape))
     starts = range(0, args.frames, _BATCH)
     workers = Parallel(args.jobs, return_as="generator")
     list(tqdm(workers(delayed(_fill)(args.folder, start) for start in starts), total=len(starts)))

@@ -16,7 +16,8 @@ from training.crops import CELL, ROW_STEP, Crop
 
 CANDIDATES = 5  # the strongest peaks of the vehicles' heat map
 # Where training starts from: vehicles are rare, about 27 m away and 27 px wide.
-_USUAL_VEHICLE = torch.tensor([-5.0, 0.0, 0.0, 3.3, 3.3, 0.0, 0.0])
+_USUAL_VEHICLE = torch.tensor([-5.0, 0.0, 0.0, 3.3, 3.3, 0.0, 0.0, 3.3])
+_FIELDS = len(_USUAL_VEHICLE)
 _ROWS_PER_CELL = CELL // ROW_STEP
 
 
@@ -26,7 +27,7 @@ class Maps(NamedTuple):
     crop: Crop
     rows: Tensor  # (3, curves, rows, columns): logit, step to the curve, log spread
     points: Tensor  # (5, waypoints, cells): logit, step across, step down, log spread, yaw
-    vehicles: Tensor  # (7, *grid): as in `Peaks`, but with steps in place of pixels
+    vehicles: Tensor  # (8, *grid): as in `Peaks`, but with steps in place of pixels
 
 
 class Peaks(NamedTuple):
@@ -34,7 +35,8 @@ class Peaks(NamedTuple):
 
     columns: Tensor  # (3, curves, rows): column, log spread, sure
     points: Tensor  # (5, waypoints): column, row, log spread, yaw, sure
-    # (7, CANDIDATES): logit, column, row, log x, log width, logit of our lane, lanes to the right
+    # (8, CANDIDATES): logit, column, row, log x, log width, logit of our lane, lanes to the right,
+    # and log x in true metres, which only its apparent size can tell
     vehicles: Tensor
 
 
@@ -42,10 +44,10 @@ class Mapper(nn.Module):
     def __init__(self, crop: Crop, channels: int) -> None:
         super().__init__()
         self.crop = crop
-        self.sizes = [3 * len(crop.curves) * _ROWS_PER_CELL, 5 * len(crop.arcs), 7]
+        self.sizes = [3 * len(crop.curves) * _ROWS_PER_CELL, 5 * len(crop.arcs), _FIELDS]
         self.maps = Pointwise(channels, sum(self.sizes))
         assert self.maps.bias is not None
-        self.maps.bias.data[-7:] = _USUAL_VEHICLE
+        self.maps.bias.data[-_FIELDS:] = _USUAL_VEHICLE
 
     def forward(self, features: Tensor) -> Maps:
         crop, (height, width) = self.crop, self.crop.grid
@@ -109,6 +111,6 @@ def points_at(maps: Maps, cells: Tensor) -> Tensor:
 
 def vehicles_at(maps: Maps, cells: Tensor) -> Tensor:
     width = maps.crop.grid[1]
-    found = maps.vehicles.flatten(2).gather(-1, cells[:, None].expand(-1, 7, -1))
+    found = maps.vehicles.flatten(2).gather(-1, cells[:, None].expand(-1, _FIELDS, -1))
     places = torch.stack([cells % width, cells // width + maps.crop.top // CELL], 1)
     return torch.cat([found[:, :1], _to_pixels(places, found[:, 1:3]), found[:, 3:]], 1)

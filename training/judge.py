@@ -13,7 +13,7 @@ from training.sightings import IS_FAR, ROWS
 _HIDDEN, _SETTING = 96, 8
 _OTHER_CROP = (IS_FAR[:, None] != IS_FAR).float()
 # Makes the differences between two sightings of one vehicle about one.
-_GAINS = torch.tensor([0.3, 0.5, 1.0, 10.0, 10.0, 0.2, 2.0])
+_GAINS = torch.tensor([0.3, 0.5, 1.0, 10.0, 10.0, 0.2, 2.0, 10.0])
 
 
 class Verdict(NamedTuple):
@@ -26,14 +26,15 @@ class Judge(nn.Module):
     def __init__(self, reviewed: int) -> None:
         super().__init__()
         self.setting = nn.Sequential(nn.Dropout(0.15), nn.Linear(reviewed, _SETTING))
-        self.weigh = perceptron(_SETTING + 39, _HIDDEN)
-        self.verdict = silent(_HIDDEN, 8)
+        self.weigh = perceptron(_SETTING + 44, _HIDDEN)
+        self.verdict = silent(_HIDDEN, 9)
 
     def forward(
-        self, seen: Tensor, fit: Fit, plan: Tensor, doubts: Tensor, review: Tensor
+        self, seen: Tensor, scale: Tensor, fit: Fit, plan: Tensor, doubts: Tensor, review: Tensor
     ) -> Verdict:
-        """`doubts` are the logs of the plan's sideways spreads."""
-        heat, u, v, guess, log_size, in_lane, aside = seen.unbind(1)
+        """`scale` is of our lengths to true ones; `doubts`, the plan's sideways log spreads."""
+        heat, u, v, guess, log_size, in_lane, aside, true_guess = seen.unbind(1)
+        log_scale = scale.log()[:, None]
         bearing, width = (u - WIDE_VIEW.cx) / WIDE_VIEW.fx, fit.lane.width.clamp(min=1)
 
         # The other crop's sighting of the same vehicle, if it has one.
@@ -44,11 +45,13 @@ class Judge(nn.Module):
         match = likeness.sum(-1, keepdim=True)
         twin = (likeness @ fields - match * fields) / (match + 0.02) * _GAINS
 
-        # Three log distances: the spotter's guess, from the row of its foot, and from its size
-        # beside the lane's, as a car is about half a lane wide.
+        # Four log distances: the spotter's guess; from the row of its foot; from its size beside
+        # the lane's, as a car is about half a lane wide; and from its size alone, which is all that
+        # is left when it fills the picture.
         row_x = fit.lane.distance(v)[0]
         by_size = (WIDE_VIEW.fx * width / 2).log() - log_size
-        others = (torch.stack([row_x.log(), by_size], -1) - guess[..., None]).clamp(-0.5, 0.5)
+        others = torch.stack([row_x.log(), by_size, true_guess + log_scale], -1)
+        others = (others - guess[..., None]).clamp(-0.5, 0.5)
 
         # How far it is beside the fitted lane in the row of its foot, and how the lines miss there.
         by_lane = ((bearing * row_x - fit.lane.centre(bases(row_x)[0])) / width).clamp(-2, 2)
@@ -65,6 +68,7 @@ class Judge(nn.Module):
         signed = torch.stack([by_plan, by_lane, aside, aside - by_lane, bearing, yaw - bearing], -1)
         clues = [heat / 2, in_lane / 3, guess - 3, log_size - 3, (v - WIDE_VIEW.cy) / 50, doubt]
         clues += [(width - 3).expand_as(u), IS_FAR.expand_as(u), (heat - heat.amax(1, True)) / 3]
+        clues += [3 * log_scale.expand_as(u), (1.8 - guess).sigmoid()]
         setting = self.setting(review)[:, None].expand(-1, len(IS_FAR), -1)
         groups = [
             torch.stack(clues, -1),
@@ -75,7 +79,7 @@ class Judge(nn.Module):
         ]
         groups += [twin, twin[..., 1:3].abs(), match, misses, nearby[..., 2:].log1p() / 3, setting]
         blend, nudge, spreads, logit = self.verdict(self.weigh(torch.cat(groups, -1))).split(
-            [3, 2, 2, 1], -1
+            [4, 2, 2, 1], -1
         )
         steps = torch.cat([others, twin[..., 3:4] / _GAINS[3]], -1)
         log_x = guess + (blend.sigmoid() * steps).sum(-1) + 0.1 * nudge[..., 0]

@@ -27,6 +27,7 @@ MAX_VEHICLES = 14
 LABELS = np.dtype(
     [
         ("road", np.float32),  # 0 if the picture shows none
+        ("scale", np.float32),  # of these lengths to the true ones
         ("painted", np.float32, 4),
         ("curves", np.float32, (CURVES, len(X_IDXS), 2)),  # y and z
         ("plan", np.float32, (len(PLAN_ARCS), 4)),  # x, y, z and yaw
@@ -50,8 +51,8 @@ _INTRUSION = 0.4  # true metres of our lane that a vehicle must cover to be in i
 def label(scene: Scene) -> NDArray[np.void]:
     """Return the labels of a scene, all of whose vehicles can be seen."""
     labels = blank()
-    labels["road"] = 1.0
     layout, scale = scene.road.layout, HEIGHT / scene.height
+    labels["road"], labels["scale"] = 1.0, scale
     lines, stripes = boundaries(layout), markings(layout, scene.look.paving)
     indices = scene.lane + np.array([2, 1, 0, -1])[:: 1 if layout.keep == "right" else -1]
     exists = (indices >= 0) & (indices < len(lines))
@@ -93,7 +94,7 @@ def label(scene: Scene) -> NDArray[np.void]:
 def blank() -> NDArray[np.void]:
     """Return the labels of a picture that shows no road."""
     labels = np.full((), np.nan, LABELS)
-    labels["road"] = labels["painted"] = 0.0
+    labels["road"], labels["painted"], labels["scale"] = 0.0, 0.0, 1.0
     return labels
 
 

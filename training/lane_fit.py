@@ -20,8 +20,7 @@ _KNOTS = torch.tensor([0.0, 10.0, 20.0, 32.0, 48.0, 70.0, 100.0, 140.0])  # m
 # then the width, pitch and sag. They are held in units of their usual sizes.
 UNITS = torch.tensor([0.5, 0.03, 0.004, *[0.002] * (len(_KNOTS) - 1), 0.5, 0.003, 0.00005])
 _CENTRE = len(UNITS) - 3
-_ITERATIONS = 3
-_SQUARINGS = 28
+_ITERATIONS = 2
 _FURTHEST = 4.0 / WIDE_VIEW.fy  # rad below the horizon; rows above it are not measured
 _RANGES = torch.tensor([7.0, 14.0, 28.0, 56.0])  # m around which the evidence is totalled
 _SIDES = torch.tensor([[-0.5], [0.5]])
@@ -78,21 +77,15 @@ def bases(x: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _solve(matrix: Tensor, vector: Tensor) -> Tensor:
-    """Solve positive definite systems; in ONNX, which has no solver, with products alone.
-
-    Scaled to a trace of 1, A x = b is solved by repeating x <- (I - A) x + b. That is one
-    matrix acting on (x, 1), and each squaring of the matrix doubles the number of repeats.
-    """
-    if not torch.onnx.is_in_onnx_export():
-        solution: Tensor = torch.linalg.solve(matrix.double(), vector.double())
-        return solution.float().squeeze(-1)
-    size = len(UNITS)
-    scale = (size * (matrix * torch.eye(size)).sum(-1, keepdim=True)).rsqrt()
-    rows = torch.cat([-matrix * scale.transpose(1, 2), vector], -1) * scale
-    repeat = functional.pad(rows, (0, 0, 0, 1)).double() + torch.eye(size + 1).double()
-    for _ in range(_SQUARINGS):
-        repeat = repeat @ repeat
-    return (repeat[:, :size, size:].float() * scale).squeeze(-1)
+    """ONNX has no solver, but onnxruntime has an inverse of its own."""
+    matrix, vector = matrix.double(), vector.double()
+    if torch.onnx.is_in_onnx_export():
+        inverse = torch.onnx.ops.symbolic(
+            "com.microsoft::Inverse", (matrix,), dtype=matrix.dtype, shape=matrix.shape, version=1
+        )
+        return (inverse @ vector).float().squeeze(-1)
+    solution: Tensor = torch.linalg.solve(matrix, vector)
+    return solution.float().squeeze(-1)
 
 
 class Fit(NamedTuple):

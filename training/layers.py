@@ -1,4 +1,4 @@
-"""The dense layers of the second stage."""
+"""The dense layers of the surveyor."""
 
 from torch import nn
 

@@ -1,4 +1,4 @@
-"""What the training of both stages shares."""
+"""What the training of every stage shares."""
 
 from collections import defaultdict
 from collections.abc import Callable

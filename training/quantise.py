@@ -8,32 +8,40 @@ import onnx
 from onnxruntime import quantization
 
 from beampilot_core.arrays import Pixels
+from beampilot_perception.interfaces import OWN
+from beampilot_perception.sessions import Tensors
 from training.crops import FAR, HEIGHTS, NEAR
+from training.labels import HEIGHT
 
-INPUT_SHAPE = (1, 12, 128, 256)
-_PICTURES = 300  # from which the ranges of the activations are taken
+_PICTURES = 100  # from which the ranges of the activations are taken
+_KEPT = 99.999  # % of their values; to make room for the rest would blur distant lines
+
+
+def blank_inputs() -> Tensors:
+    inputs = {name: np.zeros(feed.shape, np.uint8) for name, feed in OWN.stages[0].items()}
+    return inputs | {"camera_height": np.array([HEIGHT], np.float32)}
 
 
 class _Pictures(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, planes: Pixels) -> None:
         self._planes = iter(planes[:_PICTURES])
 
-    def get_next(self) -> dict[str, Pixels] | None:
+    def get_next(self) -> Tensors | None:
         planes = next(self._planes, None)
         if planes is None:
             return None
-        road, wide = np.zeros((2, *INPUT_SHAPE), np.uint8)
+        inputs = blank_inputs()
         near, far = np.split(planes, HEIGHTS[:1], axis=1)
-        wide[0, 6:, NEAR.plane_rows], road[0, 6:, FAR.plane_rows] = near, far
-        return {"img": road, "big_img": wide}
+        inputs["big_img"][0, :, NEAR.plane_rows], inputs["img"][0, :, FAR.plane_rows] = near, far
+        return inputs
 
 
 def quantise(model: onnx.ModelProto, planes: Pixels) -> onnx.ModelProto:
     """Return the quantised model. The heat maps and all of the geometry stay in floating point."""
     nodes, shapes = model.graph.node, {w.name: list(w.dims) for w in model.graph.initializer}
     kernels = {n.name: shapes[n.input[1]] for n in nodes if n.op_type == "Conv"}
-    # Not those that read the six planes: with room for headlamps, 8 bits would lose faint paint.
-    names = {name for name, (_, inputs, size, _) in kernels.items() if size == 3 and inputs > 6}
+    # Not the thin ones, which read pixels: with room for headlamps, 8 bits would lose faint paint.
+    names = {name for name, (_, inputs, size, _) in kernels.items() if size == 3 and inputs >= 16}
     convolutions = [node for node in nodes if node.name in names]
     outputs = {node.output[0] for node in convolutions}
     activations = [n for n in nodes if n.op_type == "Relu" and n.input[0] in outputs]
@@ -45,6 +53,8 @@ def quantise(model: onnx.ModelProto, planes: Pixels) -> onnx.ModelProto:
             after,
             _Pictures(planes),
             nodes_to_quantize=[node.name for node in convolutions + activations],
+            calibrate_method=quantization.CalibrationMethod.Percentile,
+            extra_options={"CalibPercentile": _KEPT},
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             reduce_range=True,  # full-range weights overflow on x86 processors without VNNI

@@ -30,32 +30,37 @@ class Scene:
     vehicles: list[Body]
 
 
-def random_road(rng: Generator) -> tuple[Road, float]:
-    """Return a motorway, a country road or a mountain road, and where its `STRETCH` starts."""
-    kind = rng.choice(3, p=(0.45, 0.25, 0.3))
+def random_road(rng: Generator, rolling: bool) -> tuple[Road, float]:
+    """Return a motorway, a country road or a mountain road, and where its `STRETCH` starts.
+
+    A `rolling` one is in a dip or on a crest all the way, as most real roads are.
+    """
+    kind = rng.choice(3, p=(0.42, 0.2, 0.38))
     tightest, widest = ((300.0, 6000.0), (120.0, 500.0), (27.0, 150.0))[kind]
-    hilly = rng.random() < 0.4
+    hilly = rolling or rng.random() < 0.4
     segments: list[Segment] = []
     for _ in range(5):
         radius = _log_uniform(rng, tightest, widest) * rng.choice([-1, 1])
         straight = rng.random() < (0.55 if segments and segments[-1].radius else 0.2)
-        length = rng.uniform(60, 160) if kind == 2 else rng.uniform(100, 400)
+        length = rng.uniform(60, 160) if kind == 2 or rolling else rng.uniform(100, 400)
+        length = length if straight else min(length, 3.3 * abs(radius))
+        blend = length if rolling else _transition(rng, 75 if kind == 2 else 150)
         segments.append(
             Segment(
-                length if straight else min(length, 3.3 * abs(radius)),
+                length,
                 None if straight else radius,
-                transition=rng.uniform(0, 75 if kind == 2 else 150),
+                transition=blend,
                 bank_deg=math.copysign(rng.uniform(0, 3), radius) * (hilly and not straight),
                 grade_deg=rng.normal(0, 1.4) * hilly,
             )
         )
-    lanes = int(rng.integers(*((2, 5), (1, 3), (1, 2))[kind]))
-    two_way = rng.random() < (0.15, 0.7, 0.85)[kind]
+    lanes = int(rng.integers(*((2, 5), (1, 3), (1, 3 if rng.random() < 0.5 else 2))[kind]))
+    two_way = rng.random() < (0.15, 0.7, 0.75)[kind]
     start = rng.uniform(0, sum(segment.length for segment in segments) - 60 - STRETCH)
-    if kind == 2 and rng.random() < 0.4:  # a straight that ends in a bend, to see it coming
+    if kind == 2 and rng.random() < 0.62:  # a straight that ends in a bend, to see it coming
         bend = _log_uniform(rng, tightest, widest) * rng.choice([-1, 1])
-        segments[:2] = Segment(200.0), Segment(2.5 * abs(bend), bend, rng.uniform(0, 60))
-        start = 85.0
+        segments[:2] = Segment(200.0), Segment(2.5 * abs(bend), bend, _transition(rng, 60))
+        start = 85.0 + segments[1].transition / 3
     layout = RoadLayout(
         tuple(segments),
         lanes=lanes,
@@ -66,6 +71,11 @@ def random_road(rng: Generator) -> tuple[Road, float]:
         side_roads=(start + rng.uniform(20, STRETCH + 20),) * (rng.random() < 0.15),
     )
     return Road(layout), start
+
+
+def _transition(rng: Generator, longest: float) -> float:
+    """Older roads, and most that people write for the simulator, have none."""
+    return rng.uniform(0, longest) if rng.random() < 0.6 else 0.0
 
 
 def random_scene(rng: Generator, road: Road, look: Look, start: float) -> Scene:
@@ -118,8 +128,8 @@ def vehicle_at(
 def _traffic(rng: Generator, road: Road, lane: int, station: float, ours: float) -> list[Body]:
     layout = road.layout
     wanted = []  # the lane, the gap to the near end, and the offset from the lane's centre
-    if rng.random() < 0.55:
-        gap = _log_uniform(rng, 2.0, 30.0) if rng.random() < 0.35 else rng.uniform(15, 115)
+    if rng.random() < 0.52:
+        gap = _log_uniform(rng, 2.0, 30.0) if rng.random() < 0.45 else rng.uniform(15, 115)
         wanted.append((lane, gap, rng.normal(0, 0.25)))
         if rng.random() < 0.2:
             wanted.append((lane, gap + rng.uniform(8, 50), rng.normal(0, 0.25)))

@@ -157,7 +157,7 @@ def _band(rng: Generator, ground: Pixels) -> None:
 def _bonnet(rng: Generator, picture: Pixels, horizon: int) -> None:
     """Cover the foot of the picture with a bonnet that mirrors what is above, or a dashboard."""
     height, width = picture.shape[:2]
-    top = int(horizon + (height - horizon) * rng.uniform(0.42, 0.97))
+    top = int(horizon + (height - horizon) * rng.uniform(0.25, 0.85))
     area, gloss = picture[top:], rng.uniform(0, 0.5)
     mirrored = cv2.resize(picture[rng.integers(top) : top][::-1], area.shape[1::-1])
     if rng.random() < 0.3:

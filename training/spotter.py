@@ -39,21 +39,23 @@ def _stem() -> nn.Sequential:
     return nn.Sequential(_block(6, 16, 2), _block(16, _FINE, 2))
 
 
+def _summary(channels: int, kept: int, cells: int) -> nn.Sequential:
+    return nn.Sequential(Pointwise(channels, kept), nn.Flatten(), nn.Linear(kept * cells, CONTEXT))
+
+
 class Spotter(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         cells = _COARSE_GRID[0] * _COARSE_GRID[1]
         self.near_stem, self.far_stem, self.far_in = _stem(), _stem(), _block(_FINE, _FINE, 2)
+        self.far_on = nn.ModuleList([_block(_FINE, _FINE), _block(_FINE, _FINE)])
         self.to_16, self.at_16 = _block(_FINE, _MIDDLE, 2), _block(_MIDDLE, _MIDDLE)
         self.to_32 = _block(_MIDDLE, _COARSE, 2)
         self.at_32 = nn.ModuleList([_block(_COARSE, _COARSE), _block(_COARSE, _COARSE)])
-        self.summarise = nn.Sequential(
-            Pointwise(_COARSE, 16),
-            nn.Flatten(),
-            nn.Linear(16 * cells, CONTEXT),
-            nn.LayerNorm(CONTEXT),
-            nn.ReLU(),
-        )
+        self.near_summary = _summary(_COARSE, 16, cells)
+        # A distant bend is a sliver by the horizon, which the coarse cells would blur.
+        self.far_summary = _summary(_FINE, 4, FAR.grid[0] * FAR.grid[1] // 4)
+        self.summarise = nn.Sequential(nn.LayerNorm(CONTEXT), nn.ReLU())
         self.spread = nn.Linear(CONTEXT, 8 * cells)
         self.from_32, self.up_16 = Pointwise(_COARSE + 8, _MIDDLE), _block(_MIDDLE, _MIDDLE)
         self.from_16, self.up_8 = Pointwise(_MIDDLE, _FINE), _block(_FINE, _FINE)
@@ -74,6 +76,8 @@ class Spotter(nn.Module):
         height, width = NEAR.grid
         margins = (_COLUMNS.start, width - _COLUMNS.stop, _ROWS.start, height - _ROWS.stop)
         shrunk = self.far_in(finest)
+        for block in self.far_on:
+            shrunk = shrunk + block(shrunk)
         fine = fine + functional.pad(shrunk, margins)
 
         middle = self.to_16(fine) + self.place
@@ -81,7 +85,7 @@ class Spotter(nn.Module):
         coarse = self.to_32(middle)
         for block in self.at_32:
             coarse = coarse + block(coarse)
-        context = self.summarise(coarse)
+        context = self.summarise(self.near_summary(coarse) + self.far_summary(shrunk))
         coarse = torch.cat([coarse, self.spread(context).view(-1, 8, *_COARSE_GRID)], 1)
         middle = self.up_16(_joined(middle, self.from_32(coarse)))
         fine = _joined(fine, self.from_16(middle))

@@ -19,7 +19,7 @@ _BATCH = 16
 _CURVE_WEIGHTS = {NEAR: [0.9, 5.0, 5.0, 0.9, 1.1, 1.1], FAR: [1.0, 1.0]}
 _POINT_WEIGHTS = {
     NEAR: [0.2, 0.3, 0.5, 0.6, 0.6, 0.6, 0.5, 0.2],
-    FAR: [0.4, 0.6, 0.7, 0.7, 0.6, 0.4],
+    FAR: [0.4, 0.7, 0.9, 0.9, 0.8, 0.4],
 }
 
 
@@ -82,7 +82,7 @@ def _heat_loss(maps: Maps, vehicles: Tensor) -> Tensor:
     return (missed.sum() + imagined.sum()) / len(logits)
 
 
-def _vehicle_loss(maps: Maps, vehicles: Tensor) -> Tensor:
+def _vehicle_loss(maps: Maps, vehicles: Tensor, scale: Tensor) -> Tensor:
     # The peak is often a cell or two off, so cells around the true one learn the answer too.
     vehicles = vehicles.repeat(1, 2, 1)
     u, v, x, _, width, in_lane, aside = vehicles.unbind(-1)
@@ -90,10 +90,13 @@ def _vehicle_loss(maps: Maps, vehicles: Tensor) -> Tensor:
     seen = vehicles_at(maps, _flat_cells(vehicles[..., :2] + stray, maps.crop)).unbind(1)
     placed = _sharp(error(seen[1], u)) + _sharp(2 * error(seen[2], v))
     sized = _sharp(15 * error(seen[3], x.log())) + _sharp(15 * error(seen[4], width.log()))
+    sized = sized + _sharp(15 * error(seen[7], (x / scale[:, None]).log()))
     in_lane = in_lane.nan_to_num()
     lane = functional.binary_cross_entropy_with_logits(seen[5], in_lane, reduction="none")
     lane = lane + 0.4 * _sharp(4 * error(seen[6], aside.clamp(-2, 2)))
-    return mean_where((0.6 + in_lane) * (0.3 * placed + 0.3 * sized) + 0.6 * lane, u.isfinite())
+    # The nearest lead has its foot below the picture, and is the hardest to measure.
+    weight = 0.6 + in_lane * (1 + (x < 6))
+    return mean_where(weight * (0.3 * placed + 0.3 * sized) + 0.6 * lane, u.isfinite())
 
 
 def losses(spotted: Spotted, truth: Truth) -> Losses:
@@ -102,7 +105,7 @@ def losses(spotted: Spotted, truth: Truth) -> Losses:
     found = {
         "classes": 1.5 * functional.binary_cross_entropy_with_logits(overall[:, :5], classes),
         "horizon": 0.1 * error(horizon_row(overall), truth["horizon"]).mean(),
-        "yaws": 0.5 * _sharp(10 * error(overall[:, 6:] / 4, yaws)).mean(),
+        "yaws": 1.0 * _sharp(10 * error(overall[:, 6:] / 4, yaws)).mean(),
     }
     for maps in (spotted.near, spotted.far):
         name = maps.crop.name
@@ -112,7 +115,7 @@ def losses(spotted: Spotted, truth: Truth) -> Losses:
             f"{name}_rows": _row_loss(maps, truth[f"{name}_columns"]),
             f"{name}_points": _point_loss(maps, truth[f"{name}_waypoints"]),
             f"{name}_heat": 0.45 * _heat_loss(maps, vehicles),
-            f"{name}_vehicles": 0.8 * _vehicle_loss(maps, vehicles),
+            f"{name}_vehicles": 0.8 * _vehicle_loss(maps, vehicles, truth["scale"]),
         }
     return found
 
@@ -120,7 +123,7 @@ def losses(spotted: Spotted, truth: Truth) -> Losses:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=22_000, help=f"of {_BATCH} pictures")
+    parser.add_argument("--steps", type=int, default=36_000, help=f"of {_BATCH} pictures")
     parser.add_argument("--resume", type=int, default=0, help="the last step that was reported")
     args = parser.parse_args()
     torch.set_num_threads(1)

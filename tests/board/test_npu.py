@@ -52,11 +52,12 @@ def test_the_halves_read_the_road_as_the_whole_does(npu, prepared, road):
     assert halves.lane_lines[1].y[5] - halves.lane_lines[2].y[5] == pytest.approx(3.6, abs=0.1)
 
 
-def test_the_trunk_is_static_unquantised_and_holds_every_convolution(prepared):
+def test_the_trunk_is_static_unquantised_and_holds_the_large_convolutions(prepared):
     trunk, tail = (onnx.load(prepared / f"beampilot.{half}.onnx") for half in ("trunk", "tail"))
     onnx.checker.check_model(trunk, full_check=True)
     assert not {"QuantizeLinear", "DequantizeLinear"} & {n.op_type for n in trunk.graph.node}
-    assert "Conv" not in {node.op_type for node in tail.graph.node}
+    counts = [[node.op_type for node in half.graph.node].count("Conv") for half in (trunk, tail)]
+    assert counts == [22, 7]  # the spotter's; the lookout's and the tracer's
     ports = [*trunk.graph.input, *trunk.graph.output]
     assert all(side.dim_value for port in ports for side in port.type.tensor_type.shape.dim)
     assert len(trunk.graph.output) == 7  # each crop's lines, waypoints and vehicles, and context
@@ -71,7 +72,7 @@ def test_the_calibration_frames_are_the_trunks_input(prepared):
         with tarfile.open(prepared / dataset["calibration_dataset"]) as archive:
             (frame,) = (np.load(io.BytesIO(archive.extractfile(each).read())) for each in archive)
         assert dataset["calibration_size"] == 1
-        assert (frame.dtype, frame.shape) == (np.uint8, (1, 12, 128, 256))
+        assert (frame.dtype, frame.shape) == (np.uint8, (1, 6, 128, 256))
         assert frame.std() > 10
 
 

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from beampilot_core import frames
 from beampilot_core.camera import Lens, Mount, project, rotation
-from beampilot_core.warp import ROAD_VIEW, WIDE_VIEW, Warp, source_pixels, split_views
+from beampilot_core.warp import ROAD_VIEW, WIDE_VIEW, Warp, close_view, source_pixels, split_views
 
 LENS = Lens(1280, 720, 754.2, 753.9, 626.8, 368.4)
 
@@ -59,6 +59,30 @@ def test_a_red_spot_lands_where_a_level_camera_would_see_it(size):
         assert np.argwhere(luma[index] > 48).mean(axis=0) == pytest.approx(expected, abs=0.6)
         row, column = (expected / 2).round().astype(int)
         assert (u[index, row, column], v[index, row, column]) == (90, 240)  # BT.601's red
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_the_close_view_shows_the_road_by_the_car_and_black_below_the_picture(channels):
+    lens = Lens.from_fov(1280, 720, 1.1)  # which sees down to 0.345 of the distance ahead
+    spot = project(np.array([5.0, 1.0, -1.25]), lens, Mount())
+    picture = np.full((720, 1280, channels), 60, np.uint8)
+    cv2.circle(picture, spot.round().astype(int), 30, (255,) * channels, -1)
+    close = close_view(Warp(lens, Mount())(picture))
+    expected = (227.5 * 1.25 / 5 - 30, 127.5 - 227.5 / 5)
+    assert np.argwhere(close > 160).mean(axis=0) == pytest.approx(expected, abs=0.3)
+    assert set(close[:46, 150:250].flat) == {60}
+    assert not close[50:].any()
+
+
+def test_partial_views_are_the_whole_ones_where_they_are_not_grey():
+    lens, mount = Lens.from_fov(960, 540, 1.2), Mount(pitch=0.04, yaw=0.02)
+    picture = np.random.default_rng(0).integers(0, 256, (540, 960, 3), np.uint8)
+    whole, part = (split_views(Warp(lens, mount, each)(picture)) for each in (True, False))
+    for size, full, partial in zip((1, 2, 2), whole, part, strict=True):
+        read = np.zeros(full.shape, bool)
+        read[0, : 96 // size] = read[1, 112 // size :] = True
+        assert np.mean(partial[read] == full[read]) > 0.99  # but for rounding
+        assert (partial[~read] == 128).all()
 
 
 def test_rotations_and_quaternions_follow_rep_103():

@@ -13,7 +13,7 @@ from beampilot_perception.driving_model import DrivingModel
 from beampilot_perception.feeder import Moment
 from beampilot_planning.departures import Departures
 
-GREY = np.full((768, 512), 40, np.uint8)
+GREY = np.full((804, 512), 40, np.uint8)
 TIMES = 10 * (np.arange(33) / 32) ** 2
 every_interface = pytest.mark.parametrize("interface", "ABCD")
 

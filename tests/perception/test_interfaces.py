@@ -17,7 +17,7 @@ every_interface = pytest.mark.parametrize("interface", "ABCD")
 
 
 def picture(number):
-    views = np.full((768, 512), number, np.uint8)
+    views = np.full((804, 512), number, np.uint8)
     views[256:512] += 100
     return views
 
@@ -52,7 +52,7 @@ def show(stand_in, interface):
 
 
 def test_planes_are_in_commas_order():
-    views = np.zeros((768, 512), np.uint8)
+    views = np.zeros((804, 512), np.uint8)
     views[:2, :2] = [[1, 3], [2, 4]]
     views[256:258, :2] = [[11, 13], [12, 14]]
     views[[512, 576, 640, 704], 0] = 5, 15, 6, 16
@@ -145,11 +145,11 @@ def test_any_rate_of_pictures_gives_histories_at_20_hz(show, rate):
 
 @pytest.mark.parametrize("rate", [24, 25, 29.97, 50, 60])
 def test_a_picture_50_ms_old_is_made_where_the_video_has_none(rate):
-    grain = cv2.GaussianBlur(np.random.default_rng(0).uniform(0, 255, (768, 1024)), (0, 0), 4)
+    grain = cv2.GaussianBlur(np.random.default_rng(0).uniform(0, 255, (804, 1024)), (0, 0), 4)
     scene = cv2.normalize(grain, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
 
     def views(time):  # panning at 300 pixels a second
-        return cv2.warpAffine(scene, np.array([[1, 0, -300 * time], [0, 1, 0]]), (512, 768))
+        return cv2.warpAffine(scene, np.array([[1, 0, -300 * time], [0, 1, 0]]), (512, 804))
 
     feeder = Feeder(next(each for each in INTERFACES if each.name == "D"))
     for number in range(7):

@@ -30,7 +30,7 @@ def test_a_pair_goes_by_either_file_or_its_folder(stand_in, tmp_path):
     policy.unlink()
     with pytest.raises(InputError, match=r"No such file.*driving_policy\.onnx"):
         DrivingModel(vision)
-    with pytest.raises(InputError, match="it has no plan head"):
+    with pytest.raises(InputError, match="half of a pair"):
         DrivingModel(vision.rename(tmp_path / "half.onnx"))
 
 

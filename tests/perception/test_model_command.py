@@ -12,6 +12,9 @@ from beampilot import model_check
 from beampilot.cli import main
 from beampilot.graph import sim_graph
 from beampilot.model_check import drive_with, judge
+from beampilot_core import topics
+from beampilot_core.pictures import from_image
+from beampilot_core.warp import split_views
 from beampilot_perception.model import Model
 
 
@@ -109,3 +112,18 @@ def test_a_drive_takes_the_model_or_says_why_not(command, scenario_file, tmp_pat
 def test_a_model_is_told_which_side_a_simulated_road_keeps_to(scenario_file):
     scenario = scenario_file(road={"keep": "left"}, ego={"sensors": ["camera"]})
     assert sim_graph(scenario).values[Model]["keep"] == "left"
+
+
+@pytest.mark.parametrize("interface", ["own", "B"])
+def test_the_camera_warps_the_sky_only_for_a_model_that_reads_it(make_drive, stand_in, interface):
+    file = "own" if interface == "own" else str(stand_in(interface))
+    drive, views = (
+        make_drive(duration=0.2, ego={"sensors": ["camera"]}, settings=[f"model.file={file}"]),
+        [],
+    )
+    drive.watch(topics.VIEWS, views.append)
+    with drive:
+        drive.run()
+    wide = split_views(from_image(views[-1]))[0][1]
+    assert wide[150:].std() > 5
+    assert (wide[:100].std() > 0) == (interface == "B")

@@ -15,7 +15,7 @@ from beampilot_simulator.camera import Renderer
 from beampilot_simulator.road import Road, RoadLayout, Segment
 
 LENS = Lens.from_fov(640, 360, math.radians(60))
-WARP = Warp(LENS, Mount())
+WARP = Warp(LENS, Mount(), whole=False)
 AHEAD = np.array([5.0, 15.0, 25.0])
 
 
@@ -146,6 +146,21 @@ def test_it_measures_the_lead(see, gap, share):
     assert lead.x == pytest.approx(gap, rel=share)
     assert lead.y == pytest.approx(0.3, abs=max(0.3, 0.005 * gap))
     assert lead.speed_std > 100
+
+
+def test_the_lines_follow_the_paint_nearer_than_commas_views_reach(model):
+    mount, road = Mount(1.6, pitch=0.13), Road(RoadLayout((Segment(400),), lanes=1, lane_width=3.0))
+    picture = Renderer(road, LENS).render(np.array([0, 0, 1.6]), rotation(0, 0.13, 0), 0.0, (), 0.0)
+    # Below the wide view, the picture slides sideways: by 0.1 m at 4.5 m ahead.
+    (_, start), (u, v), (moved, _) = project(
+        np.array([[7.0, 0, -1.6], [4.5, 0, -1.6], [4.5, -0.1, -1.6]]), LENS, mount
+    )
+    slant, top = (moved - u) / (v - start), round(start)
+    picture[top:] = cv2.warpAffine(
+        picture[top:], np.array([[1, slant, 0], [0, 1, 0]]), (640, 360 - top)
+    )
+    output = model.run(Warp(LENS, mount)(picture), 1.6)
+    assert ego_lines(output, 4.5) == pytest.approx([1.4, -1.6], abs=0.04)
 
 
 def test_the_lead_is_the_car_in_our_lane_round_a_bend(see):

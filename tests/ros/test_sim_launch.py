@@ -97,7 +97,7 @@ class TestDrive(unittest.TestCase):
             bridge.imgmsg_to_cv2(pictures["camera/views"], "bgr8"),
             bridge.compressed_imgmsg_to_cv2(pictures["camera/image/compressed"], "bgr8"),
         ]
-        self.assertEqual([p.shape for p in opened], [(360, 640, 3), (768, 512, 3), (360, 640, 3)])
+        self.assertEqual([p.shape for p in opened], [(360, 640, 3), (804, 512, 3), (360, 640, 3)])
         self.assertTrue(all(picture.std() > 10 for picture in opened))
 
     def test_tf_places_the_camera_on_the_car(self):

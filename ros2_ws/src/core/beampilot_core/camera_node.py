@@ -29,6 +29,7 @@ class CameraNode(Daemon):
     _given: tuple[object, ...] = ()
     _believed: msgs.CameraMount | None = None
     _feed: CameraFeed | None = None
+    _whole = True
 
     def set_up(self, now: float, setup: msgs.CameraSetup) -> None:
         """Start from a mounting, unless it is the last one again, whose calibration holds."""
@@ -47,11 +48,15 @@ class CameraNode(Daemon):
             if mount_of(mount) != mount_of(last):
                 self._believe(now, mount)
 
+    @on(topics.WHOLE_VIEWS)
+    def suit_model(self, now: float, whole: msgs.Bool) -> None:
+        self._whole, self._feed = whole.data, None
+
     def publish_picture(self, captured: float, picture: Pixels, lens: Lens) -> None:
         assert self._believed, "set_up comes first"
         mount = mount_of(self._believed)
         if self._feed is None or (self._feed.lens, self._feed.mount) != (lens, mount):
-            self._feed = CameraFeed(lens, mount)
+            self._feed = CameraFeed(lens, mount, self._whole)
         for topic, message in self._feed.messages(captured, picture):
             self.publish(topic, message)
 

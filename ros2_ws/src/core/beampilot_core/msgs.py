@@ -286,6 +286,13 @@ class TimeReference(Message):
 
 
 @dataclass(slots=True, eq=False)
+class Bool(Message):
+    __msgtype__ = "std_msgs/msg/Bool"
+    __msgdef__ = ("bool data",)
+    data: bool = False
+
+
+@dataclass(slots=True, eq=False)
 class String(Message):
     __msgtype__ = "std_msgs/msg/String"
     __msgdef__ = ("string data",)

@@ -95,9 +95,9 @@ class _Preview:
 class CameraFeed:
     """Warps at the source, so that full-size pictures never cross between processes."""
 
-    def __init__(self, lens: Lens, mount: Mount) -> None:
+    def __init__(self, lens: Lens, mount: Mount, whole: bool = True) -> None:
         self.lens, self.mount = lens, mount
-        self._warp = Warp(lens, mount)
+        self._warp = Warp(lens, mount, whole)
         self._preview = _Preview(lens)
 
     def messages(self, captured: float, picture: Pixels) -> Iterator[tuple[Topic[Any], Any]]:

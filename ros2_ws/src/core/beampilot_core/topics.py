@@ -100,6 +100,9 @@ PREVIEW = Topic("camera/image/compressed", msgs.CompressedImage, PICTURE, "JPEG 
 VIEWS = Topic(
     "camera/views", msgs.Image, PICTURE, "The model's views, I420 as mono8, 20 Hz.", recorded=False
 )
+WHOLE_VIEWS = Topic(
+    "camera/whole_views", msgs.Bool, LATCHED, "Whether the model reads every row.", recorded=False
+)
 
 # The stack.
 MODEL = Topic("perception/model", msgs.ModelOutput, SENSOR, "Lanes, path and leads, 20 Hz.")

@@ -1,7 +1,8 @@
-"""Cut comma's two model views out of any calibrated camera's picture.
+"""Cut the driving models' views out of any calibrated camera's picture.
 
-The *views* travel as one 512x512 I420 picture, the road view above the wide view. As an array
-that is 768 rows of 512 bytes: 512 rows of Y, then the U plane, then the V plane.
+The *views* travel as one array with rows of 512 bytes. The first 768 are a 512x512 I420 picture of
+comma's two, the road view above the wide view: 512 rows of Y, then the U plane, then the V plane.
+The rest is the close view, in grey, which only beampilot's own model reads.
 """
 
 import math
@@ -16,7 +17,11 @@ from beampilot_core.camera import OPTICAL_FROM_BODY, Lens, Mount, project
 
 ROAD_VIEW = Lens(512, 256, 910.0, 910.0, 256.0, 47.6)
 WIDE_VIEW = Lens(512, 256, 455.0, 455.0, 256.0, 151.8)
-VIEWS_SHAPE = (768, 512)
+CLOSE_VIEW = Lens(256, 72, 227.5, 227.5, 127.5, -30.0)  # from 7.6 to 2.3 camera heights ahead
+# All that beampilot's own model and the calibration read of comma's two.
+ROAD_ROWS, WIDE_ROWS = slice(0, 96), slice(112, 256)
+_I420_ROWS = 768
+VIEWS_SHAPE = (_I420_ROWS + CLOSE_VIEW.height // 2, 512)
 
 # Bilinear sampling starts to skip thin, distant markings beyond this many pixels a sample.
 _MAX_STRIDE = 1.5
@@ -34,8 +39,13 @@ def source_pixels(view: Lens, lens: Lens, mount: Mount) -> Floats:
 
 def split_views(views: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     """Return the Y (2, 256, 512), U and V (2, 128, 256) planes, road view first, uncopied."""
-    chroma = views[512:].reshape(2, 2, 128, 256)
+    chroma = views[512:_I420_ROWS].reshape(2, 2, 128, 256)
     return views[:512].reshape(2, 256, 512), chroma[0], chroma[1]
+
+
+def close_view(views: Pixels) -> Pixels:
+    """Return it uncopied. It is black where the camera does not see."""
+    return views[_I420_ROWS:].reshape(CLOSE_VIEW.height, CLOSE_VIEW.width)
 
 
 def _source_table(view: Lens, lens: Lens, mount: Mount) -> Floats:
@@ -72,11 +82,11 @@ def level_for(stride: float) -> int:
 
 
 class _View:
-    """Lookup tables from one view to the part of the camera's picture that it shows."""
+    """Lookup tables from a view's rows to the part of the camera's picture that they show."""
 
-    def __init__(self, view: Lens, lens: Lens, mount: Mount) -> None:
-        self._level = level_for(lens.fx / view.fx)
-        pixels = _source_table(view, lens, mount).transpose(2, 0, 1).copy()
+    def __init__(self, view: Lens, rows: slice, lens: Lens, mount: Mount) -> None:
+        self._level, self._rows = level_for(lens.fx / view.fx), rows
+        pixels = _source_table(view, lens, mount)[rows].transpose(2, 0, 1).copy()
         pixels = ((pixels + 0.5) / 2**self._level - 0.5).clip(-1, 32000)
         # The part is counted in blocks of two pixels, because I420 needs even sides.
         blocks = np.array([lens.width, lens.height]) >> (self._level + 1)
@@ -84,9 +94,10 @@ class _View:
         end = 2 * (pixels.max(axis=(1, 2)) // 2 + 2).clip(1, blocks).astype(int)
         self._part = np.s_[first[1] : end[1], first[0] : end[0]]
         u, v = pixels - first.astype(np.float32)[:, None, None]
-        luma = cv2.convertMaps(u, v, cv2.CV_16SC2)
-        chroma = cv2.convertMaps(u[::2, ::2] / 2, v[::2, ::2] / 2, cv2.CV_16SC2)
-        self._tables = (luma, chroma, chroma)
+        self._luma = cv2.convertMaps(u, v, cv2.CV_16SC2)
+        # Colour changes slowly, so its nearest sample will do, in a sixth of the time.
+        halved = u[::2, ::2] / 2, v[::2, ::2] / 2
+        self._chroma = cv2.convertMaps(*halved, cv2.CV_16SC2, nninterpolation=True)
 
     def cut(self, pyramid: Pyramid, planes: Iterable[Pixels]) -> None:
         """Fill the view's Y, U and V planes."""
@@ -94,20 +105,34 @@ class _View:
         height, width, channels = part.shape
         code = cv2.COLOR_BGRA2YUV_I420 if channels == 4 else cv2.COLOR_BGR2YUV_I420
         i420 = cv2.cvtColor(part, code)
-        sources = (i420[:height], *i420[height:].reshape(2, height // 2, width // 2))
-        for source, (whole, fractions), plane in zip(sources, self._tables, planes, strict=True):
-            cv2.remap(source, whole, fractions, cv2.INTER_LINEAR, plane, cv2.BORDER_REPLICATE)
+        (luma, *chroma), rows = planes, self._rows
+        cv2.remap(i420[:height], *self._luma, cv2.INTER_LINEAR, luma[rows], cv2.BORDER_REPLICATE)
+        for source, plane in zip(i420[height:].reshape(2, -1, width // 2), chroma, strict=True):
+            filled = plane[rows.start // 2 : rows.stop // 2]
+            cv2.remap(source, *self._chroma, cv2.INTER_NEAREST, filled, cv2.BORDER_REPLICATE)
+
+    def cut_grey(self, pyramid: Pyramid, plane: Pixels) -> None:
+        grey = cv2.cvtColor(pyramid[self._level][self._part], cv2.COLOR_BGR2GRAY)
+        cv2.remap(grey, *self._luma, cv2.INTER_LINEAR, plane)
 
 
 class Warp:
-    """Turns one camera's pictures into the model's views, undoing mounting and distortion."""
+    """Turns one camera's pictures into the model's views, undoing mounting and distortion.
 
-    def __init__(self, lens: Lens, mount: Mount) -> None:
-        self._views = [_View(view, lens, mount) for view in (ROAD_VIEW, WIDE_VIEW)]
+    Unless they are to be `whole`, it leaves out what only comma's models read, which is half.
+    """
+
+    def __init__(self, lens: Lens, mount: Mount, whole: bool = True) -> None:
+        self._views = [
+            _View(view, slice(0, view.height) if whole else rows, lens, mount)
+            for view, rows in ((ROAD_VIEW, ROAD_ROWS), (WIDE_VIEW, WIDE_ROWS))
+        ]
+        self._close = _View(CLOSE_VIEW, slice(0, CLOSE_VIEW.height), lens, mount)
 
     def __call__(self, picture: Pixels | Pyramid) -> Pixels:
         pyramid = picture if isinstance(picture, Pyramid) else Pyramid(picture)
-        views = np.empty(VIEWS_SHAPE, np.uint8)
+        views = np.full(VIEWS_SHAPE, 128, np.uint8)
         for index, view in enumerate(self._views):
             view.cut(pyramid, (planes[index] for planes in split_views(views)))
+        self._close.cut_grey(pyramid, close_view(views))
         return views

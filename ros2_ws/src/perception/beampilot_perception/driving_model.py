@@ -8,11 +8,12 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Pixels
+from beampilot_core.camera import Mount
 from beampilot_core.errors import InputError
 from beampilot_core.warp import VIEWS_SHAPE
 from beampilot_perception.feeder import LANE_CHANGES, LATENCY, Feeder, Moment
 from beampilot_perception.heads import KNOWN_SIZES, Head, check_heads, decode, decode_driving
-from beampilot_perception.interfaces import Interface, identify
+from beampilot_perception.interfaces import OWN, Interface, identify
 from beampilot_perception.model_files import SHIPPED_MODEL, parts_of
 from beampilot_perception.sessions import Session, open_session
 from beampilot_perception.slices import read_slices
@@ -41,7 +42,7 @@ class DrivingModel:
             _check_outputs(self.interface, self.stages)
             self.feeder = Feeder(self.interface)
             # A graph that cannot run is refused now, and a GPU gets its slow first run over with.
-            self._infer(np.zeros(VIEWS_SHAPE, np.uint8), NEXT_FRAME)
+            self._infer(np.zeros(VIEWS_SHAPE, np.uint8), Mount.height, NEXT_FRAME)
         except Exception as error:  # the runtimes' errors share no narrower base
             reason = " ".join(str(error).split())
             raise InputError(f"cannot use the model {path}: {reason}") from error
@@ -54,10 +55,14 @@ class DrivingModel:
     def description(self) -> str:
         return f"{self.path.name} (interface {self.interface.name}) runs on {self.provider}"
 
+    @property
+    def reads_whole_views(self) -> bool:
+        return self.interface is not OWN
+
     def run(
         self, views: Pixels, camera_height: float, moment: Moment = NEXT_FRAME
     ) -> msgs.ModelOutput:
-        heads = self._infer(views, moment)
+        heads = self._infer(views, camera_height, moment)
         output = decode(heads, camera_height)
         output.timed = self.feeder.timed
         if self.interface.plans_speed:
@@ -74,8 +79,8 @@ class DrivingModel:
             self.run(views, camera_height)
         return self.run(views, camera_height)
 
-    def _infer(self, views: Pixels, moment: Moment) -> dict[str, Head]:
-        self.feeder.take(views, moment)
+    def _infer(self, views: Pixels, camera_height: float, moment: Moment) -> dict[str, Head]:
+        self.feeder.take(views, moment, camera_height)
         heads: dict[str, Head] = {}
         for number, (_, session, slices) in enumerate(self.stages):
             results = session.run(self.feeder.inputs(number))

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Pixels
-from beampilot_core.warp import split_views
+from beampilot_core.camera import Mount
+from beampilot_core.warp import close_view, split_views
 from beampilot_perception.interfaces import IMAGE_QUEUE, Feed, Interface
 from beampilot_perception.sessions import Tensors
 from beampilot_perception.spacing import EarlierPictures
@@ -74,7 +75,7 @@ class Feeder:
         """Whether the two pictures are as far apart as the model takes them to be."""
         return bool(self._partner)
 
-    def take(self, views: Pixels, moment: Moment) -> None:
+    def take(self, views: Pixels, moment: Moment, camera_height: float = Mount.height) -> None:
         """Move on to the frame in which a picture falls."""
         is_new = self._advance(moment.time)
         pulse = np.zeros(8, np.float32)
@@ -92,6 +93,8 @@ class Feeder:
         self.note(
             {
                 **_pictures(planes),
+                "close": close_view(views),
+                "height": np.array(camera_height),
                 "pulse": pulse,
                 "traffic": np.array([not moment.keep_left, moment.keep_left], np.float32),
                 "look_ahead": np.array(look_ahead),

@@ -4,10 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from beampilot_core.warp import CLOSE_VIEW
 from beampilot_perception.sessions import Port
 
 IMAGE_QUEUE = "next_state_img_q"
-PICTURES = ("road", "wide", "views", IMAGE_QUEUE)  # the signals that may be fed as bytes
+PICTURES = ("road", "wide", "views", "close", IMAGE_QUEUE)  # the signals that may be fed as bytes
 
 
 class Feed(NamedTuple):
@@ -78,8 +79,14 @@ _D = {
     "prev_desired_curv": Feed((1, 100, 1), "desired_curvature", range(100, 0, -1)),
     "features_buffer": Feed((1, 99, 512), "hidden_state", range(99, 0, -1)),
 }
+_OWN = {
+    "img": Feed((1, 6, 128, 256), "road"),
+    "big_img": Feed((1, 6, 128, 256), "wide"),
+    "close_img": Feed((1, 1, CLOSE_VIEW.height, CLOSE_VIEW.width), "close"),
+    "camera_height": Feed((1,), "height"),
+}
 
-OWN = Interface("own", "beampilot", (_VIEWS,), spacing=4, plans_speed=False)
+OWN = Interface("own", "beampilot", (_OWN,), spacing=0, plans_speed=False)
 INTERFACES = (
     OWN,
     Interface("A", "openpilot 0.11.2", (_A,), spacing=4),
@@ -96,6 +103,10 @@ def identify(stages: Sequence[Mapping[str, Port]]) -> Interface:
         pairs = zip(interface.stages, stages, strict=True)
         return sum(len(feeds.keys() ^ ports.keys()) for feeds, ports in pairs)
 
+    if [ports.keys() for ports in stages] == [_VIEWS.keys()]:
+        raise ValueError(
+            "it is half of a pair, which must be named driving_vision and driving_policy"
+        )
     nearest = min((each for each in INTERFACES if len(each.stages) == len(stages)), key=strangeness)
     pairs = zip(nearest.stages, stages, strict=True)
     if faults := [fault for feeds, ports in pairs for fault in _faults(feeds, ports)]:

@@ -38,14 +38,14 @@ class ModelSettings:
 
 
 class Model(Daemon):
-    """Reads lane lines, road edges, a path and leads from each pair of camera views.
+    """Reads lane lines, road edges, a path and leads from the camera's views.
 
     comma's models are also told of lane changes, the side of the road, and our speed and lags.
     """
 
     name = "model"
     reads = (topics.CAMERA_MOUNT, topics.VEHICLE_INFO, topics.CAR_STATE, topics.PLAN, topics.ROADS)
-    writes = (topics.MODEL, topics.NOTICES)
+    writes = (topics.MODEL, topics.NOTICES, topics.WHOLE_VIEWS)
     slow = True
     settings: ModelSettings
 
@@ -59,6 +59,7 @@ class Model(Daemon):
 
     def start(self, now: float) -> None:
         self.log.info(self.model.description)
+        self.publish(topics.WHOLE_VIEWS, msgs.Bool(self.model.reads_whole_views))
 
     @on(topics.VIEWS)
     def infer(self, now: float, views: msgs.Image) -> None:

@@ -74,7 +74,7 @@ class OnnxSession:
 class NpuSession:
     """The two halves that `tools/prepare_npu.py` makes of a model, joined again.
 
-    The `.axmodel` holds the convolutions. The `.tail.onnx` beside it holds what an NPU lacks the
+    The `.axmodel` holds the spotter. The `.tail.onnx` beside it holds what an NPU lacks the
     operators or the precision for, and the metadata, for which an `.axmodel` has no place.
     """
 

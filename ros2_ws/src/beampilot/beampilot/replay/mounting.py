@@ -118,7 +118,7 @@ class _Reader:
 
     def _read(self, pictures: Sequence[Pyramid], mount: Mount) -> list[Reading]:
         """Return what each picture that has a lane shows, when it is warped for `mount`."""
-        warp = Warp(self._lens, mount)
+        warp = Warp(self._lens, mount, self._model.reads_whole_views)
         readings = (_reading(self._model.run(warp(picture), 1.0), mount) for picture in pictures)
         return [Reading(self._given.over(each.mount), each.doubt) for each in readings if each]
 

@@ -37,7 +37,7 @@ def replay_pictures(
     copy, table = out / ("annotated.mp4" if source.rate else "annotated.png"), out / "frames.jsonl"
     if any(path.exists() and path.samefile(source.path) for path in (copy, table)):
         raise InputError(f"{source.path} is where the result would go; choose another --out")
-    warp = Warp(lens, mount)
+    warp = Warp(lens, mount, model.reads_whole_views)
     out.mkdir(parents=True, exist_ok=True)
     set_aside(table)
     with (

@@ -17,9 +17,9 @@ import numpy as np
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import OPTICAL_FROM_BODY, Mount, rotation
 from beampilot_core.pictures import cropped
-from beampilot_core.warp import WIDE_VIEW, split_views
+from beampilot_core.warp import WIDE_ROWS, WIDE_VIEW, split_views
 
-TOP = 112  # the first row of the wide view that is used, 5 degrees above its horizon
+TOP = WIDE_ROWS.start  # the first row of the wide view that is used, 5 degrees above its horizon
 LENS = cropped(WIDE_VIEW, 0, TOP, WIDE_VIEW.width, WIDE_VIEW.height - TOP)
 PATCH = (15, 9)  # px
 LIGHTING = (45, 25)  # px; what is as broad as this is not the road's own pattern
