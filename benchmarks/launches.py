@@ -25,7 +25,7 @@ from rclpy.qos import qos_profile_sensor_data
 from rclpy.wait_for_message import wait_for_message
 from sensor_msgs.msg import Image
 
-PATIENCE = 120.0  # s
+PATIENCE = 30.0  # s
 
 
 def launch(folder: Path, file: str, topic: str, **arguments: object) -> str:
@@ -63,7 +63,7 @@ def cases(inputs: Inputs) -> Iterator[tuple[str, str, str, dict[str, object]]]:
         town = inputs.scenario(duration=60, **known_town(inputs, size))
         yield f"{size} junctions", "sim", "plan", {"scenario": town}
         town = inputs.scenario(duration=60, **known_town(inputs, 100))
-        yield f"{taxis} taxis", "fleet", f"taxi{taxis}/plan", {"scenario": town, "taxis": taxis}
+        yield f"{taxis} taxis", "fleet", f"taxi_{taxis}/plan", {"scenario": town, "taxis": taxis}
     for length in (10, 100):
         yield (
             f"a bag of {length} s",

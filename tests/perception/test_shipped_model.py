@@ -91,7 +91,7 @@ def test_a_60_m_bend_shows_from_70_m_away(see, side):
     # 30 m into the bend, the road has turned by 0.5 rad and moved 7.3 m aside.
     assert abs(np.interp(55, path.x, path.y)) < 1.0
     aside, std = (np.interp(98.8, path.x, values) for values in (side * path.y, path.std))
-    assert aside > 1.8  # out of the lane; how sharply is not clear until 50 m
+    assert aside > 7.3 / 2
     assert aside == pytest.approx(7.3, abs=3 * std)
 
 
@@ -144,7 +144,7 @@ def test_it_measures_the_lead(see, gap, share):
     lead = see(cars=[car(gap, 0.3)]).leads[0]
     assert lead.probability > 0.5
     assert lead.x == pytest.approx(gap, rel=share)
-    assert lead.y == pytest.approx(0.3, abs=max(0.3, 0.005 * gap))
+    assert lead.y == pytest.approx(0.3, abs=0.3)
     assert lead.speed_std > 100
 
 

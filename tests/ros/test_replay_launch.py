@@ -1,6 +1,5 @@
 import json
 import signal
-from pathlib import Path
 
 import av
 import cv2
@@ -12,7 +11,6 @@ from beampilot.cli import main
 from beampilot_core import topics
 from beampilot_core.bag import Bag
 
-SAMPLE = Path(__file__).parents[1] / "recordings/format_1/bag"
 LAUNCH = ("ros2", "launch", "beampilot", "replay.launch.py", "window:=false")
 
 
@@ -56,13 +54,18 @@ def test_a_missing_source_is_named(start, tmp_path):
     assert "Traceback" not in launch.output
 
 
-def test_ros_plays_our_pictures_and_we_replay_what_it_records(start, probe, ros2, tmp_path):
-    assert "/camera/video" in ros2("bag", "info", SAMPLE)
+def test_ros_plays_our_pictures_and_we_replay_what_it_records(
+    start, probe, ros2, scenario_file, tmp_path
+):
+    scenario = scenario_file(duration=1, ego={"speed": 20, "sensors": ["camera", "radar"]})
+    assert main(["drive", scenario, "--headless", "--out", str(tmp_path / "ours")]) == 0
+    bag = tmp_path / "ours/bag"
+    assert "/camera/video" in ros2("bag", "info", bag)
     stills = []
     probe.create_subscription(CompressedImage, "/camera/image/compressed", stills.append, 10)
     recorder = start("ros2", "bag", "record", "-a", "-o", tmp_path / "theirs")
-    player = start("ros2", "bag", "play", SAMPLE, "--start-paused", "--rate", "0.2")
-    wanted = [f"Subscribed to topic '/{t.name}'" for t in {r.topic for r in Bag(SAMPLE).records()}]
+    player = start("ros2", "bag", "play", bag, "--start-paused", "--rate", "0.2")
+    wanted = [f"Subscribed to topic '/{t.name}'" for t in {r.topic for r in Bag(bag).records()}]
     probe.until(lambda: all(line in recorder.output for line in wanted))
     ros2("service", "call", "/rosbag2_player/resume", "rosbag2_interfaces/srv/Resume")
     probe.until(lambda: player.process.poll() == 0 and stills)
