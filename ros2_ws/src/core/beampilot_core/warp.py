@@ -94,10 +94,10 @@ class _View:
         end = 2 * (pixels.max(axis=(1, 2)) // 2 + 2).clip(1, blocks).astype(int)
         self._part = np.s_[first[1] : end[1], first[0] : end[0]]
         u, v = pixels - first.astype(np.float32)[:, None, None]
-        self._luma = cv2.convertMaps(u, v, cv2.CV_16SC2)
+        self._luma, self._fractions = cv2.convertMaps(u, v, cv2.CV_16SC2)
         # Colour changes slowly, so its nearest sample will do, in a sixth of the time.
         halved = u[::2, ::2] / 2, v[::2, ::2] / 2
-        self._chroma = cv2.convertMaps(*halved, cv2.CV_16SC2, nninterpolation=True)
+        self._chroma, _ = cv2.convertMaps(*halved, cv2.CV_16SC2, nninterpolation=True)
 
     def cut(self, pyramid: Pyramid, planes: Iterable[Pixels]) -> None:
         """Fill the view's Y, U and V planes."""
@@ -105,15 +105,15 @@ class _View:
         height, width, channels = part.shape
         code = cv2.COLOR_BGRA2YUV_I420 if channels == 4 else cv2.COLOR_BGR2YUV_I420
         i420 = cv2.cvtColor(part, code)
-        (luma, *chroma), rows = planes, self._rows
-        cv2.remap(i420[:height], *self._luma, cv2.INTER_LINEAR, luma[rows], cv2.BORDER_REPLICATE)
+        (luma, *chroma), rows, edge = planes, self._rows, cv2.BORDER_REPLICATE
+        cv2.remap(i420[:height], self._luma, self._fractions, cv2.INTER_LINEAR, luma[rows], edge)
         for source, plane in zip(i420[height:].reshape(2, -1, width // 2), chroma, strict=True):
             filled = plane[rows.start // 2 : rows.stop // 2]
-            cv2.remap(source, *self._chroma, cv2.INTER_NEAREST, filled, cv2.BORDER_REPLICATE)
+            cv2.remap(source, self._chroma, None, cv2.INTER_NEAREST, filled, edge)
 
     def cut_grey(self, pyramid: Pyramid, plane: Pixels) -> None:
         grey = cv2.cvtColor(pyramid[self._level][self._part], cv2.COLOR_BGR2GRAY)
-        cv2.remap(grey, *self._luma, cv2.INTER_LINEAR, plane)
+        cv2.remap(grey, self._luma, self._fractions, cv2.INTER_LINEAR, plane)
 
 
 class Warp:
