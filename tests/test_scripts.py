@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 SCRIPTS = sorted([*ROOT.glob("benchmarks/*.py"), *ROOT.glob("tools/*.py")])
 # What `make test` may be without: ROS, and the peers that are compared with.
-FROM_ROS = {"beampilot_msgs", "rclpy", "rosidl_runtime_py", "std_srvs"}
+FROM_ROS = {"beampilot_msgs", "rclpy", "rosidl_runtime_py", "sensor_msgs", "std_srvs"}
 PEERS = {"acados", "casadi", "opendbc"}
 
 
