@@ -72,7 +72,8 @@ def cases(inputs: Inputs) -> Iterator[tuple[str, str, str, dict[str, object]]]:
             {"source": inputs.recorded(length)[0]},
         )
     for rows in (720, 2160):
-        yield f"a video of {rows} rows", "replay", "hud/image", {"source": inputs.video(rows, 3)}
+        video = inputs.video(rows, 3)
+        yield f"a video of {rows} rows", "replay", "hud/image/replayed", {"source": video}
     tool, drive = Path(__file__).parents[1] / "tools/record_k7.py", inputs.new_folder()
     subprocess.run([sys.executable, tool, "--out", drive, "--length", "6"], check=True)
     files = {"camera": "video.mp4", "can": "can.log", "params_file": "camera.yaml"}
