@@ -98,7 +98,8 @@ def _joints(graph: onnx.GraphProto) -> list[str]:
     wanted = {name for node, is_inside in placed if not is_inside for name in node.input}
     joints = [n for node, is_inside in placed if is_inside for n in node.output if n in wanted]
     # The tail reads the pictures for itself, because the NPU would round them.
-    joints = [name for name in joints if name in _results(graph, "Conv")]
+    convolved = _results(graph, "Conv")
+    joints = [name for name in joints if name in convolved]
     if not joints:
         raise InputError("it has no convolutions for an NPU to run")
     return joints

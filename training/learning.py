@@ -1,9 +1,11 @@
 """What the training of every stage shares."""
 
+import argparse
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -13,6 +15,19 @@ Losses = dict[str, Tensor]
 Truth = dict[str, Tensor]
 _REPORT_EVERY = 250  # steps
 _DECAY = 0.05
+
+
+def command_line(doc: str | None, steps: int, batch: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=doc)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--steps", type=int, default=steps, help=f"of {batch} pictures")
+    return parser
+
+
+def make_repeatable() -> None:
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    torch.manual_seed(0)
 
 
 def as_tensors(labels: NDArray[np.void]) -> Truth:

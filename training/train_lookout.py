@@ -1,16 +1,12 @@
 """Train the lookout for distant bends: python -m training.train_lookout FOLDER"""
 
-import argparse
-from pathlib import Path
-
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from training.batches import DataSet
-from training.learning import Losses, Truth, laplace, optimise
+from training.learning import Losses, Truth, command_line, laplace, make_repeatable, optimise
 from training.lookout import BASE_POINT, TURN_POINTS, Lookout
 
 _BATCH = 64
@@ -29,13 +25,8 @@ def losses(network: Lookout, far: Tensor, truth: Truth) -> Losses:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=6000, help=f"of {_BATCH} pictures")
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-    torch.manual_seed(0)
+    args = command_line(__doc__, steps=6000, batch=_BATCH).parse_args()
+    make_repeatable()
     data, network = DataSet(args.folder), Lookout()
     labels = data.labels[: data.held_out]
     seen = np.isfinite(labels["far_waypoints"][:, 0, 0])

@@ -1,9 +1,5 @@
 """Train the first stage: python -m training.train_spotter FOLDER"""
 
-import argparse
-from pathlib import Path
-
-import cv2
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,7 +7,16 @@ from torch.nn import functional
 from training.batches import DataSet
 from training.crops import CELL, FAR, NEAR, Crop
 from training.heat_maps import Maps, columns_at, log_total, points_at, vehicles_at
-from training.learning import Losses, Truth, error, laplace, mean_where, optimise
+from training.learning import (
+    Losses,
+    Truth,
+    command_line,
+    error,
+    laplace,
+    make_repeatable,
+    mean_where,
+    optimise,
+)
 from training.spotter import PLAN_POINTS, Spotted, Spotter, horizon_row
 
 _BATCH = 16
@@ -121,14 +126,10 @@ def losses(spotted: Spotted, truth: Truth) -> Losses:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=36_000, help=f"of {_BATCH} pictures")
+    parser = command_line(__doc__, steps=36_000, batch=_BATCH)
     parser.add_argument("--resume", type=int, default=0, help="the last step that was reported")
     args = parser.parse_args()
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-    torch.manual_seed(0)
+    make_repeatable()
     data, network = DataSet(args.folder), Spotter()
 
     def losses_of(indices: Tensor) -> Losses:

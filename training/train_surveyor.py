@@ -1,9 +1,7 @@
 """Train the surveyor on the sightings before it: python -m training.train_surveyor FOLDER"""
 
-import argparse
 from pathlib import Path
 
-import cv2
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,7 +9,16 @@ from torch.nn import functional
 from beampilot_perception.heads import X_IDXS
 from training.batches import DataSet
 from training.convolution import Convolution
-from training.learning import Losses, Truth, error, laplace, mean_where, optimise
+from training.learning import (
+    Losses,
+    Truth,
+    command_line,
+    error,
+    laplace,
+    make_repeatable,
+    mean_where,
+    optimise,
+)
 from training.sightings import Sighter, Sightings
 from training.surveyor import Survey, Surveyor
 
@@ -109,13 +116,8 @@ def train(seen: Sightings, truths: Truth, file: Path, steps: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=16_000, help=f"of {_BATCH} pictures")
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-    torch.manual_seed(0)
+    args = command_line(__doc__, steps=16_000, batch=_BATCH).parse_args()
+    make_repeatable()
     seen, truths = sight(DataSet(args.folder), args.folder)
     train(seen, truths, args.folder / "surveyor.pt", args.steps)
 

@@ -1,14 +1,12 @@
 """Train the tracer, on true lines that it moves: python -m training.train_tracer FOLDER"""
 
-import argparse
 import math
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from training.learning import Losses, optimise
+from training.learning import Losses, command_line, make_repeatable, optimise
 from training.tracer import DRIFT, FREEDOM, PATHS, STEP, Tracer, shifted
 
 _BATCH = 32
@@ -37,12 +35,8 @@ def losses(network: Tracer, close: Tensor, lines: Tensor) -> Losses:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=5000, help=f"of {_BATCH} pictures")
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
+    args = command_line(__doc__, steps=5000, batch=_BATCH).parse_args()
+    make_repeatable()
     torch.backends.mkldnn.enabled = False  # it is slower on layers this thin
     views, labels = np.load(args.folder / "close.npy"), np.load(args.folder / "labels.npy")
     roads = labels["road"] > 0
