@@ -3,6 +3,7 @@
 import functools
 from typing import Any, cast
 
+from rosbags.serde.cdr import generate_deserialize_cdr, generate_getsize_cdr, generate_serialize_cdr
 from rosbags.typesys import get_types_from_msg
 from rosbags.typesys.store import Typestore
 
@@ -11,8 +12,23 @@ from beampilot_core.topics import M
 
 _names: dict[type, str] = {}
 _store = Typestore()
-# Its codecs call this for every nested message.
-_store.get_msgdef = functools.cache(_store.get_msgdef)  # type: ignore[method-assign]
+
+
+class _Codec:
+    """rosbags' `Msgdef` without ROS 1, whose functions take twice as long again to compile."""
+
+    def __init__(self, name: str) -> None:
+        self.cls, self.fields = _store.types[name], _store.fielddefs[name][1]
+        self.getsize_cdr, self.size_cdr = generate_getsize_cdr(self.fields, _store)
+        self.serialize_cdr_le = generate_serialize_cdr(self.fields, _store, "le")
+        self.deserialize_cdr_le = generate_deserialize_cdr(self.fields, _store, "le")
+
+    @functools.cached_property
+    def deserialize_cdr_be(self) -> object:
+        return generate_deserialize_cdr(self.fields, _store, "be")
+
+
+_store.get_msgdef = cast(Any, functools.cache(_Codec))  # type: ignore[method-assign]
 
 
 def register(kind: type[msgs.Message]) -> str:
@@ -32,7 +48,7 @@ def register(kind: type[msgs.Message]) -> str:
 
 
 def encode(message: msgs.Message) -> bytes:
-    return bytes(_store.serialize_cdr(message, register(type(message))))
+    return bytes(_store.serialize_cdr(message, register(type(message)), little_endian=True))
 
 
 def decode(data: bytes, kind: type[M]) -> M:

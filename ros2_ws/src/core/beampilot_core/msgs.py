@@ -3,8 +3,8 @@
 The fields are explained in beampilot_msgs, and in ROS's own interface packages.
 """
 
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,33 +17,46 @@ class Message:
     __msgtype__: ClassVar[str]
     __msgdef__: ClassVar[tuple[str, ...]]
 
+    # One for all, since every node would spend 10 ms of its start on compiling one for each.
+    def __repr__(self: Any) -> str:
+        values = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self))
+        return f"{type(self).__name__}({', '.join(values)})"
 
-@dataclass(slots=True, eq=False)
+
+@dataclass(slots=True, eq=False, repr=False)
 class Time(Message):
+    """See `ros2 interface show builtin_interfaces/msg/Time`."""
+
     __msgtype__ = "builtin_interfaces/msg/Time"
     __msgdef__ = ("int32 sec", "uint32 nanosec")
     sec: int = 0
     nanosec: int = 0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Header(Message):
+    """See `ros2 interface show std_msgs/msg/Header`."""
+
     __msgtype__ = "std_msgs/msg/Header"
     __msgdef__ = ("builtin_interfaces/Time stamp", "string frame_id")
     stamp: Time = field(default_factory=Time)
     frame_id: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class KeyValue(Message):
+    """See `ros2 interface show diagnostic_msgs/msg/KeyValue`."""
+
     __msgtype__ = "diagnostic_msgs/msg/KeyValue"
     __msgdef__ = ("string key", "string value")
     key: str = ""
     value: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class DiagnosticStatus(Message):
+    """See `ros2 interface show diagnostic_msgs/msg/DiagnosticStatus`."""
+
     __msgtype__ = "diagnostic_msgs/msg/DiagnosticStatus"
     __msgdef__ = (
         "byte OK=0",
@@ -67,16 +80,20 @@ class DiagnosticStatus(Message):
     values: list[KeyValue] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class DiagnosticArray(Message):
+    """See `ros2 interface show diagnostic_msgs/msg/DiagnosticArray`."""
+
     __msgtype__ = "diagnostic_msgs/msg/DiagnosticArray"
     __msgdef__ = ("std_msgs/Header header", "diagnostic_msgs/DiagnosticStatus[] status")
     header: Header = field(default_factory=Header)
     status: list[DiagnosticStatus] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Point(Message):
+    """See `ros2 interface show geometry_msgs/msg/Point`."""
+
     __msgtype__ = "geometry_msgs/msg/Point"
     __msgdef__ = ("float64 x", "float64 y", "float64 z")
     x: float = 0.0
@@ -84,8 +101,10 @@ class Point(Message):
     z: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Quaternion(Message):
+    """See `ros2 interface show geometry_msgs/msg/Quaternion`."""
+
     __msgtype__ = "geometry_msgs/msg/Quaternion"
     __msgdef__ = ("float64 x", "float64 y", "float64 z", "float64 w")
     x: float = 0.0
@@ -94,24 +113,30 @@ class Quaternion(Message):
     w: float = 1.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Pose(Message):
+    """See `ros2 interface show geometry_msgs/msg/Pose`."""
+
     __msgtype__ = "geometry_msgs/msg/Pose"
     __msgdef__ = ("geometry_msgs/Point position", "geometry_msgs/Quaternion orientation")
     position: Point = field(default_factory=Point)
     orientation: Quaternion = field(default_factory=Quaternion)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class PoseWithCovariance(Message):
+    """See `ros2 interface show geometry_msgs/msg/PoseWithCovariance`."""
+
     __msgtype__ = "geometry_msgs/msg/PoseWithCovariance"
     __msgdef__ = ("geometry_msgs/Pose pose", "float64[36] covariance")
     pose: Pose = field(default_factory=Pose)
     covariance: NDArray[np.float64] = field(default_factory=lambda: np.zeros(36, np.float64))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Vector3(Message):
+    """See `ros2 interface show geometry_msgs/msg/Vector3`."""
+
     __msgtype__ = "geometry_msgs/msg/Vector3"
     __msgdef__ = ("float64 x", "float64 y", "float64 z")
     x: float = 0.0
@@ -119,24 +144,30 @@ class Vector3(Message):
     z: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Twist(Message):
+    """See `ros2 interface show geometry_msgs/msg/Twist`."""
+
     __msgtype__ = "geometry_msgs/msg/Twist"
     __msgdef__ = ("geometry_msgs/Vector3 linear", "geometry_msgs/Vector3 angular")
     linear: Vector3 = field(default_factory=Vector3)
     angular: Vector3 = field(default_factory=Vector3)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TwistWithCovariance(Message):
+    """See `ros2 interface show geometry_msgs/msg/TwistWithCovariance`."""
+
     __msgtype__ = "geometry_msgs/msg/TwistWithCovariance"
     __msgdef__ = ("geometry_msgs/Twist twist", "float64[36] covariance")
     twist: Twist = field(default_factory=Twist)
     covariance: NDArray[np.float64] = field(default_factory=lambda: np.zeros(36, np.float64))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Odometry(Message):
+    """See `ros2 interface show nav_msgs/msg/Odometry`."""
+
     __msgtype__ = "nav_msgs/msg/Odometry"
     __msgdef__ = (
         "std_msgs/Header header",
@@ -150,31 +181,39 @@ class Odometry(Message):
     twist: TwistWithCovariance = field(default_factory=TwistWithCovariance)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class PoseStamped(Message):
+    """See `ros2 interface show geometry_msgs/msg/PoseStamped`."""
+
     __msgtype__ = "geometry_msgs/msg/PoseStamped"
     __msgdef__ = ("std_msgs/Header header", "geometry_msgs/Pose pose")
     header: Header = field(default_factory=Header)
     pose: Pose = field(default_factory=Pose)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Path(Message):
+    """See `ros2 interface show nav_msgs/msg/Path`."""
+
     __msgtype__ = "nav_msgs/msg/Path"
     __msgdef__ = ("std_msgs/Header header", "geometry_msgs/PoseStamped[] poses")
     header: Header = field(default_factory=Header)
     poses: list[PoseStamped] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Clock(Message):
+    """See `ros2 interface show rosgraph_msgs/msg/Clock`."""
+
     __msgtype__ = "rosgraph_msgs/msg/Clock"
     __msgdef__ = ("builtin_interfaces/Time clock",)
     clock: Time = field(default_factory=Time)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RegionOfInterest(Message):
+    """See `ros2 interface show sensor_msgs/msg/RegionOfInterest`."""
+
     __msgtype__ = "sensor_msgs/msg/RegionOfInterest"
     __msgdef__ = (
         "uint32 x_offset",
@@ -190,8 +229,10 @@ class RegionOfInterest(Message):
     do_rectify: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class CameraInfo(Message):
+    """See `ros2 interface show sensor_msgs/msg/CameraInfo`."""
+
     __msgtype__ = "sensor_msgs/msg/CameraInfo"
     __msgdef__ = (
         "std_msgs/Header header",
@@ -219,8 +260,10 @@ class CameraInfo(Message):
     roi: RegionOfInterest = field(default_factory=RegionOfInterest)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class CompressedImage(Message):
+    """See `ros2 interface show sensor_msgs/msg/CompressedImage`."""
+
     __msgtype__ = "sensor_msgs/msg/CompressedImage"
     __msgdef__ = ("std_msgs/Header header", "string format", "uint8[] data")
     header: Header = field(default_factory=Header)
@@ -228,8 +271,10 @@ class CompressedImage(Message):
     data: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Image(Message):
+    """See `ros2 interface show sensor_msgs/msg/Image`."""
+
     __msgtype__ = "sensor_msgs/msg/Image"
     __msgdef__ = (
         "std_msgs/Header header",
@@ -249,8 +294,10 @@ class Image(Message):
     data: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Imu(Message):
+    """See `ros2 interface show sensor_msgs/msg/Imu`."""
+
     __msgtype__ = "sensor_msgs/msg/Imu"
     __msgdef__ = (
         "std_msgs/Header header",
@@ -276,8 +323,10 @@ class Imu(Message):
     )
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TimeReference(Message):
+    """See `ros2 interface show sensor_msgs/msg/TimeReference`."""
+
     __msgtype__ = "sensor_msgs/msg/TimeReference"
     __msgdef__ = ("std_msgs/Header header", "builtin_interfaces/Time time_ref", "string source")
     header: Header = field(default_factory=Header)
@@ -285,30 +334,38 @@ class TimeReference(Message):
     source: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Bool(Message):
+    """See `ros2 interface show std_msgs/msg/Bool`."""
+
     __msgtype__ = "std_msgs/msg/Bool"
     __msgdef__ = ("bool data",)
     data: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class String(Message):
+    """See `ros2 interface show std_msgs/msg/String`."""
+
     __msgtype__ = "std_msgs/msg/String"
     __msgdef__ = ("string data",)
     data: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Transform(Message):
+    """See `ros2 interface show geometry_msgs/msg/Transform`."""
+
     __msgtype__ = "geometry_msgs/msg/Transform"
     __msgdef__ = ("geometry_msgs/Vector3 translation", "geometry_msgs/Quaternion rotation")
     translation: Vector3 = field(default_factory=Vector3)
     rotation: Quaternion = field(default_factory=Quaternion)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TransformStamped(Message):
+    """See `ros2 interface show geometry_msgs/msg/TransformStamped`."""
+
     __msgtype__ = "geometry_msgs/msg/TransformStamped"
     __msgdef__ = (
         "std_msgs/Header header",
@@ -320,15 +377,19 @@ class TransformStamped(Message):
     transform: Transform = field(default_factory=Transform)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TFMessage(Message):
+    """See `ros2 interface show tf2_msgs/msg/TFMessage`."""
+
     __msgtype__ = "tf2_msgs/msg/TFMessage"
     __msgdef__ = ("geometry_msgs/TransformStamped[] transforms",)
     transforms: list[TransformStamped] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ColorRGBA(Message):
+    """See `ros2 interface show std_msgs/msg/ColorRGBA`."""
+
     __msgtype__ = "std_msgs/msg/ColorRGBA"
     __msgdef__ = ("float32 r", "float32 g", "float32 b", "float32 a")
     r: float = 0.0
@@ -337,32 +398,40 @@ class ColorRGBA(Message):
     a: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Duration(Message):
+    """See `ros2 interface show builtin_interfaces/msg/Duration`."""
+
     __msgtype__ = "builtin_interfaces/msg/Duration"
     __msgdef__ = ("int32 sec", "uint32 nanosec")
     sec: int = 0
     nanosec: int = 0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class UVCoordinate(Message):
+    """See `ros2 interface show visualization_msgs/msg/UVCoordinate`."""
+
     __msgtype__ = "visualization_msgs/msg/UVCoordinate"
     __msgdef__ = ("float32 u", "float32 v")
     u: float = 0.0
     v: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class MeshFile(Message):
+    """See `ros2 interface show visualization_msgs/msg/MeshFile`."""
+
     __msgtype__ = "visualization_msgs/msg/MeshFile"
     __msgdef__ = ("string filename", "uint8[] data")
     filename: str = ""
     data: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Marker(Message):
+    """See `ros2 interface show visualization_msgs/msg/Marker`."""
+
     __msgtype__ = "visualization_msgs/msg/Marker"
     __msgdef__ = (
         "int32 ARROW=0",
@@ -440,29 +509,35 @@ class Marker(Message):
     mesh_use_embedded_materials: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class MarkerArray(Message):
+    """See `ros2 interface show visualization_msgs/msg/MarkerArray`."""
+
     __msgtype__ = "visualization_msgs/msg/MarkerArray"
     __msgdef__ = ("visualization_msgs/Marker[] markers",)
     markers: list[Marker] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TriggerRequest(Message):
+    """See `ros2 interface show std_srvs/srv/Trigger`."""
+
     __msgtype__ = "std_srvs/srv/Trigger_Request"
     __msgdef__ = ("uint8 structure_needs_at_least_one_member",)
     structure_needs_at_least_one_member: int = 0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TriggerResponse(Message):
+    """See `ros2 interface show std_srvs/srv/Trigger`."""
+
     __msgtype__ = "std_srvs/srv/Trigger_Response"
     __msgdef__ = ("bool success", "string message")
     success: bool = False
     message: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Alert(Message):
     """Something the driver must be told."""
 
@@ -485,7 +560,7 @@ class Alert(Message):
     remedy: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class BlindSpots(Message):
     """What the sensors at the car's corners know of the next lanes."""
 
@@ -506,7 +581,7 @@ class BlindSpots(Message):
     right_crowding: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Blinker(Message):
     """The position of the indicator switch."""
 
@@ -518,7 +593,7 @@ class Blinker(Message):
     side: int = 0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Calibration(Message):
     """What driving has shown of the camera's mounting. Angles are as in CameraMount."""
 
@@ -547,7 +622,7 @@ class Calibration(Message):
     yaw: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class CameraMount(Message):
     """Where the camera is believed to sit. Angles follow REP 103: pitch looks down, yaw looks
     left."""
@@ -567,7 +642,7 @@ class CameraMount(Message):
     yaw: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class CameraSetup(Message):
     """What a camera node is told of its camera, before any driving. The calibration starts from
     it."""
@@ -587,7 +662,7 @@ class CameraSetup(Message):
     limited: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class CanTraffic(Message):
     """The CAN frames of one tick, for the record. Every array has one entry a frame, or eight
     for data."""
@@ -609,7 +684,7 @@ class CanTraffic(Message):
     data: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Gearbox(Message):
     """The gear selector and the parking brake."""
 
@@ -630,7 +705,7 @@ class Gearbox(Message):
     parking_brake: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class CarState(Message):
     """What the car's own sensors report. The driver's inputs are kept apart from the stack's."""
 
@@ -663,7 +738,7 @@ class CarState(Message):
     gearbox: Gearbox = field(default_factory=Gearbox)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ControlCommand(Message):
     """What the controller asks of the car. Backends drop a command that is stale."""
 
@@ -702,7 +777,7 @@ class ControlCommand(Message):
     gearbox: Gearbox = field(default_factory=Gearbox)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Curve(Message):
     """A line in space, as points that run away from the car."""
 
@@ -721,7 +796,7 @@ class Curve(Message):
     probability: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Destination(Message):
     """Where the driver has asked to go, in the map frame."""
 
@@ -731,7 +806,7 @@ class Destination(Message):
     path: list[Point] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class DriveStatus(Message):
     """Who drives, and why. Only the supervisor publishes this."""
 
@@ -764,7 +839,7 @@ class DriveStatus(Message):
     trip: int = 0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class DriverRequest(Message):
     """A press of one of the driver's buttons or keys."""
 
@@ -789,7 +864,7 @@ class DriverRequest(Message):
     reason: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Fuel(Message):
     """The tank or battery, and where it can be filled."""
 
@@ -800,7 +875,7 @@ class Fuel(Message):
     stations: list[Point] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class GameCamera(Message):
     """The game's view, as the mod has confirmed it. Sent on a change; a new window size is none."""
 
@@ -817,7 +892,7 @@ class GameCamera(Message):
     mount: CameraMount = field(default_factory=CameraMount)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Gate(Message):
     """A reason not to drive. A closed gate refuses engagement, and ends a drive after its grace."""
 
@@ -838,7 +913,7 @@ class Gate(Message):
     camera: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Lead(Message):
     """A vehicle in our path."""
 
@@ -861,7 +936,7 @@ class Lead(Message):
     radar: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Guidance(Message):
     """The next stretch of a trip, for the planner. It takes the place of what the camera sees.
     Distances run along the rear axle's path, from where it is at the stamp, the way the car
@@ -894,7 +969,7 @@ class Guidance(Message):
     evading: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Heartbeat(Message):
     """Shows that a node is running, far sooner than its diagnostics could."""
 
@@ -905,7 +980,7 @@ class Heartbeat(Message):
     essential: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Keys(Message):
     """What a person at the window does in the simulated car. No real car's backend reads this."""
 
@@ -940,7 +1015,7 @@ class Keys(Message):
     brake: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Leads(Message):
     """The vehicles in our path, nearest first."""
 
@@ -957,7 +1032,7 @@ class Leads(Message):
     oncoming_right: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class LearnedValues(Message):
     """The learners' present estimates. They start from VehicleInfo, which explains the fields."""
 
@@ -986,7 +1061,7 @@ class LearnedValues(Message):
     resistance: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Limits(Message):
     """The planner's limits. They travel with the plan, so that each is one setting for every
     node."""
@@ -1008,7 +1083,7 @@ class Limits(Message):
     profile: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ModelLead(Message):
     """The rear of a vehicle ahead, as the driving model sees it in one picture."""
 
@@ -1031,7 +1106,7 @@ class ModelLead(Message):
     speed_std: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ModelOutput(Message):
     """What the driving model reads from one picture, in camera_level and stamped with capture
     time. The arrays after leads are empty if the model lacks their head, as beampilot's own
@@ -1092,7 +1167,7 @@ class ModelOutput(Message):
     brake_warning: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Motion(Message):
     """The pose filter's estimate of how base_link moves."""
 
@@ -1123,7 +1198,7 @@ class Motion(Message):
     grade: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class VehicleBox(Message):
     """A vehicle as an upright box. (x, y, z) is the middle of its underside."""
 
@@ -1156,7 +1231,7 @@ class VehicleBox(Message):
     braking: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class NearbyVehicles(Message):
     """The vehicles around ours, in base_link. Of the stack, only radar, bsm and the navigator
     read this."""
@@ -1172,7 +1247,7 @@ class NearbyVehicles(Message):
     vehicles: list[VehicleBox] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class NodeSettings(Message):
     """All of one node's settings. Its host publishes them at the start, and whenever one
     changes."""
@@ -1183,7 +1258,7 @@ class NodeSettings(Message):
     values: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Notices(Message):
     """What one node has to tell the supervisor. It replaces that node's last, and lapses after
     0.5 s."""
@@ -1201,7 +1276,7 @@ class Notices(Message):
     alerts: list[Alert] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Plan(Message):
     """How the car should move from here, in base_link."""
 
@@ -1252,7 +1327,7 @@ class Plan(Message):
     gearbox: Gearbox = field(default_factory=Gearbox)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RadarTrack(Message):
     """The nearest end of one object, as a forward radar reports it."""
 
@@ -1273,7 +1348,7 @@ class RadarTrack(Message):
     has_side_speed: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RadarTracks(Message):
     """One radar scan, in base_link."""
 
@@ -1283,7 +1358,7 @@ class RadarTracks(Message):
     tracks: list[RadarTrack] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RayHits(Message):
     """The answer to a RayRequest. A request may also go unanswered."""
 
@@ -1294,7 +1369,7 @@ class RayHits(Message):
     distances: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RayRequest(Message):
     """Up to 512 rays to cast in the map frame. They meet the ground and what is built, never a
     vehicle."""
@@ -1314,7 +1389,7 @@ class RayRequest(Message):
     ranges: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RoadGraph(Message):
     """The roads in the map frame, as BeamNG.drive describes them: straight edges between
     numbered nodes. Every array has one entry an edge, or three for a position. Each edge is
@@ -1348,7 +1423,7 @@ class RoadGraph(Message):
     drivability: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Route(Message):
     """The rear axle's way to one stop, in the map frame. A station is metres from the first
     point. The path begins behind the car and goes on past the goal, so that traffic there can
@@ -1399,7 +1474,7 @@ class Route(Message):
     turns: NDArray[np.int8] = field(default_factory=lambda: np.zeros(0, np.int8))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RouteRequest(Message):
     """Asks the router for the way to one stop, in the map frame."""
 
@@ -1420,7 +1495,7 @@ class RouteRequest(Message):
     follow: list[Point] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Screen(Message):
     """The window that shows the HUD."""
 
@@ -1432,7 +1507,7 @@ class Screen(Message):
     help: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ServiceCall(Message):
     """A request to one of our services. Its host publishes it just before it is answered, for
     replay."""
@@ -1444,7 +1519,7 @@ class ServiceCall(Message):
     definition: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TrafficSignal(Message):
     """A light or a sign. It governs whoever drives the edge from from_node to to_node."""
 
@@ -1475,7 +1550,7 @@ class TrafficSignal(Message):
     action: int = 0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class SimWorld(Message):
     """The simulator's truth in the map frame, for its own camera. No node of the stack may read
     this."""
@@ -1495,7 +1570,7 @@ class SimWorld(Message):
     signals: list[TrafficSignal] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Sound(Message):
     """A sound to play now, in place of any that is still playing."""
 
@@ -1506,7 +1581,7 @@ class Sound(Message):
     samples: NDArray[np.int16] = field(default_factory=lambda: np.zeros(0, np.int16))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class StockCruise(Message):
     """The car's own cruise control, as far as its buttons reveal it."""
 
@@ -1523,7 +1598,7 @@ class StockCruise(Message):
     driver_speed: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TrafficSignals(Message):
     """The lights and signs within 200 m of the car."""
 
@@ -1533,7 +1608,7 @@ class TrafficSignals(Message):
     signals: list[TrafficSignal] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TripStatus(Message):
     """What the navigator is doing, and why."""
 
@@ -1592,7 +1667,7 @@ class TripStatus(Message):
     turn_distance: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TyrePressures(Message):
     """From the car's own monitor. A wheel with no reading has 0."""
 
@@ -1603,7 +1678,7 @@ class TyrePressures(Message):
     warning: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class VehicleInfo(Message):
     """What a backend knows about its car before driving it. The learners correct these values.
     base_link is on the road, under the middle of the car's box."""
@@ -1657,7 +1732,7 @@ class VehicleInfo(Message):
     steering_rate: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class GetTimeRequest(Message):
     """Ask for the graph's time, to keep in step with it."""
 
@@ -1666,7 +1741,7 @@ class GetTimeRequest(Message):
     structure_needs_at_least_one_member: int = 0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class GetTimeResponse(Message):
     """Ask for the graph's time, to keep in step with it."""
 
@@ -1675,7 +1750,7 @@ class GetTimeResponse(Message):
     time: Time = field(default_factory=Time)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class SetSpeedRequest(Message):
     """Set the cruise speed."""
 
@@ -1684,7 +1759,7 @@ class SetSpeedRequest(Message):
     speed: float = 0.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class SetSpeedResponse(Message):
     """Set the cruise speed."""
 
@@ -1694,7 +1769,7 @@ class SetSpeedResponse(Message):
     message: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class SignalRequest(Message):
     """Move the indicator switch. While engaged, that asks for a lane change."""
 
@@ -1703,7 +1778,7 @@ class SignalRequest(Message):
     blinker: Blinker = field(default_factory=Blinker)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class SignalResponse(Message):
     """Move the indicator switch. While engaged, that asks for a lane change."""
 
@@ -1713,7 +1788,7 @@ class SignalResponse(Message):
     message: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class StartTripRequest(Message):
     """Drive to a goal and park there. It replaces a trip that is under way; follow it on
     trip/status."""
@@ -1723,7 +1798,7 @@ class StartTripRequest(Message):
     stops: list[Point] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class StartTripResponse(Message):
     """Drive to a goal and park there. It replaces a trip that is under way; follow it on
     trip/status."""

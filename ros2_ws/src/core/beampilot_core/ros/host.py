@@ -51,6 +51,8 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
         signal.signal(number, lambda received, _: signals.append(received))
     if sys.platform == "linux":  # the launch files hold SIGINT back until here
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
+    # rosidl would load its code generator and two parsers along with the first message type.
+    sys.modules["rosidl_generator_py.generate_py_impl"] = None  # type: ignore[assignment]
     try:
         rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:  # such as for `-p min_gap=3`, with no colon
