@@ -1,5 +1,6 @@
 """Time the simulator's camera on one thread: python -m benchmarks.render [road] [town] [growth]
 
+With `--map FILE`, the town is that map, on a seeded trip.
 Times are the processor's, for one frame, and include filling the renderer's caches on the way.
 """
 
@@ -7,13 +8,16 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import argparse
 import dataclasses
+import json
 import math
-import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
+from pathlib import Path
 from typing import Any, get_args
 
 import cv2
@@ -57,9 +61,9 @@ def road_frames(road: Road, stations: Iterable[float], crowd: int = 1) -> Iterat
         yield scene.position, scene.axes, station, others, station
 
 
-def town_frames() -> tuple[Scenario, list[Frame]]:
+def town_frames(name: str) -> tuple[Scenario, list[Frame]]:
     """Return what the camera would be asked for on a real trip."""
-    drive, eye = Drive(sim_graph(TOWN)), Camera(ScenarioSettings(TOWN))
+    drive, eye = Drive(sim_graph(name)), Camera(ScenarioSettings(name))
     frames: list[Frame] = []
 
     def keep(world: msgs.SimWorld) -> None:
@@ -94,8 +98,12 @@ def road() -> None:
     in_every_air("road", lambda lens, light, weather: Renderer(own, lens, light, weather), frames)
 
 
-def town() -> None:
-    scenario, frames = town_frames()
+def town(map_file: Path | None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        if map_file:
+            trip = {"map": str(map_file.resolve()), "trip": {"distance": 1000}, "traffic": 40}
+            (own := Path(folder, "trip.yaml")).write_text(json.dumps(trip))
+        scenario, frames = town_frames(str(own) if map_file else TOWN)
 
     def make(lens: Lens, light: Light, weather: Weather) -> TownRenderer:
         return TownRenderer(dataclasses.replace(scenario, light=light, weather=weather), lens)
@@ -120,10 +128,14 @@ def growth() -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["road", "town", "growth"])
+    parser.add_argument("--map", type=Path)
+    options = parser.parse_args()
     cv2.setNumThreads(1)
-    for part in (road, town, growth):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    parts = {"road": road, "town": lambda: town(options.map), "growth": growth}
+    for name in options.parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

@@ -21,14 +21,6 @@ def prefer_fetched(graph: Graph) -> None:
         graph.set(Model.name, {"file": default_model()})
 
 
-def use_idle_core(graph: Graph) -> None:
-    """In a lone lockstep drive nothing else runs beside the model, so ours takes a second core."""
-    values = graph.values.get(Model, {})
-    own = Model in graph.values and find_model(values.get("file", "")) == SHIPPED_MODEL
-    if own and not values.get("threads"):
-        graph.set(Model.name, {"threads": 2})
-
-
 def which_model(graph: Graph) -> str:
     name = graph.values[Model].get("file", "")
     if (path := find_model(name)) == SHIPPED_MODEL:

@@ -1,6 +1,7 @@
 """The two ways that a simulated car sees: a rendered camera, or an ideal stand-in for the model."""
 
 import math
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -67,10 +68,15 @@ class Camera(Eye, CameraNode):
         self._crookedness = rotation(
             0.0, math.radians(error.pitch_deg), math.radians(error.yaw_deg)
         )
+        self._painter = ThreadPoolExecutor(1, "painter")
+        self._ahead: dict[msgs.SimWorld, Future[Pixels]] = {}
 
     def start(self, now: float) -> None:
         # It has no name, so that every scenario starts from its nominal mounting.
         self.set_up(now, msgs.CameraSetup("", self.mount, trusted=True))
+
+    def stop(self) -> None:
+        self._painter.shutdown()
 
     def picture(self, world: msgs.SimWorld) -> Pixels:
         lens, axes, (ego, *others) = self.viewpoint(world)
@@ -79,9 +85,18 @@ class Camera(Eye, CameraNode):
             return self._renderer.render(lens, axes, ego.station, others, captured)
         return self._renderer.render(lens, axes, others, world.signals, captured)
 
+    def draw_ahead(self, world: msgs.SimWorld | None) -> None:
+        """Begin, on another core, the picture of a world that is about to arrive."""
+        if world:
+            self._ahead[world] = self._painter.submit(self.picture, world)
+
     @on(topics.SIM_WORLD)
     def capture(self, now: float, world: msgs.SimWorld) -> None:
-        picture, captured = self.picture(world), seconds(world.header.stamp)
+        # Even a picture that is not wanted is waited for, since it has the renderer.
+        drawn = {foreseen: drawing.result() for foreseen, drawing in self._ahead.items()}
+        self._ahead.clear()
+        picture = drawn[world] if world in drawn else self.picture(world)
+        captured = seconds(world.header.stamp)
         self.publish(topics.FRAME_READY, frame_ready(captured))
         self.publish_picture(captured, picture, LENS)
 

@@ -79,6 +79,7 @@ class Simulator(TimeKeeper):
         self._latency = Latency()
         self._in_transit: defaultdict[int, Batch] = defaultdict(list)  # by the tick it arrives
         self._command = msgs.ControlCommand()
+        self._foreseen: msgs.SimWorld | None = None
         self._ticks = 0
         self._first_tick = self._last_tick = 0.0  # on the wall clock
         self._poses: dict[float, tuple[float, float, float, float]] = {}
@@ -150,18 +151,29 @@ class Simulator(TimeKeeper):
         self._poses.pop(round(now - 1.0, 2), None)
         if framed:
             self.publish(topics.GROUND_TRUTH, self._ground_truth(now))
-            bodies = [ego, *self.traffic.within()]
-            world = msgs.SimWorld(header(now, frames.MAP), [body.to_box() for body in bodies])
-            world.stations = np.array([body.station for body in bodies])
-            world.offsets = np.array([body.offset for body in bodies])
-            if "camera" in self.scenario.ego.sensors:
-                world.signals = self.world.signals()
-            self._send(NEARBY_DELAY, topics.NEARBY, nearby_vehicles(now, ego, bodies[1:]))
-            self._send(CAMERA_DELAY, topics.SIM_WORLD, world)
+            nearby = nearby_vehicles(now, ego, self.traffic.within())
+            self._send(NEARBY_DELAY, topics.NEARBY, nearby)
+            self._send(CAMERA_DELAY, topics.SIM_WORLD, self._foreseen or self._scene(now))
+            self._foreseen = None
         if framed and self.scenario.trip:
             self._sense_for_trip(now)
         for topic, message in self._in_transit.pop(self._ticks, ()):
             self._emit(topic, message)
+
+    def _scene(self, now: float) -> msgs.SimWorld:
+        bodies = [self.car.body, *self.traffic.within()]
+        world = msgs.SimWorld(header(now, frames.MAP), [body.to_box() for body in bodies])
+        world.stations = np.array([body.station for body in bodies])
+        world.offsets = np.array([body.offset for body in bodies])
+        if "camera" in self.scenario.ego.sensors:
+            world.signals = self.world.signals()
+        return world
+
+    def foresee(self, now: float) -> msgs.SimWorld | None:
+        """After a tick, return what the next will send the camera. No command can change that."""
+        if self._ticks % FRAME_TICKS == 0:
+            self._foreseen = self._scene(now + TICK)
+        return self._foreseen
 
     def _sense_for_trip(self, now: float) -> None:
         self._send(NEARBY_DELAY, topics.POSE, self._ground_truth(now))

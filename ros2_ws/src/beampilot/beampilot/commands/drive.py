@@ -8,7 +8,7 @@ from tqdm import tqdm
 from beampilot.commands.options import add_model, add_out, add_settings, add_via, between
 from beampilot.drive import Drive
 from beampilot.graph import add_window, sim_graph
-from beampilot.model_choice import choose_model, use_idle_core
+from beampilot.model_choice import choose_model
 from beampilot.output import out_folder, seconds_bar
 from beampilot.overrides import apply_overrides, settings_file
 from beampilot.verdict import describe
@@ -67,7 +67,6 @@ def run(options: argparse.Namespace) -> int:
         graph.add(Console)  # last, so that it sees each tick's messages
     apply_overrides(graph, settings_file(graph, options.params_file, "sim"), options.set)
     choose_model(graph, options.model)
-    use_idle_core(graph)
     drive = Drive(graph)
     out.mkdir(parents=True, exist_ok=True)
     if filmed and not options.video:

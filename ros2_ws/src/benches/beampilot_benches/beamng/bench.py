@@ -178,6 +178,9 @@ class BeamngBench(Simulator):
         else:
             super().publish(topic, message)
 
+    def foresee(self, now: float) -> None:
+        """The game may be paused before its next picture."""
+
     def _show(self, now: float) -> None:
         """Hand the camera each picture late, with a stamp that does not admit it."""
         late = CAMERA_DELAY + self.settings.capture_delay - TICK / 2

@@ -23,7 +23,8 @@ def compiled(*arguments: Any, fastmath: bool = False) -> Callable[[Function], Fu
 
     def decorate(function: Function) -> Function:
         def build(cache: bool) -> Function:
-            jit = numba.njit(arguments, cache=cache, fastmath=fastmath, error_model="numpy")
+            options = {"cache": cache, "fastmath": fastmath, "nogil": True, "error_model": "numpy"}
+            jit = numba.njit(arguments, **options)
             return cast(Function, jit(function))
 
         try:

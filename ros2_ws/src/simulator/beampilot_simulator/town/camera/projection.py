@@ -14,7 +14,7 @@ from beampilot_simulator.town.camera.compiling import compiled, inlined
 
 MAX_CORNERS = 10
 _ROOM = MAX_CORNERS * 3 // 2  # cutting off one corner leaves two
-_NEAR = 0.2  # m; what is nearer is cut off
+NEAR = 0.2  # m; what is nearer is cut off
 SHAPE = np.dtype(
     [
         ("top", np.int32),  # its first and last row
@@ -97,10 +97,10 @@ def _outline(shape: Any, points: Floats, count: int) -> None:
     x0, y0, z0 = points[count - 1, 0], points[count - 1, 1], points[count - 1, 2]
     for corner in range(count):
         x, y, z = points[corner, 0], points[corner, 1], points[corner, 2]
-        if (z0 > _NEAR) != (z > _NEAR):
-            share = (_NEAR - z0) / (z - z0)
-            _add_corner(shape, x0 + share * (x - x0), y0 + share * (y - y0), _NEAR)
-        if z > _NEAR:
+        if (z0 > NEAR) != (z > NEAR):
+            share = (NEAR - z0) / (z - z0)
+            _add_corner(shape, x0 + share * (x - x0), y0 + share * (y - y0), NEAR)
+        if z > NEAR:
             _add_corner(shape, x, y, z)
         x0, y0, z0 = x, y, z
 

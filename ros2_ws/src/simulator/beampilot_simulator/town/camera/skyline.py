@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from beampilot_core.arrays import Floats
 from beampilot_simulator.camera.view import Viewpoint
 from beampilot_simulator.town.camera.compiling import compiled
-
-_NEAR = 0.2  # m; what is nearer is cut off
+from beampilot_simulator.town.camera.projection import NEAR
 
 
 def unhidden(view: Viewpoint, walls: Floats) -> NDArray[np.bool_]:
@@ -40,14 +39,14 @@ def _unhidden(
             east1, north1 = walls[wall, 1, 0] - x, walls[wall, 1, 1] - y
             ahead0, right0 = cos * east0 + sin * north0, sin * east0 - cos * north0
             ahead1, right1 = cos * east1 + sin * north1, sin * east1 - cos * north1
-            if max(ahead0, ahead1) <= _NEAR:
+            if max(ahead0, ahead1) <= NEAR:
                 continue
             # An end that is too near slides along its wall.
-            if ahead0 < _NEAR:
-                right0 += (right1 - right0) * (_NEAR - ahead0) / (ahead1 - ahead0)
-            elif ahead1 < _NEAR:
-                right1 += (right0 - right1) * (_NEAR - ahead1) / (ahead0 - ahead1)
-            near0, near1 = 1 / max(ahead0, _NEAR), 1 / max(ahead1, _NEAR)
+            if ahead0 < NEAR:
+                right0 += (right1 - right0) * (NEAR - ahead0) / (ahead1 - ahead0)
+            elif ahead1 < NEAR:
+                right1 += (right0 - right1) * (NEAR - ahead1) / (ahead0 - ahead1)
+            near0, near1 = 1 / max(ahead0, NEAR), 1 / max(ahead1, NEAR)
             left, right = middle + focal * right0 * near0, middle + focal * right1 * near1
             height = walls[wall, 2, 2] - z
             # One over the depth runs straight along a wall.
