@@ -40,11 +40,12 @@ class Streets:
         grass = land.land if self._hilly else land.land[:0]  # or else the plain will do
         layers = grass, land.paving, lines, land.footways, land.kerbs
         self._layers = np.repeat(_LAYERS[:_OVERHEAD], [len(layer) for layer in layers])
-        # A triangle has its last corner twice.
-        self._polygons = polygons = np.concatenate([layer[:, (0, 1, 2, -1)] for layer in layers])
+        # A triangle has its last corner twice. Indexing would leave strides that slow each `take`.
+        corners = [layer.take((0, 1, 2, -1), axis=1) for layer in layers]
+        self._polygons = polygons = np.concatenate(corners)
         normals = np.cross(polygons[:, 1] - polygons[:, 0], polygons[:, 2] - polygons[:, 0])
-        self._ups = normals * normals[:, 2:]  # zero for what stands upright, and has no underside
-        self._planes = (self._ups * polygons[:, 0]).sum(axis=1)
+        ups = normals * normals[:, 2:]  # zero for what stands upright, and has no underside
+        self._planes = np.column_stack([ups, -(ups * polygons[:, 0]).sum(axis=1)])
         middles = polygons.mean(axis=1)
         radii = np.linalg.norm(polygons - middles[:, None], axis=2).max(axis=1)
         thin = np.isin(self._layers, (_PAINT, _KERBS))
@@ -87,7 +88,7 @@ class Streets:
         seen = self._index.in_sight(view)
         layers = self._layers[seen]
         if self._hilly:  # of what is seen from below, only a bridge shows
-            under = self._ups[seen] @ view.position - self._planes[seen] < -1e-6
+            under = self._planes.take(seen, axis=0) @ (*view.position, 1.0) < -1e-6
             above = self._polygons[seen, 0, 2] > view.position[2] + 2
             overhead = under & above & (layers == _PAVING)
             layers[overhead] = _OVERHEAD
