@@ -1,4 +1,8 @@
 import json
+import signal
+import subprocess
+import sys
+import time
 from contextlib import nullcontext
 
 import av
@@ -56,6 +60,24 @@ def test_an_interrupted_drive_says_where_its_results_are(
     assert main(["drive", scenario_file(duration=2), "--headless", "--out", str(tmp_path)]) == 130
     assert f"the drive so far is in {tmp_path}" in capsys.readouterr().out
     assert read(tmp_path / "summary.json")["passed"] is False
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stream_of_signals_leaves_a_whole_bag_and_a_summary(tmp_path, scenario_file, number):
+    scenario = scenario_file(duration=5000, road={"segments": [{"length": 2e5}]}, ego=MOVING)
+    file, words = tmp_path / "bag/bag_0.mcap", ["drive", scenario, "--headless", "--out", tmp_path]
+    with subprocess.Popen(
+        [sys.executable, "-m", "beampilot", *words],
+        # A shell's background jobs ignore SIGINT, and so would their children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as drive:
+        while drive.poll() is None:
+            if file.exists() and file.stat().st_size > 100_000:
+                drive.send_signal(number)
+            time.sleep(0.001)
+    truth = [m for _, topic, m in read_bag(tmp_path / "bag") if topic is topics.GROUND_TRUTH]
+    assert len(truth) == pytest.approx(20 * read(tmp_path / "summary.json")["sim_time"], abs=1)
+    assert file.read_bytes().endswith(b"\x89MCAP0\r\n")
 
 
 def test_settings_come_from_a_file_and_then_from_set(tmp_path, scenario_file):

@@ -1,4 +1,6 @@
 import math
+import signal
+from contextlib import ExitStack
 
 import pytest
 
@@ -91,3 +93,26 @@ def test_a_failure_ends_the_run_only_if_the_daemon_is_essential(caplog):
 def test_a_daemon_can_touch_only_what_it_declares():
     with pytest.raises(KeyError):
         Sink().latest(topics.GROUND_TRUTH)
+
+
+@pytest.mark.parametrize("hosts", [1, 2])
+def test_ctrl_c_breaks_into_no_handler_however_often_it_is_pressed(hosts):
+    class Interrupted(Daemon):
+        name = "interrupted"
+
+        @every(0.01)
+        def work(self, now):
+            signal.raise_signal(signal.SIGINT)
+            done.append("work")
+
+        def stop(self):
+            signal.raise_signal(signal.SIGINT)
+            done.append("stop")
+
+    done, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt), ExitStack() as stack:
+        host, *_ = [stack.enter_context(Lockstep([Interrupted()])) for _ in range(hosts)]
+        host.step()
+        done.append("more")
+    assert done == ["work", *["stop"] * hosts]
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler

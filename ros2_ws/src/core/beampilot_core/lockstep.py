@@ -1,14 +1,21 @@
 """The lockstep host: every daemon in one process, on simulated time, deterministically."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import TypeVar
 
-from beampilot_core import topics
+from beampilot_core import interrupts, topics
 from beampilot_core.daemon import TICK, Daemon
 from beampilot_core.loop import Loop
 
+L = TypeVar("L", bound="Lockstep")
+
 
 class Lockstep(Loop):
-    """One loop of all the daemons, whose time moves only when it is stepped."""
+    """One loop of all the daemons, whose time moves only when it is stepped.
+
+    Ctrl-C comes between handlers, so that none leaves a file half written.
+    """
 
     def __init__(self, daemons: Sequence[Daemon]) -> None:
         super().__init__(daemons)
@@ -19,6 +26,13 @@ class Lockstep(Loop):
     def now(self) -> float:
         return self.ticks * TICK
 
+    def __enter__(self: L) -> L:
+        with ExitStack() as stops:
+            stops.enter_context(interrupts.held())
+            stops.push(super().__enter__()._stops)
+            self._stops = stops.pop_all()
+        return self
+
     def step(self) -> None:
         """Run one tick."""
         self._answer_requests()
@@ -26,3 +40,7 @@ class Lockstep(Loop):
             if self.ticks % timer.ticks == 0:
                 self._fire(timer)
         self.ticks += 1
+
+    def _deliver(self) -> None:
+        super()._deliver()
+        interrupts.release()

@@ -7,15 +7,14 @@ messages of a topic as its QoS says. So it can fall behind, or hang, and hold no
 
 import itertools
 import logging
-import signal
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
-from beampilot_core import msgs
+from beampilot_core import interrupts, msgs
 from beampilot_core.daemon import TICK, Daemon
 from beampilot_core.errors import InputError
 from beampilot_core.loop import Loop
@@ -101,7 +100,7 @@ class WallClock:
     def run(self) -> int:
         """Return the exit status, once every daemon has stopped."""
         own = [lane for lane in self._lanes[1:] if type(lane.daemons[0]) is self._foreground]
-        with _calling_on_signals(self.stop), punctual(), ExitStack() as joins:
+        with interrupts.calling(self.stop), punctual(), ExitStack() as joins:
             try:
                 # One by one, so that nothing later opens a file if the backend refuses to start.
                 for lane in self._lanes:
@@ -187,13 +186,3 @@ def _join(thread: threading.Thread) -> None:
     thread.join(STOP_TIME)
     if thread.is_alive():
         logging.getLogger(thread.name).error("still busy after %g s, so left behind", STOP_TIME)
-
-
-@contextmanager
-def _calling_on_signals(action: Callable[[], None]) -> Iterator[None]:
-    """Only noting a signal lets every file be closed, however many signals follow."""
-    with ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                undo.callback(signal.signal, number, signal.signal(number, lambda *_: action()))
-        yield

@@ -16,12 +16,11 @@ from rclpy.signals import SignalHandlerOptions
 from beampilot_core import lifeline
 from beampilot_core.daemon import Daemon, TimeKeeper
 from beampilot_core.errors import InputError
+from beampilot_core.interrupts import ENDING
 from beampilot_core.params_file import check_addressees
 from beampilot_core.punctual import punctual, run_first
 from beampilot_core.ros.node import DaemonNode
 from beampilot_core.ros.time_keeper import TimeKeeperNode
-
-_ENDING = (signal.SIGINT, signal.SIGTERM)
 
 
 class Guest(NamedTuple):
@@ -47,10 +46,10 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
     """
     # Only noting the signal lets the handler at work finish, however many signals follow.
     signals: list[int] = []
-    for number in _ENDING:
+    for number in ENDING:
         signal.signal(number, lambda received, _: signals.append(received))
     if sys.platform == "linux":  # the launch files hold SIGINT back until here
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDING)
     # rosidl would load its code generator and two parsers along with the first message type.
     sys.modules["rosidl_generator_py.generate_py_impl"] = None  # type: ignore[assignment]
     try:
