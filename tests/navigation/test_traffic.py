@@ -1,8 +1,10 @@
 """Among other vehicles on one road: following, overtaking, threats and swerving."""
 
+import math
+
 import pytest
 
-from beampilot_core import topics
+from beampilot_core import msgs, topics
 
 FAST = {"speed_limit": 22}
 SLOW_LEAD = {"gap": 40, "speed": 12}
@@ -93,7 +95,7 @@ def test_it_swerves_only_when_braking_cannot_help_and_a_side_is_clear(
     make_trip, gap, others, swerves
 ):
     actors = [{"gap": gap + 8, "speed": 0, "offset": -0.7}, *others]
-    drive = make_trip({"distance": 2000}, ego={"speed": 33}, actors=actors, duration=7)
+    drive = make_trip({"distance": 2000}, ego={"speed": 33}, actors=actors, duration=5.5)
     summary = drive.run()
     assert drive.said("swerving") == swerves
     assert summary["collisions"] == bool(others)
@@ -136,3 +138,19 @@ def test_a_car_across_our_nose_is_first_given_room(make_trip):
     drive = make_trip({"distance": 300}, road=road, actors=[waiting], duration=12)
     drive.run()
     assert -3.2 < drive.car.x < -2.5
+
+
+@pytest.mark.parametrize(("height", "braked"), [(7.0, False), (0.0, True)])
+def test_a_car_that_crosses_is_braked_for_unless_it_is_on_a_bridge(make_trip, height, braked):
+    road = {"segments": [{"length": 900}], "speed_limit": 28}
+    drive = make_trip({"distance": 800}, road=road, ego={"speed": 28}, duration=5.5)
+
+    def with_crosser(nearby):
+        ahead = 160 - drive.car.x  # and it is timed to meet us there
+        box = msgs.VehicleBox(id=7, x=ahead, y=-14 * ahead / drive.car.speed, z=height)
+        box.yaw, box.speed = math.pi / 2, 14.0
+        box.length, box.width, box.height = 4.5, 1.8, 1.5
+        return msgs.NearbyVehicles(nearby.header, nearby.ego, [box])
+
+    drive.intercept(topics.NEARBY, with_crosser)
+    assert (drive.run()["decel_max"] > 2) == braked

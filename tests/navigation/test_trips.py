@@ -1,12 +1,14 @@
 """How trips start, pause and end, in the simulator."""
 
 import collections
+import copy
 import json
 import math
 
 import pytest
 
 from beampilot_core import frames, msgs, topics
+from beampilot_core.errors import InputError
 from beampilot_core.msgs import TripStatus as Trip
 from beampilot_core.stamps import header
 
@@ -241,6 +243,47 @@ def test_the_journal_has_snapshots_events_and_a_summary_as_the_trip_goes(make_tr
     last = records[-1]
     assert (last["event"], last["outcome"], last["gear_changes"]) == ("summary", "arrived", 1)
     assert last["distance"] == pytest.approx(summary["distance"], abs=0.5)
+
+
+def test_a_restarted_journal_does_not_write_an_ended_trip_again(make_trip, tmp_path):
+    folder = tmp_path / "trips"
+    trip = {"distance": 1, "keep_going": True}
+    with make_trip(trip, settings=[f"journal.folder={folder}"]) as drive:
+        run_until(drive, lambda: drive.trip.outcome and drive.trip.state == Trip.OFF)
+        drive.freeze("journal")
+        drive.restart("journal")
+        for _ in range(100):
+            drive.step()
+    assert len(list(folder.iterdir())) == 1
+
+
+def test_a_journal_folder_that_cannot_be_made_stops_the_start(make_trip, tmp_path):
+    (tmp_path / "file").touch()
+    drive = make_trip({"distance": 40}, settings=[f"journal.folder={tmp_path / 'file/trips'}"])
+    with pytest.raises(InputError, match=r"cannot write journals to .*: Not a directory"):
+        drive.run()
+
+
+@pytest.mark.parametrize(("gained", "given_up"), [(100.0, False), (0.0, True)])
+def test_a_trip_fails_by_leaving_its_route_only_if_it_gets_no_nearer(make_trip, gained, given_up):
+    """The car's pose is reported 6 m aside for a moment, as after a shove, seven times."""
+    with make_trip({"distance": 900}, ego={"speed": 12}) as drive:
+        aside = []
+
+        def shoved(pose):
+            pose = copy.deepcopy(pose)
+            pose.pose.pose.position.y += aside.pop() if aside else 0.0
+            return pose
+
+        drive.intercept(topics.POSE, shoved)
+        for _ in range(7):
+            x = drive.car.x + gained
+            run_until(drive, lambda x=x: drive.car.x >= x)
+            run_until(drive, lambda: drive.trip.state == Trip.DRIVING or drive.said("left its"))
+            aside.append(6.0)
+            for _ in range(20):
+                drive.step()
+        assert drive.said("the car left its route 5 times") == given_up
 
 
 def test_a_trip_does_not_inherit_the_speed_at_which_assist_was_engaged(make_trip):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, on
+from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
 from beampilot_core.settings import setting
 from beampilot_core.stamps import seconds
@@ -45,15 +46,21 @@ class Journal(Daemon):
     def __init__(self, settings: JournalSettings) -> None:
         super().__init__(settings)
         self._book: Book | None = None
-        self._trip = msgs.TripStatus()
+        self._trip, self._heard = msgs.TripStatus(), False
+
+    def start(self, now: float) -> None:
+        if self.settings.folder:
+            _made(self.settings.folder)
 
     @on(topics.TRIP)
     def follow(self, now: float, trip: msgs.TripStatus) -> None:
         if trip.trip != self._trip.trip:
             self._close("replaced by a new trip")
-            if self.settings.folder and trip.trip:
-                self._book = Book(user_path(self.settings.folder), seconds(trip.header.stamp))
-        self._trip = trip
+            # The navigator goes on reporting its last trip, which a former life has written.
+            former = not self._heard and trip.state == trip.OFF
+            if self.settings.folder and trip.trip and not former:
+                self._book = Book(_made(self.settings.folder), seconds(trip.header.stamp))
+        self._trip, self._heard = trip, True
         if (book := self._book) is None:
             return
         car, plan = self.latest(topics.CAR_STATE) or msgs.CarState(), self.latest(topics.PLAN)
@@ -113,11 +120,18 @@ class Journal(Daemon):
             book.close()
 
 
+def _made(folder: str) -> Path:
+    try:
+        (path := user_path(folder)).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write journals to {folder}: {error.strerror}") from error
+    return path
+
+
 class Book:
     """One trip's file. `entered` counts how often each event's first field took each value."""
 
     def __init__(self, folder: Path, began: float) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         # A name of its own, though a fleet's taxis may share the folder and the second.
         handle, _ = tempfile.mkstemp(".jsonl", time.strftime("trip_%Y%m%d_%H%M%S_"), folder)
         self._file = os.fdopen(handle, "w", encoding="utf-8")

@@ -7,6 +7,8 @@ import numpy as np
 
 from beampilot_core.arrays import Floats
 
+BEHIND = 70.0  # m of a route that lie before the car, on which followers are looked for
+
 
 @dataclass(frozen=True)
 class Path:

@@ -20,7 +20,7 @@ from beampilot_navigation.situation import Order, Script, Situation
 
 ROUTE_RETRY, ROUTE_PATIENCE = 3.0, 30.0  # s
 ARRIVED, AT_PUMP = 0.3, 10.0  # m from a stop
-OFF_ROUTE, MAX_REPLANS = 4.0, 5  # m; in a row, without getting anywhere
+OFF_ROUTE, MAX_REPLANS = 4.0, 5  # m; in a row, without getting nearer
 STEER_IN, STEER_IN_ANGLE = 5.0, 0.6  # m and rad off the path, from which the car simply steers in
 CAUSES = 3  # at one place, each of which gets its attempts
 PROGRESS = 40.0  # m after which trouble counts as new trouble
@@ -91,12 +91,15 @@ class Trip:
         tolerance = AT_PUMP if stop.refuel else ARRIVED
         if self._latest().miss(stop.point) <= tolerance and self._latest().at_rest:
             return
-        for _ in range(MAX_REPLANS):
+        replans, nearest = 0, math.inf
+        while True:
             cruise = yield from self._plan(stop)
             if (yield from self._drive(cruise)) and not cruise.route.overshoots:
                 break
-        else:
-            raise TripError(f"the car left its route {MAX_REPLANS} times")
+            if (left := cruise.route.end - cruise.line.station) < nearest - PROGRESS:
+                replans, nearest = 0, left
+            if (replans := replans + 1) == MAX_REPLANS:
+                raise TripError(f"the car left its route {MAX_REPLANS} times")
         attempts = 0
         while (now := self._latest()).miss(stop.point) > tolerance:
             if (attempts := attempts + 1) > now.settings.recovery_attempts:

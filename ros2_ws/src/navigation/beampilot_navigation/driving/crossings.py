@@ -9,14 +9,13 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_navigation.car import Car
-from beampilot_navigation.path import Path
+from beampilot_navigation.path import BEHIND, Path
 from beampilot_navigation.roads import STOREY, Indices, Key, RoadMap
 
 PIECE = 30  # m of route that is looked at in one go
 # m from a lane's centre that its vehicles may reach: along our car, and across it.
 REACH_ALONG, REACH_ACROSS = 1.1, 1.3
 U_TURN = -0.7  # the cosine of a turn
-OURS_BEHIND = 70.0  # m
 LONGEST = 150  # m of one junction
 APPROACH = 100.0  # m from which a vehicle may be on its way to a crossing
 
@@ -69,7 +68,7 @@ class Crossings:
         if first > station + distance or first >= len(self.busy):
             return
         # Only the edges hereabouts are ours: a route may cross itself, on its way round a block.
-        low, high = self._edge_stations.searchsorted([station - OURS_BEHIND, first + 2 * PIECE])
+        low, high = self._edge_stations.searchsorted([station - BEHIND, first + 2 * PIECE])
         self._ours = set(self._edges[max(int(low) - 1, 0) : int(high)])
         self._downstream.cache_clear()
         self.meetings.cache_clear()

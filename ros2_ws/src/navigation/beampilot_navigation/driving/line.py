@@ -5,13 +5,12 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import lagged
-from beampilot_navigation.path import Path, ease
+from beampilot_navigation.path import BEHIND, Path, ease
 from beampilot_navigation.roads import STOREY
 from beampilot_navigation.situation import Situation
 from beampilot_navigation.stretch import LENGTH
 from beampilot_navigation.vehicles import Vehicle
 
-BEHIND = 70.0  # m of the route on which followers are looked for
 SIDE_SPEED_SMOOTHING = 0.4  # s
 JOIN_LENGTH, JOIN_TIME = 9.0, 3.5  # m and s, at the least
 MAX_MOVE = 2000  # m of the line that one move may change

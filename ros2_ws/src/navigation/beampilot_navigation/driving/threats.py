@@ -4,6 +4,7 @@ One that drives along our road, either way, is expected to keep to its lane, so 
 its own side of a bend is no threat. Any other is expected to go on turning and braking as it is.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,7 @@ class Threats:
             v
             for v in vehicles
             if not v.standing
+            and math.isfinite(v.left)  # or it is on another storey
             and abs(complex(v.x - now.pose.x, v.y - now.pose.y))
             < TIMES[-1] * (v.speed + now.speed) + 15.0
         ]

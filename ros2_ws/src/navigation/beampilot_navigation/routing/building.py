@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_navigation.car import Car
-from beampilot_navigation.path import Path, ease, runs_along
+from beampilot_navigation.path import BEHIND, Path, ease, runs_along
 from beampilot_navigation.roads import Indices, RoadMap
 from beampilot_navigation.routing.lanes import TURN, LanePlan
 from beampilot_navigation.routing.search import IN_LANE, Way
 from beampilot_navigation.routing.smoothing import smooth
 
-BEHIND, BEYOND = 70.0, 40.0  # m of path before the car and after the goal
+BEYOND = 40.0  # m of path after the goal
 ASIDE = 0.5  # m from the lane's centre, from which pulling in is signalled
 MAX_STRAY = 0.6  # of the turning radius; rounding a square corner takes 0.41, and some to steer in
 PULL_IN = 25.0  # m over which the path moves aside to meet the goal
