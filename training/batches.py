@@ -10,6 +10,7 @@ from torch import Tensor
 
 from beampilot_core.arrays import Pixels
 from training.crops import CROPS, HEIGHTS
+from training.labels import load
 from training.learning import Truth, as_tensors
 
 _LEVELS = np.arange(256) / 255
@@ -19,7 +20,7 @@ _OPPOSITE = (3, 2, 1, 0, 5, 4)  # the curve that each becomes in a mirror
 class DataSet:
     def __init__(self, folder: Path) -> None:
         self.planes = np.load(folder / "planes.npy", mmap_mode="r")
-        self.labels = np.load(folder / "labels.npy")
+        self.labels = load(folder)
         # The surveyor also has to learn how the stages before it err on pictures new to them.
         self.held_out = len(self.labels) * 14 // 17
         self._rng = np.random.default_rng(0)

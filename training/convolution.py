@@ -70,6 +70,11 @@ class Convolution(nn.Conv2d):
         return result
 
 
+def block(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+    convolution = Convolution(inputs, outputs, stride)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
 class Pointwise(nn.Conv2d):
     """Outside training it is an ordinary 1x1 convolution."""
 

@@ -6,6 +6,7 @@ what is absent or out of view.
 """
 
 import math
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,6 +96,14 @@ def blank() -> NDArray[np.void]:
     """Return the labels of a picture that shows no road."""
     labels = np.full((), np.nan, LABELS)
     labels["road"], labels["painted"], labels["scale"] = 0.0, 0.0, 1.0
+    return labels
+
+
+def load(folder: Path) -> NDArray[np.void]:
+    """Return a data set's labels. Its files are made whole, in zeros, before anything is drawn."""
+    labels: NDArray[np.void] = np.load(folder / "labels.npy")
+    if missing := (labels["scale"] == 0).sum():
+        raise SystemExit(f"{folder}: {missing} of its {len(labels)} frames were never drawn")
     return labels
 
 

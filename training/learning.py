@@ -11,6 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from beampilot_core.files import set_aside
+
 Losses = dict[str, Tensor]
 Truth = dict[str, Tensor]
 _REPORT_EVERY = 250  # steps
@@ -90,6 +92,8 @@ def optimise(
     """
     if done:
         network.load_state_dict(torch.load(file))
+    else:
+        set_aside(file)
     others = [p for p in network.parameters() if not any(p is weight for weight in hidden)]
     optimisers = [Muon(hidden, rate), torch.optim.Adam(others, rate, betas=(0.9, 0.98))]
     order = torch.cat([torch.randperm(samples) for _ in range(steps * batch // samples + 1)])
@@ -109,5 +113,6 @@ def optimise(
         if step % _REPORT_EVERY == 0 or step == steps:
             print(f"{step}/{steps}", *(f"{k} {v:.3f}" for k, v in totals.items()), flush=True)
             totals.clear()
-            torch.save(network.state_dict(), file)
+            torch.save(network.state_dict(), draft := file.with_suffix(".draft"))
+            draft.replace(file)  # in one step, since a run may be cut off at any time
     network.eval()

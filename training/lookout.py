@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from beampilot_core.warp import ROAD_VIEW
-from training.convolution import Convolution
+from training.convolution import block
 from training.crops import FAR
 
 BASE_POINT, TURN_POINTS = 16, [21, 24, 27, 30, 32]  # of the plan: at 30 m, then from 52 to 120 m
@@ -20,17 +20,13 @@ _TO_GRID = 2 / torch.tensor([[ROAD_VIEW.width], [FAR.bottom - FAR.top]])
 _SLIT = (torch.stack(torch.meshgrid(_ACROSS, _DOWN, indexing="xy")).flatten(1) + 0.5) * _TO_GRID - 1
 
 
-def _block(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(Convolution(inputs, outputs, 2), nn.BatchNorm2d(outputs), nn.ReLU())
-
-
 class Lookout(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            _block(2, 16),
-            _block(16, 32),
-            _block(32, 32),
+            block(2, 16, 2),
+            block(16, 32, 2),
+            block(32, 32, 2),
             nn.Flatten(),
             nn.Linear(32 * 2 * 16, 96),
             nn.LayerNorm(96),

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from beampilot_core.warp import WIDE_VIEW
-from training.convolution import Convolution, Pointwise
+from training.convolution import Pointwise, block
 from training.crops import FAR, NEAR
 from training.heat_maps import Mapper, Maps
 
@@ -30,13 +30,8 @@ class Spotted(NamedTuple):
     context: Tensor
 
 
-def _block(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
-    convolution = Convolution(inputs, outputs, stride)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
 def _stem() -> nn.Sequential:
-    return nn.Sequential(_block(6, 16, 2), _block(16, _FINE, 2))
+    return nn.Sequential(block(6, 16, 2), block(16, _FINE, 2))
 
 
 def _summary(channels: int, kept: int, cells: int) -> nn.Sequential:
@@ -47,19 +42,19 @@ class Spotter(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         cells = _COARSE_GRID[0] * _COARSE_GRID[1]
-        self.near_stem, self.far_stem, self.far_in = _stem(), _stem(), _block(_FINE, _FINE, 2)
-        self.far_on = nn.ModuleList([_block(_FINE, _FINE), _block(_FINE, _FINE)])
-        self.to_16, self.at_16 = _block(_FINE, _MIDDLE, 2), _block(_MIDDLE, _MIDDLE)
-        self.to_32 = _block(_MIDDLE, _COARSE, 2)
-        self.at_32 = nn.ModuleList([_block(_COARSE, _COARSE), _block(_COARSE, _COARSE)])
+        self.near_stem, self.far_stem, self.far_in = _stem(), _stem(), block(_FINE, _FINE, 2)
+        self.far_on = nn.ModuleList([block(_FINE, _FINE), block(_FINE, _FINE)])
+        self.to_16, self.at_16 = block(_FINE, _MIDDLE, 2), block(_MIDDLE, _MIDDLE)
+        self.to_32 = block(_MIDDLE, _COARSE, 2)
+        self.at_32 = nn.ModuleList([block(_COARSE, _COARSE), block(_COARSE, _COARSE)])
         self.near_summary = _summary(_COARSE, 16, cells)
         # A distant bend is a sliver by the horizon, which the coarse cells would blur.
         self.far_summary = _summary(_FINE, 4, FAR.grid[0] * FAR.grid[1] // 4)
         self.summarise = nn.Sequential(nn.LayerNorm(CONTEXT), nn.ReLU())
         self.spread = nn.Linear(CONTEXT, 8 * cells)
-        self.from_32, self.up_16 = Pointwise(_COARSE + 8, _MIDDLE), _block(_MIDDLE, _MIDDLE)
-        self.from_16, self.up_8 = Pointwise(_MIDDLE, _FINE), _block(_FINE, _FINE)
-        self.far_out, self.up_4 = _block(_FINE, _FINE), _block(_FINE, _FINE)
+        self.from_32, self.up_16 = Pointwise(_COARSE + 8, _MIDDLE), block(_MIDDLE, _MIDDLE)
+        self.from_16, self.up_8 = Pointwise(_MIDDLE, _FINE), block(_FINE, _FINE)
+        self.far_out, self.up_4 = block(_FINE, _FINE), block(_FINE, _FINE)
         # Which line is ours depends on where in the picture it is, which convolutions cannot tell.
         self.place = nn.Parameter(torch.zeros(1, _MIDDLE, NEAR.grid[0] // 2, NEAR.grid[1] // 2))
         self.near_maps, self.far_maps = Mapper(NEAR, _FINE), Mapper(FAR, _FINE)
@@ -76,15 +71,15 @@ class Spotter(nn.Module):
         height, width = NEAR.grid
         margins = (_COLUMNS.start, width - _COLUMNS.stop, _ROWS.start, height - _ROWS.stop)
         shrunk = self.far_in(finest)
-        for block in self.far_on:
-            shrunk = shrunk + block(shrunk)
+        for layer in self.far_on:
+            shrunk = shrunk + layer(shrunk)
         fine = fine + functional.pad(shrunk, margins)
 
         middle = self.to_16(fine) + self.place
         middle = middle + self.at_16(middle)
         coarse = self.to_32(middle)
-        for block in self.at_32:
-            coarse = coarse + block(coarse)
+        for layer in self.at_32:
+            coarse = coarse + layer(coarse)
         context = self.summarise(self.near_summary(coarse) + self.far_summary(shrunk))
         coarse = torch.cat([coarse, self.spread(context).view(-1, 8, *_COARSE_GRID)], 1)
         middle = self.up_16(_joined(middle, self.from_32(coarse)))

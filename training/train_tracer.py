@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from training.labels import load
 from training.learning import Losses, command_line, make_repeatable, optimise
 from training.tracer import DRIFT, FREEDOM, PATHS, STEP, Tracer, shifted
 
@@ -38,7 +39,7 @@ def main() -> None:
     args = command_line(__doc__, steps=5000, batch=_BATCH).parse_args()
     make_repeatable()
     torch.backends.mkldnn.enabled = False  # it is slower on layers this thin
-    views, labels = np.load(args.folder / "close.npy"), np.load(args.folder / "labels.npy")
+    views, labels = np.load(args.folder / "close.npy"), load(args.folder)
     roads = labels["road"] > 0
     closes, ours = torch.from_numpy(views[roads]), torch.from_numpy(labels["curves"][roads, 1:3])
     network = Tracer()
