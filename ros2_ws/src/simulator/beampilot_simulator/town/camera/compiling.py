@@ -23,8 +23,9 @@ def compiled(*arguments: Any, fastmath: bool = False) -> Callable[[Function], Fu
 
     def decorate(function: Function) -> Function:
         def build(cache: bool) -> Function:
-            options = {"cache": cache, "fastmath": fastmath, "nogil": True, "error_model": "numpy"}
-            jit = numba.njit(arguments, **options)
+            jit = numba.njit(
+                arguments, cache=cache, fastmath=fastmath, nogil=True, error_model="numpy"
+            )
             return cast(Function, jit(function))
 
         try:
