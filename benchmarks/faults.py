@@ -1,16 +1,20 @@
 """Kill, and then freeze, each process of the ROS 2 graph in the middle of a bend.
 
-    tests/ros/isolated python3 -m benchmarks.faults [--world beamng] [LABEL]...
+    tests/ros/isolated python3 -m benchmarks.faults [--world beamng|wheel] [LABEL]...
 
-After each, the car is engaged again as its driver would. Times are on the wall clock.
+After each, the car is engaged again as its driver would. Times are on the wall clock. The exit
+status is 1 if any outcome is not that of docs/safety.md.
 """
 
 import argparse
+import itertools
+import json
+import math
 import signal
 import time
 
 from beampilot_core import msgs, topics
-from benchmarks.live_graph import LiveGraph, launched
+from benchmarks.live_graph import WORLDS, LiveGraph, launched
 
 SPEED = 14.0  # m/s, which is 1.3 m/s^2 in the bend
 SCENARIO = {
@@ -19,6 +23,12 @@ SCENARIO = {
     "ego": {"speed": SPEED, "set_speed": SPEED},
 }
 WATCH = 1.0  # s for which a restarted graph is watched, to see that it does not engage
+MAX_ALERT_TIME = 0.5  # s
+MAX_OFFSET = 0.85  # m; a tyre is on the line at 0.9
+DRIVING = {
+    *("camera", "capture", "model", "leads", "learner", "planner", "supervisor", "controller"),
+    *("pose_filter", "udp_bridge", "uinput"),
+}
 
 
 class Observer:
@@ -27,9 +37,12 @@ class Observer:
         self.speed = self.worst_offset = 0.0
         self.alerts: dict[str, float] = {}  # when each first came
         self.lives: dict[str, int] = {}
+        self.states: list[int] = []
+        self.failures = 0
         graph.listen(topics.CAR_STATE, lambda car: setattr(self, "speed", car.speed))
         graph.listen(topics.HEARTBEAT, lambda beat: self.lives.update({beat.node: beat.life}))
         graph.listen(topics.STATUS, self._hear_alerts)
+        graph.listen(topics.STATUS, lambda status: self.states.append(status.state))
         graph.listen(topics.NOTICES, self._hear_alerts)
         graph.listen(topics.SIM_WORLD, self._see_world)
 
@@ -47,31 +60,39 @@ class Observer:
         graph.until(lambda: self.speed > 0.93 * SPEED and not graph.status.alerts)
 
     def strike(self, label: str, number: signal.Signals) -> str:
-        graph, lives = self.graph, dict(self.lives)
-        self.alerts, self.worst_offset, struck = {}, 0.0, time.monotonic()
+        graph, lives, stops = self.graph, dict(self.lives), label in DRIVING
+        self.alerts, self.states, self.worst_offset, struck = {}, [], 0.0, time.monotonic()
         graph.processes()[label].send_signal(number)
-        back = graph.until(lambda: self.lives != lives, 15.0)
+        back = graph.until(lambda: self.lives != lives, 15.0) - struck
         graph.wait(WATCH)
-        if stopping := graph.status.state != graph.status.ENGAGED:
+        if stops:
             graph.until(lambda: self.speed == 0.0, 10.0)
             graph.until(lambda: not graph.status.gates, 10.0)
             graph.wait(WATCH)
-        state = ("off", "engaged", "stopping")[graph.status.state]
-        name, alerted = next(iter(self.alerts.items()), ("no alert", float("inf")))
+        name, alerted = next(iter(self.alerts.items()), ("no alert", math.inf))
+        states = [state for state, _ in itertools.groupby([graph.status.ENGAGED, *self.states])]
+        slips = {
+            "late alert": alerted - struck > MAX_ALERT_TIME,
+            "not restarted": back == math.inf,
+            f"states {states}": states != [graph.status.ENGAGED] + [graph.status.STOPPING] * stops,
+            "not at rest": stops and self.speed != 0.0,
+            "out of lane": self.worst_offset > MAX_OFFSET,
+        }
+        self.failures += any(slips.values())
         return (
             f"{label:12}{number.name} {name:26}{alerted - struck:5.2f} s; "
-            f"back in {back - struck:3.1f} s; {state} at {self.speed:4.1f} m/s"
-            + f", {self.worst_offset:.2f} m off centre"
-            * (stopping and graph.world == "builtin")
+            f"back in {back:3.1f} s; at {self.speed:4.1f} m/s"
+            + f", {self.worst_offset:.2f} m off centre" * (stops and graph.world == "builtin")
+            + "".join(f"; FAILED: {slip}" for slip, made in slips.items() if made)
         )
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--world", choices=("builtin", "beamng"), default="builtin")
+    parser.add_argument("--world", choices=WORLDS, default="builtin")
     parser.add_argument("labels", nargs="*", help="of the processes; by default all")
     options = parser.parse_args()
-    window = f"window:={options.world == 'beamng'}"  # only the game has a display of its own
+    window = f"window:={options.world != 'builtin'}"  # only the game has a display of its own
     with launched(options.world, SCENARIO, "record:=true", window) as graph:
         observer = Observer(graph)
         observer.drive()
@@ -82,8 +103,11 @@ def main() -> None:
                 print(observer.strike(label, number), flush=True)
         if graph.game:
             graph.game.terminate()
-            print(graph.game.communicate()[0].decode())
+            summary = json.loads(graph.game.communicate()[0])
+            print({key: summary[key] for key in ("lateral_error_max", "lane_departures")})
+            observer.failures += summary["lane_departures"]
+    return int(observer.failures > 0)
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

@@ -1,5 +1,7 @@
 """A launched graph to measure: `sim.launch.py` in the simulator, or on the game's stand-in.
 
+The world `wheel` is the stand-in too, driven through the virtual wheel.
+
 The benchmarks that use this need the workspace sourced, and a network namespace to themselves:
 
     tests/ros/isolated python3 -m benchmarks.real_time
@@ -26,12 +28,14 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosidl_runtime_py.utilities import get_message
 from std_srvs.srv import Trigger
 
+from beampilot_benches.beamng.wheel import make_device
 from beampilot_core import cdr, msgs, topics
 from beampilot_core.topics import M, Topic
 from benchmarks.capture import xvfb
 
 BRIDGE_PORT = 28716  # not the real one, so that a game which is running hears nothing
 PATIENCE = 60.0  # s
+WORLDS = ("builtin", "beamng", "wheel")
 
 
 class LiveGraph:
@@ -40,20 +44,11 @@ class LiveGraph:
     def __init__(self, folder: Path, world: str, scenario: Mapping[str, object], *extra: str):
         self.folder, self.world = folder, world
         (file := folder / "scenario.yaml").write_text(json.dumps(scenario))
-        bridge = {"port": BRIDGE_PORT, "keep_camera": True}
-        (settings := folder / "settings.yaml").write_text(
-            json.dumps({"udp_bridge": {"ros__parameters": bridge}})
-        )
-        self.game = None
-        if world == "beamng":
-            ports = (f"--bridge-port={BRIDGE_PORT}", "--mod-port=0")
-            command = [sys.executable, "-m", "beampilot_benches.beamng", str(file), *ports]
-            self.game = subprocess.Popen(
-                [*command, "--size=640x360"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-            )
-            assert self.game.stderr
-            self.game.stderr.readline()  # a player's game is running before the stack starts
-        chosen = f"params_file:={settings}" if self.game else f"scenario:={file}"
+        self.game: subprocess.Popen[bytes] | None = None
+        chosen = [f"scenario:={file}"]
+        self._environment = os.environ | {"HOME": str(folder), "PYTHONUNBUFFERED": "1"}
+        if world != "builtin":
+            chosen = ["world:=beamng", f"params_file:={self._start_game(file)}"]
 
         self.node, self._executor = rclpy.create_node("benchmark"), EventsExecutor()
         self._executor.add_node(self.node)
@@ -64,18 +59,35 @@ class LiveGraph:
         self.began = time.monotonic()
         with (folder / "launch.log").open("w") as log:
             self.launch = subprocess.Popen(
-                [
-                    *("ros2", "launch", "beampilot", "sim.launch.py", f"world:={world}", chosen),
-                    *("window:=false", *extra),
-                ],
+                ["ros2", "launch", "beampilot", "sim.launch.py", *chosen, "window:=false", *extra],
                 cwd=folder,
                 stdout=log,
                 stderr=subprocess.STDOUT,
-                env=os.environ | {"HOME": str(folder), "PYTHONUNBUFFERED": "1"},
+                env=self._environment,
                 process_group=0,
                 # A shell's background jobs ignore SIGINT, and so would their children.
                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
+
+    def _start_game(self, scenario: Path) -> Path:
+        """Return the settings with which the stack finds it."""
+        options = [f"--bridge-port={BRIDGE_PORT}", "--mod-port=0", "--size=640x360"]
+        nodes: dict[str, dict[str, object]] = {
+            "udp_bridge": {"port": BRIDGE_PORT, "keep_camera": True}
+        }
+        if self.world == "wheel":
+            device = make_device(self.folder)
+            self._environment["PYTHONPATH"] += f"{os.pathsep}{self.folder}"
+            nodes["udp_bridge"]["controls"], nodes["uinput"] = "wheel", {"device": str(device)}
+            options.append(f"--wheel={device}")
+        command = [sys.executable, "-m", "beampilot_benches.beamng", str(scenario), *options]
+        self.game = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        assert self.game.stderr
+        self.game.stderr.readline()  # a player's game is running before the stack starts
+        (settings := self.folder / "settings.yaml").write_text(
+            json.dumps({node: {"ros__parameters": values} for node, values in nodes.items()})
+        )
+        return settings
 
     @property
     def log(self) -> str:
@@ -141,7 +153,7 @@ class LiveGraph:
 def launched(world: str, scenario: Mapping[str, object], *arguments: str) -> Iterator[LiveGraph]:
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        if world == "beamng":
+        if world != "builtin":
             stack.enter_context(xvfb())
         rclpy.init()
         stack.callback(rclpy.shutdown)

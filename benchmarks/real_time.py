@@ -17,7 +17,7 @@ from beampilot_core.daemon import TICK
 from beampilot_core.punctual import run_first
 from beampilot_core.stamps import seconds
 from benchmarks.figures import spread
-from benchmarks.live_graph import LiveGraph, launched
+from benchmarks.live_graph import WORLDS, LiveGraph, launched
 from benchmarks.stalls import stalled, watching
 
 BUDGETED = ("planner", "controller", "supervisor", "leads", "udp_bridge")
@@ -81,7 +81,7 @@ def measure(graph: LiveGraph, duration: float, watch: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--world", choices=("builtin", "beamng"), default="builtin")
+    parser.add_argument("--world", choices=WORLDS, default="builtin")
     parser.add_argument("--seconds", type=float, default=60.0)
     parser.add_argument("--stalls", action="store_true", help="time the computer itself too")
     parser.add_argument("arguments", nargs="*", help="for the launch file, as record:=true")

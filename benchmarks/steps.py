@@ -1,4 +1,4 @@
-"""Time each node's step, the model, and whole drives, on one thread.
+"""Time whole drives, and then each node's step on one thread.
 
     python benchmarks/steps.py [SCENARIO]
 
@@ -74,6 +74,7 @@ def main() -> None:
         print(f"{scenario} from pixels: {speed_up(scenario, folder):.1f} times real time")
         print(f"with ideal lanes: {speed_up(with_truth(scenario, folder), folder):.1f} times")
     samples: dict[str, list[float]] = defaultdict(list)
+    Camera.draw_ahead = lambda self, world: None  # type: ignore[method-assign]  # in its own step
     for daemon, step in STEPS:
         setattr(daemon, step, timed(getattr(daemon, step), samples[f"{daemon.name}.{step}"]))
     Drive(sim_graph(scenario)).run()

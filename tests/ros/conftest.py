@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -44,6 +45,16 @@ class Started:
 
     def send(self, number):
         os.killpg(self.process.pid, number)
+
+    def strike(self, label, number):
+        """Signal the newest process that a launch has started under that label."""
+        pids = re.findall(rf"\[{label}-\d+\]: process started with pid \[(\d+)", self.output)
+        os.kill(int(pids[-1]), number)
+
+    def deaths(self):
+        """asyncio loses the exit code of a process that ends just as launch signals it."""
+        lost = re.findall(r"Unknown child process pid (\d+)", self.output)
+        return set(re.findall(r"has died \[pid (\d+)", self.output)) - set(lost)
 
     def survivors(self):
         found = []

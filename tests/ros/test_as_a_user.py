@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -81,12 +82,6 @@ def test_nodes_parameters_and_services_in_a_namespace(start, probe, ros2, scenar
     probe.until(lambda: heard[-1].state == DriveStatus.OFF)
 
 
-def deaths(launch):
-    """asyncio loses the exit code of a process that ends just as launch signals it."""
-    lost = re.findall(r"Unknown child process pid (\d+)", launch.output)
-    return set(re.findall(r"has died \[pid (\d+)", launch.output)) - set(lost)
-
-
 @pytest.mark.parametrize("presses", [1, 2])
 def test_ctrl_c_leaves_no_process_no_traceback_and_a_whole_bag(
     start, probe, ros2, tmp_path, presses
@@ -95,10 +90,11 @@ def test_ctrl_c_leaves_no_process_no_traceback_and_a_whole_bag(
     listen(probe)
     for _ in range(presses):
         launch.send(signal.SIGINT)
+        time.sleep(0.2)  # as a finger does; two signals at once arrive as one
     launch.process.wait(30)
     assert launch.survivors() == []
     assert "Traceback" not in launch.output
-    assert deaths(launch) == set()
+    assert launch.deaths() == set()
     assert "/sim/ground_truth" in ros2("bag", "info", tmp_path / "bag/bag_0.mcap")
 
 

@@ -17,12 +17,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from beampilot_msgs.msg import DriveStatus
+from beampilot_msgs.msg import CarState, DriveStatus
+from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo
 from std_srvs.srv import Trigger
 from tf2_ros import Buffer, TransformListener
 
+from beampilot_benches.beamng.wheel import make_device
 from beampilot_core import topics
 from beampilot_core.bag import read_bag
 from beampilot_core.stamps import seconds
@@ -74,38 +76,47 @@ def other_computer(start, monkeypatch):
     subprocess.run(["ip", "link", "delete", "here"], check=True)
 
 
-def play(start, scenario_file):
-    scenario = scenario_file(duration=15, road=BEND, ego={"speed": 20, "set_speed": 20})
+def play(start, scenario_file, *options, duration=15):
+    scenario = scenario_file(duration=duration, road=BEND, ego={"speed": 20, "set_speed": 20})
     stand_in = (sys.executable, "-m", "beampilot_benches.beamng", scenario, "--size=640x360")
-    return start(*stand_in, f"--bridge-port={PORT}", "--mod-port=0")
+    return start(*stand_in, f"--bridge-port={PORT}", "--mod-port=0", *options)
 
 
-def assert_driven_to_the_end(game, stack, probe, statuses):
+def await_nodes(probe, nodes):
+    """Return the list that the statuses go to, once the nodes are there."""
+    statuses, ready = [], probe.get_publishers_info_by_topic
+    probe.create_subscription(DriveStatus, "status", statuses.append, 1)
+    probe.until(lambda: statuses and {info.node_name for info in ready("/diagnostics")} >= nodes)
+    return statuses
+
+
+def keep_engaged(probe, statuses):
     engage = probe.create_client(Trigger, "engage")
 
-    def keep_engaged():
+    def press():
         if statuses[-1].state != DriveStatus.ENGAGED and not statuses[-1].gates:
             engage.call_async(Trigger.Request())
 
-    probe.create_timer(0.1, keep_engaged)
+    return probe.create_timer(0.1, press)
+
+
+def assert_driven_to_the_end(game, stack, probe, statuses):
+    keep_engaged(probe, statuses)
     probe.until(lambda: game.process.poll() is not None)
     summary = json.loads(game.output.splitlines()[-1])
     assert summary["lane_departures"] == 0, stack.output
     assert summary["distance"] > 200  # by when a car that went straight is over 10 m off
     assert summary["lateral_error_rms"] < 0.15
+    # One hiccup may be the computer's. A clock that is out, or jumps, would stop it again.
+    states = [state for state, _ in itertools.groupby(status.state for status in statuses)]
+    assert states[:-1].count(DriveStatus.STOPPING) <= 1, stack.output
+    assert "clock_jumped" not in stack.output
 
 
 def test_it_drives_the_stand_in_and_ends_on_ctrl_c(launch, start, probe, scenario_file, tmp_path):
     stack = start(*launch, f"out:={tmp_path}")
-    statuses, lenses, tf = [], [], Buffer()
-    probe.create_subscription(DriveStatus, "status", statuses.append, 1)
-    probe.until(lambda: statuses and "no_game" in [gate.name for gate in statuses[-1].gates])
-    probe.until(
-        lambda: (
-            NODES | {"hud", "recorder"}
-            <= {info.node_name for info in probe.get_publishers_info_by_topic("/diagnostics")}
-        )
-    )
+    statuses, lenses, tf = await_nodes(probe, NODES | {"hud", "recorder"}), [], Buffer()
+    probe.until(lambda: "no_game" in [gate.name for gate in statuses[-1].gates])
     assert "beampilot's own" in stack.output
 
     game = play(start, scenario_file)
@@ -123,7 +134,7 @@ def test_it_drives_the_stand_in_and_ends_on_ctrl_c(launch, start, probe, scenari
     stack.process.wait(30)
     assert stack.survivors() == []
     assert "Traceback" not in stack.output
-    assert "died" not in stack.output
+    assert stack.deaths() == set()
     bag = read_bag(tmp_path / "bag")
     stamps = [seconds(m.header.stamp) for _, topic, m in bag if topic is topics.CAMERA_INFO]
     assert np.median(np.diff(stamps)) == pytest.approx(0.05, abs=0.01)
@@ -134,9 +145,7 @@ def test_the_model_and_the_planner_may_run_on_another_computer(
 ):
     far = start(*other_computer, *launch, "discovery:=SUBNET", "only:=model,planner")
     near = start(*launch, "discovery:=SUBNET", "remote:=model,planner")
-    statuses, ready = [], probe.get_publishers_info_by_topic
-    probe.create_subscription(DriveStatus, "status", statuses.append, 1)
-    probe.until(lambda: statuses and {info.node_name for info in ready("/diagnostics")} >= NODES)
+    statuses = await_nodes(probe, NODES)
     assert_driven_to_the_end(play(start, scenario_file), near, probe, statuses)
     assert "[model-" in far.output
     assert "[model-" not in near.output
@@ -150,13 +159,39 @@ def test_it_drives_on_when_the_systems_clock_is_set(launch, start, probe, scenar
         *("env", f"LD_PRELOAD={library}", f"FAKETIME_TIMESTAMP_FILE={offset}"),
         *("FAKETIME_CACHE_DURATION=1", "FAKETIME_DONT_FAKE_MONOTONIC=1", *launch),
     )
-    statuses, ready = [], probe.get_publishers_info_by_topic
-    probe.create_subscription(DriveStatus, "status", statuses.append, 1)
-    probe.until(lambda: statuses and {info.node_name for info in ready("/diagnostics")} >= NODES)
+    statuses = await_nodes(probe, NODES)
     offsets = itertools.cycle(["-1h", "+2h"])
     probe.create_timer(5.0, lambda: offset.write_text(next(offsets)))
     assert_driven_to_the_end(play(start, scenario_file), stack, probe, statuses)
     assert np.abs(np.diff([seconds(status.header.stamp) for status in statuses])).max() < 5
+
+
+def test_the_virtual_wheel_drives_and_the_mod_stops_the_car_without_it(
+    launch, start, probe, scenario_file, tmp_path
+):
+    device = make_device(tmp_path)
+    settings = json.loads((file := tmp_path / "bridge.yaml").read_text())
+    settings["udp_bridge"]["ros__parameters"]["controls"] = "wheel"
+    file.write_text(json.dumps(settings | {"uinput": {"ros__parameters": {"device": str(device)}}}))
+    path = f"PYTHONPATH={os.environ['PYTHONPATH']}:{tmp_path}"
+    stack = start("env", path, "PYTHONUNBUFFERED=1", *launch)
+    statuses, cars = await_nodes(probe, NODES | {"uinput"}), []
+    probe.create_subscription(CarState, "vehicle/state", cars.append, qos_profile_sensor_data)
+    game = play(start, scenario_file, f"--wheel={device}", duration=100)
+    driver = keep_engaged(probe, statuses)
+    probe.until(lambda: sum(status.state == DriveStatus.ENGAGED for status in statuses) > 240)
+    probe.until(lambda: statuses[-1].state == DriveStatus.ENGAGED)
+
+    driver.cancel()
+    stack.strike("uinput", signal.SIGKILL)
+    probe.until(lambda: cars[-1].speed == 0 and not statuses[-1].gates)  # so it is back
+    assert statuses[-1].state == DriveStatus.STOPPING
+    assert "stopping: uinput_stale" in stack.output
+    game.send(signal.SIGTERM)
+    game.process.wait(30)
+    summary = json.loads(game.output.splitlines()[-1])
+    assert summary["distance"] > 200
+    assert summary["lane_departures"] == 0
 
 
 def test_a_second_bridge_is_refused(launch, start, probe):

@@ -3,7 +3,6 @@
 import copy
 import math
 import os
-import re
 import signal
 import sys
 
@@ -61,8 +60,7 @@ class Watched:
         """Signal the node's process, and return once another has taken its place."""
         self.probe.until(lambda: node in self.lives)
         life, self.alerts, self.states = self.lives[node], set(), []
-        pids = re.findall(rf"\[{node}-\d+\]: process started with pid \[(\d+)", self.launch.output)
-        os.kill(int(pids[-1]), number)
+        self.launch.strike(node, number)
         self.probe.until(lambda: self.lives[node] != life)
 
 
@@ -76,6 +74,8 @@ def command(scenario_file, monkeypatch):
 def test_a_lost_node_is_restarted_and_the_car_stays_stopped_in_lane(start, probe, command):
     graph = Watched(start(*command), probe)
     for node, number, alert in [
+        ("model", signal.SIGSTOP, "model_stale"),
+        ("pose_filter", signal.SIGKILL, "pose_filter_stale"),
         ("planner", signal.SIGKILL, "planner_stale"),
         ("controller", signal.SIGSTOP, "controller_stale"),
         ("supervisor", signal.SIGKILL, "restarted"),

@@ -1,6 +1,5 @@
 """`k7.launch.py`: a rehearsal, the board's graph on stand-ins, and what it refuses."""
 
-import os
 import re
 import signal
 import subprocess
@@ -51,12 +50,12 @@ def test_a_rehearsal_plays_video_and_can_on_one_timeline(start, recording, tmp_p
     assert not any(traffic.transmitted for traffic in heard[topics.CAN_COMPUTED])
 
 
-def test_the_boards_graph_runs_with_no_panda_and_survives_losing_its_vision(
+def test_the_boards_graph_runs_with_no_panda_and_survives_losing_either_process(
     start, probe, ros2, tmp_path
 ):
     (film := tmp_path / "film").write_bytes(bytes(864 * 486 * 3))
     start(sys.executable, "-m", "beampilot_benches.board.maix", film, "--folder", tmp_path)
-    run = start(*LAUNCH, f"mailboxes:={tmp_path}", "record:=false")
+    run = start("env", "PYTHONUNBUFFERED=1", *LAUNCH, f"mailboxes:={tmp_path}", "record:=false")
     statuses, models, readings = [], [], []
     for kind, topic, heard in (
         (DriveStatus, "status", statuses),
@@ -64,18 +63,28 @@ def test_the_boards_graph_runs_with_no_panda_and_survives_losing_its_vision(
         (Imu, "board/imu", readings),
     ):
         probe.create_subscription(kind, topic, heard.append, qos_profile_sensor_data)
-    wanted = {"calibration_missing", "panda_not_ready"}
-    probe.until(lambda: statuses and wanted <= {gate.name for gate in statuses[-1].gates})
+
+    def closed():
+        return {gate.name for gate in statuses[-1].gates}
+
+    probe.until(lambda: statuses and {"calibration_missing", "panda_not_ready"} <= closed())
     screen = Mailboxes(str(tmp_path)).screen
     probe.until(lambda: models and readings and (shown := screen.take()) and shown.height == 480)
     assert "False" in ros2(
         "param", "get", "--no-daemon", "--spin-time", 3, "/panda_can", "transmit"
     )
 
-    os.kill(int(re.findall(r"vision-\d+\]: process started with pid \[(\d+)", run.output)[0]), 9)
-    probe.until(lambda: "process has died" in run.output)
-    statuses.clear()
-    probe.until(lambda: statuses and "model_stale" in {gate.name for gate in statuses[-1].gates})
+    for number in (signal.SIGKILL, signal.SIGSTOP):
+        run.strike("vision", number)
+        statuses.clear()
+        probe.until(lambda: statuses and "model_stale" in closed())
+        probe.until(lambda: "model_stale" not in closed())
+        deaths = len(run.deaths())
+        run.strike("control", number)
+        probe.until(lambda deaths=deaths: len(run.deaths()) > deaths)
+        statuses.clear()
+        probe.until(lambda: statuses and "model_stale" not in closed())
+        assert {status.state for status in statuses} == {DriveStatus.OFF}
     run.send(signal.SIGINT)
     assert run.process.wait(60) == 0
     assert "Traceback" not in run.output

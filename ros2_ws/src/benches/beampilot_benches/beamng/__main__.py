@@ -7,10 +7,12 @@ import re
 import signal
 import sys
 import time
+from pathlib import Path
 
 from beampilot_beam_bridge.link.protocol import BRIDGE_PORT, MOD_PORT
 from beampilot_benches.beamng.bench import BeamngBench, BenchSettings
 from beampilot_benches.beamng.screen import Screen
+from beampilot_benches.beamng.wheel import PluggedWheel
 from beampilot_core.daemon import TICK
 from beampilot_core.errors import InputError
 from beampilot_core.lockstep import Lockstep
@@ -54,12 +56,13 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--bridge-port", type=int, default=BRIDGE_PORT, metavar="PORT")
     parser.add_argument("--mod-port", type=int, default=MOD_PORT, metavar="PORT")
     parser.add_argument("--loss", type=float, default=0.0, help="the share of packets to lose")
+    parser.add_argument("--wheel", type=Path, metavar="PIPE", help="obey the virtual wheel there")
     parser.add_argument("--no-wait", action="store_true", help="play at once, bridge or not")
     parser.add_argument("--protocols-off", action="store_true", help="as the game's option does")
     return parser.parse_args()
 
 
-def play(bench: Standalone, options: argparse.Namespace) -> None:
+def play(bench: Standalone, wheel: PluggedWheel | None, options: argparse.Namespace) -> None:
     screen = Screen(bench, options.size) if options.size else None
     with Lockstep([bench]) as host:
         bench.launch(options.bridge_port, options.mod_port)
@@ -71,6 +74,9 @@ def play(bench: Standalone, options: argparse.Namespace) -> None:
             time.sleep(max(due - time.perf_counter(), 0.0))
             now = time.perf_counter()
             due = max(due, now - MAX_BURST * TICK)
+            if wheel and bench.game.player:
+                for control, position in wheel.moves():
+                    bench.game.player.player_input(control, position, "wheel")
             while due <= now and not bench.finished:
                 if warm >= WARM_UP:
                     host.step()
@@ -89,8 +95,9 @@ def main() -> int:
     try:
         chosen = {"scenario": options.scenario, "packet_loss": options.loss}
         bench = Standalone(build(BenchSettings, chosen, ""))
+        wheel = PluggedWheel(options.wheel) if options.wheel else None
         with contextlib.suppress(KeyboardInterrupt):
-            play(bench, options)
+            play(bench, wheel, options)
     except InputError as error:
         print(f"beampilot: {error}", file=sys.stderr)
         return 2
