@@ -29,6 +29,13 @@ DRIVING = {
     *("camera", "capture", "model", "leads", "learner", "planner", "supervisor", "controller"),
     *("pose_filter", "udp_bridge", "uinput"),
 }
+LAPSES = ("stale", "silent")  # as in `planner_stale`
+ALSO = {
+    "udp_bridge": ["vehicle"],
+    "viewers": ["console"],
+    "camera": ["model"],
+    "capture": ["model"],
+}
 
 
 class Observer:
@@ -57,7 +64,8 @@ class Observer:
         graph = self.graph
         graph.engage()
         graph.set_speed(SPEED)
-        graph.until(lambda: self.speed > 0.93 * SPEED and not graph.status.alerts)
+        if graph.until(lambda: self.speed > 0.93 * SPEED and not graph.status.alerts) == math.inf:
+            raise SystemExit(f"the drive does not settle: {graph.status}")
 
     def strike(self, label: str, number: signal.Signals) -> str:
         graph, lives, stops = self.graph, dict(self.lives), label in DRIVING
@@ -69,13 +77,16 @@ class Observer:
             graph.until(lambda: self.speed == 0.0, 10.0)
             graph.until(lambda: not graph.status.gates, 10.0)
             graph.wait(WATCH)
-        name, alerted = next(iter(self.alerts.items()), ("no alert", math.inf))
+        telling = {f"{node}_{how}" for node in (label, *ALSO.get(label, ())) for how in LAPSES}
+        named = (alert for alert in self.alerts.items() if alert[0] in telling)
+        name, alerted = next(named, ("no alert", math.inf))
         states = [state for state, _ in itertools.groupby([graph.status.ENGAGED, *self.states])]
         slips = {
             "late alert": alerted - struck > MAX_ALERT_TIME,
             "not restarted": back == math.inf,
             f"states {states}": states != [graph.status.ENGAGED] + [graph.status.STOPPING] * stops,
             "not at rest": stops and self.speed != 0.0,
+            "a gate stays closed": bool(graph.status.gates),
             "out of lane": self.worst_offset > MAX_OFFSET,
         }
         self.failures += any(slips.values())

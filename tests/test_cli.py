@@ -76,7 +76,9 @@ def test_a_stream_of_signals_leaves_a_whole_bag_and_a_summary(tmp_path, scenario
                 drive.send_signal(number)
             time.sleep(0.001)
     truth = [m for _, topic, m in read_bag(tmp_path / "bag") if topic is topics.GROUND_TRUTH]
-    assert len(truth) == pytest.approx(20 * read(tmp_path / "summary.json")["sim_time"], abs=1)
+    driven = read(tmp_path / "summary.json")["sim_time"]
+    assert driven < 5000
+    assert len(truth) == pytest.approx(20 * driven, abs=1)
     assert file.read_bytes().endswith(b"\x89MCAP0\r\n")
 
 

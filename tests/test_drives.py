@@ -7,6 +7,7 @@ from beampilot.drive import Drive
 from beampilot.graph import ASSIST, sim_graph
 from beampilot_core import cdr, topics
 from beampilot_core.bag import read_bag
+from beampilot_core.stamps import seconds
 from beampilot_simulator.eyes import Camera
 from beampilot_simulator.scenario import bundled_scenarios
 
@@ -33,10 +34,32 @@ def test_it_keeps_to_its_side_of_a_country_road(make_drive, road):
     assert (summary["lane_departures"], summary["disengagements"]) == (0, 0)
 
 
+@pytest.mark.parametrize("town", [False, True])
+def test_a_picture_that_is_drawn_ahead_is_the_one_that_would_be_drawn_in_its_turn(
+    make_drive, request, town
+):
+    keys = {"road": BEND, "ego": EGO}
+    if town:
+        file = request.getfixturevalue("crossroads")("traffic_light")
+        keys = {"map": file, "trip": {"distance": 200}, "ego": {"sensors": ["camera"]}}
+
+    def pictures(ahead):
+        drive = make_drive(traffic=5, **keys)
+        if not ahead:
+            drive.simulator.foresee = lambda now: None
+        views = drive.log(topics.VIEWS)
+        drive.run(lambda: drive.now >= 2)
+        return [(now, hash(cdr.encode(each))) for now, each in views]
+
+    in_turn = pictures(ahead=False)
+    assert len(in_turn) >= 39
+    assert pictures(ahead=True) == in_turn
+
+
 def blank(drive, since):
     (camera,) = (daemon for daemon in drive.daemons if isinstance(daemon, Camera))
     render = camera.picture
-    camera.picture = lambda world: render(world) * np.uint8(drive.now < since)
+    camera.picture = lambda world: render(world) * np.uint8(seconds(world.header.stamp) < since)
 
 
 def test_a_blanked_camera_changes_the_outcome(make_drive):

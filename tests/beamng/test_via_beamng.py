@@ -1,6 +1,10 @@
 """The whole stack, driving through the mod."""
 
 import dataclasses
+import json
+import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -229,3 +233,17 @@ def test_a_trip_with_no_target_is_refused_in_the_game(make_drive):
     drive = make_drive(via="beamng", duration=0.8, trip={"distance": 25, "keep_going": True})
     drive.run_with({0.01: lambda: drive.simulator.game.set_target([])})
     assert "no goal" in drive.simulator.game.engine.game.shown
+
+
+def test_the_stand_in_can_be_ended_while_it_waits_for_a_bridge():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as mute:
+        mute.bind(("127.0.0.1", 0))
+        ports = (f"--bridge-port={mute.getsockname()[1]}", "--mod-port=0")
+        command = [sys.executable, "-m", "beampilot_benches.beamng", *ports]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as game:
+            game.stderr.readline()
+            game.terminate()
+            try:
+                assert json.loads(game.communicate(timeout=60)[0])["distance"] == 0
+            finally:
+                game.kill()

@@ -1,10 +1,11 @@
 import math
 import signal
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
-from beampilot_core import msgs, topics
+from beampilot_core import interrupts, msgs, topics
 from beampilot_core.daemon import Daemon, every, on, serves
 from beampilot_core.lockstep import Lockstep
 from beampilot_core.stamps import header
@@ -116,3 +117,22 @@ def test_ctrl_c_breaks_into_no_handler_however_often_it_is_pressed(hosts):
         done.append("more")
     assert done == ["work", *["stop"] * hosts]
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
+def test_a_later_ctrl_c_breaks_into_a_handler_that_hangs(monkeypatch):
+    class Hung(Daemon):
+        name = "hung"
+
+        @every(0.01)
+        def work(self, now):
+            for moment in (0.0, 1.0, 60.0):
+                clock.append(moment)
+                signal.raise_signal(signal.SIGINT)
+            clock.append(None)
+
+    clock, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    monkeypatch.setattr(interrupts, "time", SimpleNamespace(monotonic=lambda: clock[-1]))
+    with pytest.raises(KeyboardInterrupt), Lockstep([Hung()]) as host:
+        host.step()
+    signal.signal(signal.SIGINT, before)
+    assert clock == [0.0, 1.0, 60.0]

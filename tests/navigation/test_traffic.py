@@ -95,7 +95,7 @@ def test_it_swerves_only_when_braking_cannot_help_and_a_side_is_clear(
     make_trip, gap, others, swerves
 ):
     actors = [{"gap": gap + 8, "speed": 0, "offset": -0.7}, *others]
-    drive = make_trip({"distance": 2000}, ego={"speed": 33}, actors=actors, duration=5.5)
+    drive = make_trip({"distance": 2000}, ego={"speed": 33}, actors=actors, duration=7)
     summary = drive.run()
     assert drive.said("swerving") == swerves
     assert summary["collisions"] == bool(others)
@@ -140,17 +140,29 @@ def test_a_car_across_our_nose_is_first_given_room(make_trip):
     assert -3.2 < drive.car.x < -2.5
 
 
-@pytest.mark.parametrize(("height", "braked"), [(7.0, False), (0.0, True)])
-def test_a_car_that_crosses_is_braked_for_unless_it_is_on_a_bridge(make_trip, height, braked):
+def first_braking_for_a_crosser(make_trip, height, grade=0.0):
     road = {"segments": [{"length": 900}], "speed_limit": 28}
     drive = make_trip({"distance": 800}, road=road, ego={"speed": 28}, duration=5.5)
 
     def with_crosser(nearby):
         ahead = 160 - drive.car.x  # and it is timed to meet us there
-        box = msgs.VehicleBox(id=7, x=ahead, y=-14 * ahead / drive.car.speed, z=height)
-        box.yaw, box.speed = math.pi / 2, 14.0
+        aside = 16 * ahead / 28
+        box = msgs.VehicleBox(id=7, x=ahead, y=-aside, z=height + grade * aside)
+        box.yaw, box.speed = math.pi / 2, 16.0
         box.length, box.width, box.height = 4.5, 1.8, 1.5
         return msgs.NearbyVehicles(nearby.header, nearby.ego, [box])
 
     drive.intercept(topics.NEARBY, with_crosser)
-    assert (drive.run()["decel_max"] > 2) == braked
+    drive.run(lambda: drive.car.speed < 27)
+    return drive.now if drive.car.speed < 27 else None
+
+
+def test_a_car_that_crosses_on_a_bridge_is_not_braked_for(make_trip):
+    assert first_braking_for_a_crosser(make_trip, height=5.5) is None
+
+
+@pytest.mark.parametrize("grade", [-0.15, 0.15])
+def test_a_car_from_a_steep_side_street_is_braked_for_as_soon_as_any(make_trip, grade):
+    level = first_braking_for_a_crosser(make_trip, height=0.0)
+    assert level < 4.5  # the two would meet at 5.7 s
+    assert first_braking_for_a_crosser(make_trip, 0.0, grade) == pytest.approx(level, abs=0.05)

@@ -84,7 +84,7 @@ def test_the_boards_graph_runs_with_no_panda_and_survives_losing_either_process(
         probe.until(lambda deaths=deaths: len(run.deaths()) > deaths)
         statuses.clear()
         probe.until(lambda: statuses and "model_stale" not in closed())
-        assert {status.state for status in statuses} == {DriveStatus.OFF}
+        probe.until(lambda: "panda_not_ready" in closed())
     run.send(signal.SIGINT)
     assert run.process.wait(60) == 0
     assert "Traceback" not in run.output

@@ -2,12 +2,14 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
 ENDING = (signal.SIGINT, signal.SIGTERM)
-_waiting: list[Callable[[], object]] = []
+PATIENCE = 5.0  # s after which work that holds a signal counts as hung
+_waiting: list[tuple[float, Callable[[], object]]] = []  # each with when it came
 
 
 @contextmanager
@@ -21,7 +23,10 @@ def calling(action: Callable[[], object]) -> Iterator[None]:
 
 @contextmanager
 def held() -> Iterator[None]:
-    """Keep the signals from their Python handlers until `release`, or the end of the block."""
+    """Keep the signals from their Python handlers until `release`, or the end of the block.
+
+    One that comes long after another that still waits gets through at once.
+    """
     with ExitStack() as undo:
         undo.callback(release)
         for number in ENDING * _on_main_thread():
@@ -34,7 +39,7 @@ def held() -> Iterator[None]:
 def release() -> None:
     """Hand over the first signal that is being held. For Ctrl-C, this raises."""
     if _waiting and _on_main_thread():
-        first, _waiting[:] = _waiting[0], []
+        (_, first), _waiting[:] = _waiting[0], []
         first()
 
 
@@ -43,7 +48,9 @@ class _Holder:
         self._handler = handler
 
     def __call__(self, *arguments: object) -> None:
-        _waiting.append(partial(self._handler, *arguments))
+        _waiting.append((now := time.monotonic(), partial(self._handler, *arguments)))
+        if now - _waiting[0][0] > PATIENCE:
+            release()
 
 
 def _on_main_thread() -> bool:

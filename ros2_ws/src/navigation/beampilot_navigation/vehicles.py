@@ -26,6 +26,7 @@ class Vehicle:
     speed: float  # never negative: one that reverses is taken to face the way that it goes
     accel: float = 0.0
     yaw_rate: float = 0.0
+    climb: float = 0.0  # m/s
     # Beside the route, filled in while one is followed.
     station: float = 0.0
     left: float = math.inf  # of the route's path, as if the path never changed lane
@@ -61,6 +62,7 @@ class Tracker:
                 new.yaw_rate = lagged(old.yaw_rate, turn, dt, SMOOTHING)
                 accel = clamp((new.speed - old.speed) / dt, -10.0, 10.0)
                 new.accel = lagged(old.accel, accel, dt, SMOOTHING)
+                new.climb = lagged(old.climb, (new.z - old.z) / dt, dt, SMOOTHING)
                 new.left, new.side_speed = old.left, old.side_speed
             self._vehicles[box.id] = new
         return list(self._vehicles.values())

@@ -13,6 +13,7 @@ from beampilot_beam_bridge.link.protocol import BRIDGE_PORT, MOD_PORT
 from beampilot_benches.beamng.bench import BeamngBench, BenchSettings
 from beampilot_benches.beamng.screen import Screen
 from beampilot_benches.beamng.wheel import PluggedWheel
+from beampilot_core import interrupts
 from beampilot_core.daemon import TICK
 from beampilot_core.errors import InputError
 from beampilot_core.lockstep import Lockstep
@@ -71,6 +72,7 @@ def play(bench: Standalone, wheel: PluggedWheel | None, options: argparse.Namesp
         warm = WARM_UP if options.no_wait else 0.0
         ticks, due, drawn = 0, time.perf_counter(), 0.0
         while not bench.finished:
+            interrupts.release()  # the host does so only once it is stepped
             time.sleep(max(due - time.perf_counter(), 0.0))
             now = time.perf_counter()
             due = max(due, now - MAX_BURST * TICK)

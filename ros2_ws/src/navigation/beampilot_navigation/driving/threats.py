@@ -4,7 +4,6 @@ One that drives along our road, either way, is expected to keep to its lane, so 
 its own side of a bend is no threat. Any other is expected to go on turning and braking as it is.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from beampilot_core.arrays import Floats
 from beampilot_navigation.car import Boxes, separation
 from beampilot_navigation.driving.following import LINE_ALIGNMENT
 from beampilot_navigation.driving.line import Line
+from beampilot_navigation.roads import STOREY
 from beampilot_navigation.situation import Situation, footprints
 from beampilot_navigation.stretch import Stretch
 from beampilot_navigation.vehicles import Vehicle
@@ -56,7 +56,6 @@ class Threats:
             v
             for v in vehicles
             if not v.standing
-            and math.isfinite(v.left)  # or it is on another storey
             and abs(complex(v.x - now.pose.x, v.y - now.pose.y))
             < TIMES[-1] * (v.speed + now.speed) + 15.0
         ]
@@ -82,6 +81,10 @@ class Threats:
             vehicle, first = near[row], int((gaps[row] < MARGIN).argmax())
             if runs[first] >= stop and not along_road[row]:
                 continue  # we will be standing where we mean to, and it is turning past us
+            ground = line.path.z[line.path.index(line.station + runs[first])]
+            low, high = sorted((vehicle.z, vehicle.z + vehicle.climb * TIMES[first]))
+            if not low - STOREY < ground < high + STOREY:
+                continue  # it will pass over or under us, whether or not its slope goes on
             self._scans[vehicle.id] = scans.get(vehicle.id, 0) + 1
             east, north = theirs.x[row, first] - x[first], theirs.y[row, first] - y[first]
             before_us = east * np.cos(yaw[first]) + north * np.sin(yaw[first])
