@@ -13,6 +13,7 @@ SCRIPTS = sorted([*ROOT.glob("benchmarks/*.py"), *ROOT.glob("tools/*.py")])
 # What `make test` may be without: ROS, and the peers that are compared with.
 FROM_ROS = {"beampilot_msgs", "rclpy", "rosidl_runtime_py", "sensor_msgs", "std_srvs"}
 PEERS = {"acados", "casadi", "opendbc"}
+BROWSER = {"selenium"}  # which `colcon test` is without
 
 
 def missing_libraries(source):
@@ -23,7 +24,7 @@ def missing_libraries(source):
             try:
                 exec(ast.unparse(node), {})
             except ModuleNotFoundError as error:
-                if (library := error.name.partition(".")[0]) not in FROM_ROS | PEERS:
+                if (library := error.name.partition(".")[0]) not in FROM_ROS | PEERS | BROWSER:
                     raise
                 missing.add(library)
     return missing
