@@ -34,6 +34,14 @@ def test_it_keeps_to_its_side_of_a_country_road(make_drive, road):
     assert (summary["lane_departures"], summary["disengagements"]) == (0, 0)
 
 
+def test_a_hairpin_that_comes_into_view_at_130_km_h_is_taken_in_lane(make_drive):
+    segments = [{"length": 170}, {"length": 120, "radius": 45, "transition": 25}, {"length": 300}]
+    ego = EGO | {"speed": 36, "set_speed": 36}
+    summary = make_drive(duration=12, road={"segments": segments}, ego=ego).run()
+    assert summary["distance"] > 230
+    assert (summary["lane_departures"], summary["disengagements"]) == (0, 0)
+
+
 @pytest.mark.parametrize("town", [False, True])
 def test_a_picture_that_is_drawn_ahead_is_the_one_that_would_be_drawn_in_its_turn(
     make_drive, request, town

@@ -8,6 +8,7 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp
+from beampilot_planning.collision import braking_left
 from beampilot_planning.road_tracker import DISTANCES, STEP, RoadTracker
 from beampilot_planning.torque import K7
 
@@ -16,7 +17,7 @@ CORNERING_SHARE, CAP_SHARE = 0.75, 0.85
 # Shares of the braking limit: for what was seen coming, and for what may be worse than it looks.
 EASY_SHARE, FIRM_SHARE = 0.4, 0.75
 KNOWN_CORNERING, KNOWN_SHARE = 0.86, 0.88  # the same two, where a map leaves no doubt
-LATE_SHARE = 0.6  # of emergency braking, for a bend seen too late. The tyres must still steer.
+LATE_SHARE = 0.6  # of emergency braking, inside a bend seen too late. The tyres must still steer.
 BRAKE_TIME = 0.6  # s that it takes to begin braking
 SURE = 4.0  # m; where the line is less sure than this, it does not justify more than comfort allows
 # m. In rain, fog or darkness the model reads curvature well this far, and takes it to stay the same
@@ -66,10 +67,13 @@ def assess(
         return float(((speed**2 - squared_speeds) / room * (road.std < SURE)).max())
 
     easy_decel = clamp(needed(squares), EASY_SHARE * limits.decel, limits.decel)
-    # Leaving the road is worse than braking hard.
-    late = min(needed(CAP_SHARE * lateral / curvature), LATE_SHARE * limits.emergency_decel)
+    # Leaving the road is worse than braking hard, and before the bend the brakes have all the grip.
+    soon = place(travelled + speed * BRAKE_TIME)
+    unused = braking_left(speed**2 * float(curvature[: soon + 1].max()), limits)
+    most = max(unused, LATE_SHARE * limits.emergency_decel)
+    late = min(needed(CAP_SHARE * lateral / curvature), most)
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
-    safe_speed = float(safe[place(travelled + speed * BRAKE_TIME)])
+    safe_speed = float(safe[soon])
     caps = np.minimum(np.sqrt(CAP_SHARE * lateral / curvature), safe_speed)
     return Bends(curvature, easy.tolist(), easy_decel, caps, safe_speed, max(limits.decel, late))
 

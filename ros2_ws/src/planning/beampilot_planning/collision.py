@@ -28,6 +28,12 @@ def needed_decel(speed: float, lead: msgs.Lead, delay: float, margin: float = MA
     return speed**2 / (2 * max(room + lead_speed * stop_time / 2 - speed * delay, 0.01))
 
 
+def braking_left(lateral_accel: float, limits: msgs.Limits) -> float:
+    """Return the emergency braking for which the tyres have grip while they corner."""
+    cornering = min(CORNERING_RESERVE * abs(lateral_accel), limits.emergency_decel)
+    return math.sqrt(limits.emergency_decel**2 - cornering**2)
+
+
 class CollisionGuard:
     def __init__(self) -> None:
         self.warning = False
@@ -41,9 +47,6 @@ class CollisionGuard:
         needed = max((needed_decel(motion.speed, lead, delay) for lead in leads), default=0.0)
         braking = needed > (RELEASE if self.decel else TRIGGER * limits.decel)
         # The tyres have one budget, and a car that leaves its lane has only found another crash.
-        cornering = min(
-            CORNERING_RESERVE * abs(motion.speed * motion.yaw_rate), limits.emergency_decel
-        )
-        most = max(math.sqrt(limits.emergency_decel**2 - cornering**2), limits.decel)
+        most = max(braking_left(motion.speed * motion.yaw_rate, limits), limits.decel)
         self.decel = min(RESERVE * needed + 0.3, most) if braking else 0.0
         self.warning = braking or needed > limits.decel
