@@ -24,6 +24,7 @@ FOOTWAY = 2.5  # m wide
 OUTSKIRTS = 400.0  # m of land around the roads
 HEADROOM, OVERHANG = 2.0, 3.0  # m above a road, and to its side, within which another is a bridge
 PIECE = 8.0  # m; roads that climb are cut this short
+SAG = 0.015  # m by which the side of a surface may leave the road's height
 SETBACK, FRONTAGE = 5.0, 19.0  # m from the kerb to a building, and along it
 MAX_FALL = 1.5  # m across the land around a building
 _AROUND = 15.0 * np.array(list(itertools.product((-1, 0, 1), repeat=2)))
@@ -57,12 +58,28 @@ class Level:
         # Growing and shrinking again closes the cracks between lanes.
         area = shapely.union_all([piece.area for piece in pieces]).buffer(GUTTER + 0.6, quad_segs=3)
         self.area = area.buffer(-0.6, quad_segs=3).simplify(0.03)
-        self._longest = 5 * PIECE if flat else PIECE / 2
+        self._flat = flat
         self.area = self.cut(self.area)
 
     def cut(self, area: Area) -> Area:
         """Return an area with sides short enough to follow the heights."""
-        return area.segmentize(self._longest)
+        area = area.segmentize(5 * PIECE)
+        if self._flat:
+            return area
+        rings, owners = shapely.get_rings(shapely.get_parts(area), return_index=True)
+        outlines = [self._follow(shapely.get_coordinates(ring)) for ring in rings]
+        return shapely.multipolygons(shapely.polygons(outlines, indices=owners))
+
+    def _follow(self, ring: Floats) -> shapely.LinearRing:
+        """Halve only the sides that need it, since every corner costs the camera time."""
+        while True:
+            starts, ends = ring[:-1], ring[1:]
+            heights = self.lift(np.linspace(starts, ends, 9))[..., 2]
+            strays = np.abs(heights - np.linspace(heights[0], heights[-1], 9)).max(axis=0) > SAG
+            sides = np.flatnonzero(strays & (np.hypot(*(ends - starts).T) > PIECE / 2))
+            if not len(sides):
+                return shapely.LinearRing(ring)
+            ring = np.insert(ring, sides + 1, (starts[sides] + ends[sides]) / 2, axis=0)
 
     def lift(self, places: Floats) -> Floats:
         """Return places (..., 2) with the height of the nearest road."""
