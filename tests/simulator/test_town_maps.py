@@ -200,6 +200,13 @@ def test_rays_know_a_bridge_from_the_road_below(town_world, bridge):
     assert cast(world, (0, -19, 6.06), (0, 1, 0)) == 60  # no kerb or bank lies across the deck
 
 
+def test_the_paving_follows_a_hill_over_its_bends(town_world, bridge):
+    world = town_world(bridge, [0, 0, 6])
+    for y in (y for y in range(-190, 190, 3) if abs(y) > 10):
+        height = np.interp(abs(y), (20, 120), (6, 0))  # as the map is drawn
+        assert cast(world, (0, y, height + 1), (0, 0, -1)) == pytest.approx(1, abs=0.06)
+
+
 def test_seeded_trips_in_berlin_are_as_long_as_asked_by_sumos_own_router(town_world):
     import libsumo
 
