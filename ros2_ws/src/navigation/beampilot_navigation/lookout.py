@@ -57,7 +57,7 @@ class Lookout:
     def _heights(self, now: Situation) -> list[float]:
         """Return two heights up to the car's roof, which differ from scan to scan."""
         shares = (self._scans * ROOT_TWO % 1 + np.arange(2.0)) / 2
-        heights: list[float] = (LOW[1] + shares * (now.car.height - LOW[1])).tolist()
+        heights: list[float] = (LOW + shares * (now.car.height - LOW)).tolist()
         return heights
 
     def _lines(self, now: Situation, ahead: Stretch) -> tuple[Floats, Floats]:
@@ -74,8 +74,10 @@ class Lookout:
         cos, sin = np.cos(path.heading[knots]), np.sin(path.heading[knots])
         # The first point is back inside the car, so that nothing slips between it and the rays.
         front = np.where(knots == 0, 0.0, car.length / 2)
+        # The bumper is metres up the hill from the axle, whose place the path gives.
+        bumper = ahead.distances[knots] + ahead.centre + front
         # A map's heights are coarse, but the car knows its own.
-        height = path.z[knots] + now.pose.z - path.z[0] + 0 * left
+        height = ahead.heights(bumper) + now.pose.z - ahead.heights(np.zeros(1)) + 0 * left
         x, y = boxes.x[knots] + front * cos - left * sin, boxes.y[knots] + front * sin + left * cos
         points = np.stack([x, y, height], axis=-1)
         return points[:, :-1].reshape(-1, 3), points[:, 1:].reshape(-1, 3)

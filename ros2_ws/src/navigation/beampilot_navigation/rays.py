@@ -10,8 +10,9 @@ from beampilot_core.arrays import Floats
 from beampilot_core.backend import MAX_RAYS
 
 RETRY_STEPS, PATIENCE_STEPS = 6, 60  # of the navigator, without an answer
-# m above the road. What both meet at the same distance is upright, and not a rise in the road.
-LOW, UPRIGHT = (0.22, 0.32), 0.25
+LOW = 0.32  # m above the road, for the lowest ray
+STEP_BACK, MIN_RISE = 0.3, 0.17  # m before what is met, and up from the ground there; over a kerb's
+HEIGHT_ERROR = 1.5  # m by which the ground may be lower than a line
 
 
 class Rays:
@@ -53,13 +54,21 @@ class Rays:
 
         Rays at the `high` heights also find what hangs over them.
         """
-        lifts = np.array([(0.0, 0.0, height) for height in (*LOW, *high)])[:, None]
-        hits = yield from self.cast((starts + lifts).reshape(-1, 3), (ends + lifts).reshape(-1, 3))
-        if hits is None:
+        lifts = np.array([(0.0, 0.0, height) for height in (LOW, *high)])[:, None]
+        origins, targets = (starts + lifts).reshape(-1, 3), (ends + lifts).reshape(-1, 3)
+        if (runs := (yield from self.cast(origins, targets))) is None:
             return None
-        lowest, *above = hits.reshape(len(lifts), -1)
-        nearest = np.min(above, axis=0)
-        met = (nearest > 0.01) & (nearest < np.minimum(lowest + UPRIGHT, 1e9))  # 0 is underground
-        runs = (ends - starts)[met]
-        points: Floats = starts[met] + runs * (nearest[met] / np.linalg.norm(runs, axis=1))[:, None]
-        return points[:, :2]
+        met = np.flatnonzero(np.isfinite(runs) & (runs > 0.01))  # 0 is underground
+        met = met[runs[met].argsort()]
+        origins, runs, directions = origins[met], runs[met, None], (targets - origins)[met]
+        directions /= np.linalg.norm(directions, axis=1)[:, None]
+
+        # A ray may have met only the road, from above or below, since a map's heights are coarse.
+        before = origins + directions * np.maximum(runs - STEP_BACK, 0.0)
+        depths = yield from self.cast(before, before - (0.0, 0.0, lifts.max() + HEIGHT_ERROR))
+        if depths is None:
+            return None
+        upright = np.isfinite(depths) & (depths > MIN_RISE)
+        _, nearest = np.unique(met[upright] % len(starts), return_index=True)  # on each line
+        points: Floats = (origins + directions * runs)[upright][nearest, :2]
+        return points

@@ -55,6 +55,11 @@ class Situation:
         middle = self.pose.ahead(self.car.centre)
         return math.hypot(point.x - middle.x, point.y - middle.y)
 
+    def heights(self, x: Floats, y: Floats) -> Floats:
+        """Return the ground's height at some places, if it slopes on as it does under the car."""
+        own_x, own_y, z, yaw = self.pose
+        return z + self.grade * ((x - own_x) * math.cos(yaw) + (y - own_y) * math.sin(yaw))
+
     def braking_distance(self, decel: float) -> float:
         return abs(self.speed) * REACTION_TIME + self.speed**2 / (2 * decel)
 

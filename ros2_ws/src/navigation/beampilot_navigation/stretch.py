@@ -26,6 +26,7 @@ class Stretch:
         reverse: bool = False,
     ) -> None:
         self._now, self.station, self._reverse = now, station, reverse
+        self.centre = -now.car.centre if reverse else now.car.centre  # m ahead of the rear axle
         self.first = min(path.index(station), len(path.x) - 2)
         part = slice(self.first, max(path.index(station + LENGTH), self.first + 1) + 1)
         self.path = ahead = path[part]
@@ -53,6 +54,13 @@ class Stretch:
     def station_at(self, distance: float) -> float:
         beyond = distance - min(max(distance, self.distances[0]), self.distances[-1])
         return float(np.interp(distance, self.distances, self.stations) + beyond)
+
+    def heights(self, distances: Floats) -> Floats:
+        """Beyond its ends the path keeps its slope."""
+        piece = self.distances[1:-1].searchsorted(distances)
+        slopes = np.diff(self.path.z) / np.maximum(np.diff(self.distances), 1e-3)
+        heights: Floats = self.path.z[piece] + slopes[piece] * (distances - self.distances[piece])
+        return heights
 
     @functools.cached_property
     def speeds(self) -> Floats:

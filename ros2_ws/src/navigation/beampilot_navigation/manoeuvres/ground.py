@@ -45,16 +45,17 @@ class Ground:
         origin, stride = self._origin, round(PROBE_SPACING / CELL)
         rows, columns = np.mgrid[: self._free.shape[0] : stride, : self._free.shape[1] : stride]
         spots = self._to_map(columns + 1j * rows).ravel()
-        forward = ((spots - complex(now.pose.x, now.pose.y)) * np.exp(-1j * now.pose.yaw)).real
-        tops = np.column_stack(
-            [spots.real, spots.imag, origin.z + now.grade * forward + now.car.height + 0.5]
-        )
+
+        def lifted(points: Points, height: float = 0.0) -> Floats:
+            x, y = points.real, points.imag
+            return np.column_stack([x, y, now.heights(x, y) + height])
+
+        tops = lifted(spots, now.car.height + 0.5)
         depths = yield from rays.cast(tops, tops - (0.0, 0.0, DEPTH))
         rim = FAN_RANGE * np.exp(1j * np.linspace(0.0, math.tau, FAN, endpoint=False))
         middle = now.pose.ahead(now.car.centre)
-        rise = now.grade * (rim * np.exp(-1j * now.pose.yaw)).real
-        hub = np.tile((middle.x, middle.y, middle.z), (FAN, 1))
-        walls = yield from rays.walls(hub, hub + np.column_stack([rim.real, rim.imag, rise]))
+        hub = np.full(FAN, complex(middle.x, middle.y))
+        walls = yield from rays.walls(lifted(hub), lifted(hub + rim))
         if depths is None or walls is None:
             return False
 

@@ -1,5 +1,6 @@
 """Drive one leg of a manoeuvre, forward or in reverse, watching the way all the while."""
 
+import dataclasses
 import math
 from collections.abc import Callable
 
@@ -31,6 +32,7 @@ def drive(
     while True:
         now = latest()
         station, aside, _ = path.locate(now.pose.x, now.pose.y, station)
+        path = dataclasses.replace(path, z=now.heights(path.x, path.y))  # no map has them
         ahead = Stretch(now, path, station, limit, leg.reverse)
         if now.gearbox.gear == gear and not now.gearbox.parking_brake:
             shifted = min(shifted, now.time)
