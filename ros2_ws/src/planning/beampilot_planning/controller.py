@@ -156,8 +156,8 @@ class Controller(Daemon):
 def pedals(accel: float, motion: msgs.Motion, learned: msgs.LearnedValues) -> tuple[float, float]:
     """Return throttle and brake. The learned resistance follows the error, as an integral would."""
     slope = GRAVITY * math.sin(motion.grade)
-    if accel <= -HOLD_DECEL and abs(motion.speed) < 0.1:
-        # At rest a slope is held by the brake, whichever way it falls.
+    if accel <= -HOLD_DECEL and motion.speed < 0.1:
+        # At rest or rolling back, a slope is held by the brake, whichever way it falls.
         return 0.0, min((abs(slope) - accel) / max(learned.brake_gain, 0.1), 1.0)
     effort = accel + slope + learned.resistance
     if effort >= 0:

@@ -38,6 +38,7 @@ MIN_TRUST = 0.3
 EXCESS = 1.5  # m/s^2 beyond a limit
 # m/s^2 between command and response, and how long (s) that may last with no sign of a response.
 STEERING_GAP, PEDAL_GAP, RESPONSE_TIME = 0.4, 0.5, 1.3
+ROLL_BACK, PULLING = 0.5, 0.2  # m/s against the gear, unless this many m/s^2 are undoing it
 RELEASE_RATE = 5.0  # m/s^3
 RIVAL_MEMORY = 2.5  # s
 LAST_DIGIT = 0.01  # a value is shown at least this far beyond its limit, so never as equal to it
@@ -171,6 +172,9 @@ class Gates:
         if not no_pedals and not -hardest - EXCESS < motion.accel < limits.accel + EXCESS:
             text = f"accelerating at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"
             yield Fault("excessive_accel", text, TAKE_OVER, 0.5)
+        if not no_pedals and motion.speed < -ROLL_BACK and motion.accel < PULLING:
+            text = f"the car rolls back at {-motion.speed:.1f} m/s"
+            yield Fault("rolling_back", text, "Take over: the hill may be too steep for it.", 0.3)
 
         # A car that does all it can is not ignoring us.
         at_lock = command.saturated and lateral * math.copysign(1.0, wanted) > STEERING_GAP
