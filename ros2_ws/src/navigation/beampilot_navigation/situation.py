@@ -58,7 +58,8 @@ class Situation:
     def heights(self, x: Floats, y: Floats) -> Floats:
         """Return the ground's height at some places, if it slopes on as it does under the car."""
         own_x, own_y, z, yaw = self.pose
-        return z + self.grade * ((x - own_x) * math.cos(yaw) + (y - own_y) * math.sin(yaw))
+        forward: Floats = (x - own_x) * math.cos(yaw) + (y - own_y) * math.sin(yaw)
+        return z + self.grade * forward
 
     def braking_distance(self, decel: float) -> float:
         return abs(self.speed) * REACTION_TIME + self.speed**2 / (2 * decel)
