@@ -52,6 +52,15 @@ def test_red_is_obeyed_unless_switched_off_and_a_cancel_there_parks(make_trip, c
     assert drive.run()["arrived"]
 
 
+def test_it_waits_at_red_in_one_lane_and_changes_lane_on_green(make_trip, crossroads):
+    trip = {"from": [-90, -3 * LANE], "to": [65, -LANE]}  # the change spans the stop line
+    drive, waits = make_trip(trip, map=crossroads("traffic_light", lanes=2)), []
+    show(drive, lambda: TrafficSignal.RED if drive.now < 20 else TrafficSignal.GO)
+    summary = drive.run_with({19: lambda: waits.append(drive.car.y)})
+    assert min(abs(waits[0] + lane) for lane in (LANE, 3 * LANE)) < 0.65  # else a tyre is over
+    assert summary["arrived"]
+
+
 def test_the_next_trip_runs_after_a_cancel_at_a_red_light(make_trip, crossroads):
     drive = make_trip(EAST | {"keep_going": True}, map=crossroads("traffic_light"), duration=36)
     show(drive, lambda: TrafficSignal.RED if drive.now < 20 else TrafficSignal.GO)

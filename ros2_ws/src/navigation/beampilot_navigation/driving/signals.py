@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from beampilot_core import msgs
 from beampilot_core.msgs import TrafficSignal
 from beampilot_navigation.driving.holds import Cause, Hold
+from beampilot_navigation.driving.merging import FIRM_DECEL
 from beampilot_navigation.path import Path
 from beampilot_navigation.roads import Key
 from beampilot_navigation.situation import Situation
@@ -14,12 +17,15 @@ from beampilot_navigation.stretch import Stretch
 SHORT_OF_LINE = 1.0  # m
 YELLOW_TIME = 2.6  # s of yellow that can be counted on
 HARD_DECEL = 6.0  # m/s^2, for a red light
+IN_LANE, ASTRIDE = 0.4, 0.8  # m from the middle of the old lane, and of the new
+OVERSHOOT = 1.0  # m with which the car still stops in the old lane
 SIGN_WAIT, AT_SIGN = 1.0, 2.0  # s at rest; m from where the car was to stop
 
 
 class Signals:
     def __init__(self, route: msgs.Route, path: Path) -> None:
-        self._path = path
+        self._path, self._drift = path, route.drift
+        self._steady = np.flatnonzero(np.diff(route.drift) == 0)  # stations with no change of lane
         self._edges: dict[Key, list[float]] = {}  # a route may drive an edge twice
         edges = zip(route.from_node.tolist(), route.to_node.tolist(), strict=True)
         for key, station in zip(edges, route.edge_stations.tolist(), strict=True):
@@ -43,7 +49,22 @@ class Signals:
         for line, action in self.ours:
             room = line - now.car.nose - ahead.station
             if room > 0 and (reason := self._why_stop(now, ahead, line, action, room)):
-                yield Hold(line - now.car.nose - SHORT_OF_LINE, Cause.SIGNAL, reason)
+                stop = line - now.car.nose - SHORT_OF_LINE
+                if action != TrafficSignal.STOP_SIGN:
+                    stop = self._in_one_lane(now, ahead, stop)
+                yield Hold(stop, Cause.SIGNAL, reason)
+
+    def _in_one_lane(self, now: Situation, ahead: Stretch, stop: float) -> float:
+        """Wait before a change of lane and not halfway, where another car would draw level."""
+        drift, index = self._drift, self._path.index(stop)
+        later = self._steady.searchsorted(index)
+        if not 0 < later < len(self._steady):
+            return stop
+        begin, end = self._steady[later - 1 : later + 1].tolist()
+        inside = begin + int((abs(drift[begin:index] - drift[begin]) < IN_LANE).sum())
+        inside -= math.ceil(now.car.nose)  # which leaves the lane before the axle does
+        reachable = inside + OVERSHOOT > ahead.station + now.braking_distance(FIRM_DECEL)
+        return float(inside) if reachable and abs(drift[end] - drift[index]) > ASTRIDE else stop
 
     def _stations(self, signal: TrafficSignal) -> list[float]:
         key = (signal.from_node, signal.to_node), signal.x, signal.y
