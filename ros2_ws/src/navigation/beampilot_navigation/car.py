@@ -51,9 +51,13 @@ class Car:
     def tail(self) -> float:
         return self.length / 2 - self.centre
 
+    def lead(self, reverse: bool) -> float:
+        """Return how far the car's middle travels ahead of its rear axle."""
+        return -self.centre if reverse else self.centre
+
     def boxes(self, x: Floats, y: Floats, heading: Floats, reverse: bool = False) -> Boxes:
         """Return our footprint at places on a path."""
-        ahead = -self.centre if reverse else self.centre
+        ahead = self.lead(reverse)
         centres = x + ahead * np.cos(heading), y + ahead * np.sin(heading)
         return Boxes(*centres, heading, self.length, self.width)
 

@@ -14,6 +14,7 @@ from beampilot_navigation.stretch import Stretch
 PERIOD = 0.2  # s
 SEGMENT, SEGMENT_TURN = 10.0, 0.3  # m and rad, at most, that one straight ray stands for
 MEMORY = 6.0  # s; a thin post or bar is met only by the scans that happen to line up with it
+HEIGHT_ERROR = 0.8  # m by which the road may be lower than the map has it
 MARGIN = 0.05  # m
 GOLDEN, ROOT_TWO = 0.618, 0.414  # whose multiples spread evenly, and apart from each other
 
@@ -32,7 +33,7 @@ class Lookout:
         """
         if self._scan is None and not 0 <= now.time - self._began < PERIOD:
             self._began, self._scans = now.time, self._scans + 1
-            self._scan = self._rays.walls(*self._lines(now, ahead), self._heights(now))
+            self._scan = self._look(self._tracks(now, ahead), self._heights(now))
         try:
             if self._scan:
                 next(self._scan)
@@ -54,30 +55,37 @@ class Lookout:
     def seen(self) -> Floats:
         return np.concatenate([np.zeros((0, 2)), *(points for _, points in self._seen)])
 
+    def _look(self, tracks: Floats, heights: list[float]) -> Generator[None, None, Floats | None]:
+        """Lower the tracks into dips. They are never raised, or they would climb an obstacle."""
+        if (rises := (yield from self._rays.ground(tracks.reshape(-1, 3), HEIGHT_ERROR))) is None:
+            return None
+        tracks[..., 2] += np.fmin(rises, 0.0).reshape(len(tracks), -1)
+        starts, ends = tracks[:, :-1].reshape(-1, 3), tracks[:, 1:].reshape(-1, 3)
+        return (yield from self._rays.walls(starts, ends, heights))
+
     def _heights(self, now: Situation) -> list[float]:
         """Return two heights up to the car's roof, which differ from scan to scan."""
         shares = (self._scans * ROOT_TWO % 1 + np.arange(2.0)) / 2
         heights: list[float] = (LOW + shares * (now.car.height - LOW)).tolist()
         return heights
 
-    def _lines(self, now: Situation, ahead: Stretch) -> tuple[Floats, Floats]:
-        """Return lines along the tracks of the leading bumper's corners, and two between them."""
+    def _tracks(self, now: Situation, ahead: Stretch) -> Floats:
+        """Return points (4, n, 3) along the tracks of the bumper's corners, and two between."""
         path, boxes, car = ahead.path, ahead.boxes, now.car
         count = max(
             ahead.distances.searchsorted(12.0 + now.braking_distance(now.limits.decel / 2)), 2
         )
         turned = abs(np.diff(path.heading[:count], prepend=path.heading[0])).cumsum()
-        used = (ahead.distances[:count] / SEGMENT + turned / SEGMENT_TURN).astype(int)
+        wander = self._scans * GOLDEN % 1  # along too, since a ray is highest in a dip's middle
+        used = (ahead.distances[:count] / SEGMENT + turned / SEGMENT_TURN + wander).astype(int)
         knots = np.unique([0, *np.flatnonzero(np.diff(used)) + 1, len(used) - 1])
-        wander = self._scans * GOLDEN % 1
         left = car.width / 2 * np.array([-1.0, wander - 1, wander, 1.0])[:, None]
         cos, sin = np.cos(path.heading[knots]), np.sin(path.heading[knots])
         # The first point is back inside the car, so that nothing slips between it and the rays.
         front = np.where(knots == 0, 0.0, car.length / 2)
         # The bumper is metres up the hill from the axle, whose place the path gives.
-        bumper = ahead.distances[knots] + ahead.centre + front
+        bumper = ahead.distances[knots] + car.lead(ahead.reverse) + front
         # A map's heights are coarse, but the car knows its own.
         height = ahead.heights(bumper) + now.pose.z - ahead.heights(np.zeros(1)) + 0 * left
         x, y = boxes.x[knots] + front * cos - left * sin, boxes.y[knots] + front * sin + left * cos
-        points = np.stack([x, y, height], axis=-1)
-        return points[:, :-1].reshape(-1, 3), points[:, 1:].reshape(-1, 3)
+        return np.stack([x, y, height], axis=-1)

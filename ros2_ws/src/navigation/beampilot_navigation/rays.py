@@ -10,9 +10,10 @@ from beampilot_core.arrays import Floats
 from beampilot_core.backend import MAX_RAYS
 
 RETRY_STEPS, PATIENCE_STEPS = 6, 60  # of the navigator, without an answer
-LOW = 0.32  # m above the road, for the lowest ray
-STEP_BACK, MIN_RISE = 0.3, 0.17  # m before what is met, and up from the ground there; over a kerb's
-HEIGHT_ERROR = 1.5  # m by which the ground may be lower than a line
+LOW = 0.25  # m above the road, for the lowest ray
+# m along a ray, and up or down from it there. A kerb or a slope of 18 degrees is within that.
+BESIDE, UNEVEN = 0.6, 0.2
+INSIDE = 0.01  # m; a ray that gets no further may have started underground
 
 
 class Rays:
@@ -58,17 +59,24 @@ class Rays:
         origins, targets = (starts + lifts).reshape(-1, 3), (ends + lifts).reshape(-1, 3)
         if (runs := (yield from self.cast(origins, targets))) is None:
             return None
-        met = np.flatnonzero(np.isfinite(runs) & (runs > 0.01))  # 0 is underground
+        met = np.flatnonzero(np.isfinite(runs) & (runs > INSIDE))
         met = met[runs[met].argsort()]
-        origins, runs, directions = origins[met], runs[met, None], (targets - origins)[met]
+        directions = (targets - origins)[met]
         directions /= np.linalg.norm(directions, axis=1)[:, None]
+        hits = origins[met] + directions * runs[met, None]
 
-        # A ray may have met only the road, from above or below, since a map's heights are coarse.
-        before = origins + directions * np.maximum(runs - STEP_BACK, 0.0)
-        depths = yield from self.cast(before, before - (0.0, 0.0, lifts.max() + HEIGHT_ERROR))
-        if depths is None:
+        # A ray may have met only the road, from above or below. Then it lies on both sides.
+        beside = np.concatenate([hits - BESIDE * directions, hits + BESIDE * directions])
+        if (rises := (yield from self.ground(beside, UNEVEN))) is None:
             return None
-        upright = np.isfinite(depths) & (depths > MIN_RISE)
-        _, nearest = np.unique(met[upright] % len(starts), return_index=True)  # on each line
-        points: Floats = (origins + directions * runs)[upright][nearest, :2]
+        standing = np.isnan(rises).reshape(2, -1).any(axis=0)
+        _, nearest = np.unique(met[standing] % len(starts), return_index=True)  # on each line
+        points: Floats = hits[standing][nearest, :2]
         return points
+
+    def ground(self, points: Floats, within: float) -> Generator[None, None, Floats | None]:
+        """Return how far above each point the ground is; NaN unless that is `within` it."""
+        up = np.array([0.0, 0.0, within])
+        if (depths := (yield from self.cast(points + up, points - up))) is None:
+            return None
+        return np.where(np.isfinite(depths) & (depths > INSIDE), within - depths, np.nan)

@@ -25,8 +25,7 @@ class Stretch:
         speed_limit: Floats | float,
         reverse: bool = False,
     ) -> None:
-        self._now, self.station, self._reverse = now, station, reverse
-        self.centre = -now.car.centre if reverse else now.car.centre  # m ahead of the rear axle
+        self._now, self.station, self.reverse = now, station, reverse
         self.first = min(path.index(station), len(path.x) - 2)
         part = slice(self.first, max(path.index(station + LENGTH), self.first + 1) + 1)
         self.path = ahead = path[part]
@@ -39,7 +38,7 @@ class Stretch:
 
     @functools.cached_property
     def boxes(self) -> Boxes:
-        return self._now.car.boxes(self.path.x, self.path.y, self.path.heading, self._reverse)
+        return self._now.car.boxes(self.path.x, self.path.y, self.path.heading, self.reverse)
 
     @functools.cached_property
     def stations(self) -> Floats:
@@ -56,7 +55,7 @@ class Stretch:
         return float(np.interp(distance, self.distances, self.stations) + beyond)
 
     def heights(self, distances: Floats) -> Floats:
-        """Beyond its ends the path keeps its slope."""
+        """Return the path's height at some distances. Beyond its ends it keeps its slope."""
         piece = self.distances[1:-1].searchsorted(distances)
         slopes = np.diff(self.path.z) / np.maximum(np.diff(self.distances), 1e-3)
         heights: Floats = self.path.z[piece] + slopes[piece] * (distances - self.distances[piece])
