@@ -207,6 +207,18 @@ def test_the_paving_follows_a_hill_over_its_bends(town_world, bridge):
         assert cast(world, (0, y, height + 1), (0, 0, -1)) == pytest.approx(1, abs=0.06)
 
 
+def test_no_cliff_lies_in_the_corner_between_two_slopes(town_world, network):
+    nodes = [
+        {"id": name, "x": x, "y": y, "z": 0.1 * (x + y)}
+        for name, x, y in (("a", 0, -100), ("b", 0, 0), ("c", 100, 0))
+    ]
+    edges = [{"id": ends, "from": ends[0], "to": ends[1]} for ends in ("ab", "ba", "bc", "cb")]
+    world = town_world(network("corner", nodes, edges), [1.6, -50], [50, -1.6])
+    # Across the inside of the corner, where a car's wheels pass.
+    depths = [cast(world, (3 + step, -4 + step, 5), (0, 0, -1)) for step in np.arange(0, 1, 0.1)]
+    assert abs(np.diff(depths)).max() < 0.2  # a kerb, and the slope
+
+
 def test_seeded_trips_in_berlin_are_as_long_as_asked_by_sumos_own_router(town_world):
     import libsumo
 

@@ -24,6 +24,7 @@ FOOTWAY = 2.5  # m wide
 OUTSKIRTS = 400.0  # m of land around the roads
 HEADROOM, OVERHANG = 2.0, 3.0  # m above a road, and to its side, within which another is a bridge
 PIECE = 8.0  # m; roads that climb are cut this short
+BLENDED = 32  # points of lanes, which are a quarter of a metre apart
 SAG = 0.015  # m by which the side of a surface may leave the road's height
 SETBACK, FRONTAGE = 5.0, 19.0  # m from the kerb to a building, and along it
 MAX_FALL = 1.5  # m across the land around a building
@@ -55,8 +56,10 @@ class Level:
     def __init__(self, pieces: list[Piece], flat: bool) -> None:
         self._points = np.concatenate([piece.points for piece in pieces])
         self._tree = KDTree(self._points[:, :2])
+        # Off a grid, GEOS can lose a piece whose sides all but coincide with its neighbours'.
+        area = shapely.union_all([piece.area for piece in pieces], grid_size=1e-4)
         # Growing and shrinking again closes the cracks between lanes.
-        area = shapely.union_all([piece.area for piece in pieces]).buffer(GUTTER + 0.6, quad_segs=3)
+        area = shapely.set_precision(area, 0).buffer(GUTTER + 0.6, quad_segs=3)
         self.area = area.buffer(-0.6, quad_segs=3).simplify(0.03)
         self._flat = flat
         self.area = self.cut(self.area)
@@ -82,8 +85,14 @@ class Level:
             ring = np.insert(ring, sides + 1, (starts[sides] + ends[sides]) / 2, axis=0)
 
     def lift(self, places: Floats) -> Floats:
-        """Return places (..., 2) with the height of the nearest road."""
-        heights = self._points[self._tree.query(places)[1], 2:]
+        """Return places (..., 2) with the height of the nearest roads.
+
+        The nearest alone would leave a cliff in the corner between two that slope.
+        """
+        count = 1 if self._flat else min(BLENDED, len(self._points))
+        distances, nearest = self._tree.query(places, range(1, count + 1))
+        weights = (distances + 0.01) ** -4
+        heights = np.average(self._points[nearest, 2], axis=-1, weights=weights, keepdims=True)
         return np.concatenate([places, heights], axis=-1)
 
     def surface(self, area: Area) -> Floats:
