@@ -117,6 +117,7 @@ def main() -> int:
             summary = json.loads(graph.game.communicate()[0])
             print({key: summary[key] for key in ("lateral_error_max", "lane_departures")})
             observer.failures += summary["lane_departures"]
+        print(f"Ctrl-C to all gone, just after the last: {graph.interrupt():.2f} s")
     return int(observer.failures > 0)
 
 

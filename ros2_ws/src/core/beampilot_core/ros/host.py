@@ -22,6 +22,9 @@ from beampilot_core.punctual import punctual, run_first
 from beampilot_core.ros.node import DaemonNode
 from beampilot_core.ros.time_keeper import TimeKeeperNode
 
+# As it closes, each of Cyclone's writers would wait a second for a reader that has been killed.
+BRIEF_LINGER = "<Internal><WriterLingerDuration>30ms</WriterLingerDuration></Internal>"
+
 
 class Guest(NamedTuple):
     daemon: type[Daemon]
@@ -52,6 +55,8 @@ def run_together(guests: Sequence[Guest], arguments: Sequence[str]) -> int:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDING)
     # rosidl would load its code generator and two parsers along with the first message type.
     sys.modules["rosidl_generator_py.generate_py_impl"] = None  # type: ignore[assignment]
+    # The user's own settings come last, and so win.
+    os.environ["CYCLONEDDS_URI"] = f"{BRIEF_LINGER},{os.environ.get('CYCLONEDDS_URI', '')}"
     try:
         rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:  # such as for `-p min_gap=3`, with no colon
