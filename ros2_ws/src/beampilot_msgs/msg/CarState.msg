@@ -12,3 +12,4 @@ bool driver_accelerating
 bool steering_paused         # the backend is sending no steering for now, and will resume by itself
 bool paused                  # the game's time stands still, and the other fields are as they last were
 Gearbox gearbox
+Blinker nudge                # the side to which the driver is lightly pushing the wheel

@@ -723,6 +723,7 @@ class CarState(Message):
         "bool steering_paused",
         "bool paused",
         "beampilot_msgs/Gearbox gearbox",
+        "beampilot_msgs/Blinker nudge",
     )
     header: Header = field(default_factory=Header)
     speed: float = 0.0
@@ -736,6 +737,7 @@ class CarState(Message):
     steering_paused: bool = False
     paused: bool = False
     gearbox: Gearbox = field(default_factory=Gearbox)
+    nudge: Blinker = field(default_factory=Blinker)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1707,6 +1709,7 @@ class VehicleInfo(Message):
         "float64 height",
         "bool shared_control",
         "float64 steering_rate",
+        "bool needs_nudge",
     )
     STEER_ANGLE: ClassVar[int] = 0
     STEER_TORQUE: ClassVar[int] = 1
@@ -1730,6 +1733,7 @@ class VehicleInfo(Message):
     height: float = 0.0
     shared_control: bool = False
     steering_rate: float = 0.0
+    needs_nudge: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -8,26 +8,21 @@ import numpy as np
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, Health, every, on
-from beampilot_core.kinematics import seen_later
 from beampilot_core.stamps import seconds
 from beampilot_planning import lane_change
 from beampilot_planning.bends import assess
 from beampilot_planning.guided import GuidedPlanner
-from beampilot_planning.lane_choice import LaneChoice, Sighting
+from beampilot_planning.lane_estimator import MAX_STEP, MIN_TRUST, LaneEstimator
 from beampilot_planning.lateral import LateralPlanner
 from beampilot_planning.lateral_mpc import LateralMpc
 from beampilot_planning.longitudinal import LongitudinalPlanner
-from beampilot_planning.model_plan import WantedAccel, as_road
+from beampilot_planning.model_plan import WantedAccel
 from beampilot_planning.plans import make_plan
 from beampilot_planning.profiles import PlannerSettings
-from beampilot_planning.road_tracker import DISTANCES, OFFSET, SIGHTED, RoadTracker
 
 MAX_MOTION_AGE, MAX_FRAME_AGE, MAX_BLIND_SPOT_AGE = 0.15, 0.4, 0.5  # s
 MISSED_FRAME = 0.075  # s without a picture, after which the planner goes on by memory
 BLIND = 0.2  # s without one, after which none is expected
-MAX_STEP = 1.0  # s; after a longer break the remembered road is worthless
-MIN_TRUST = 0.2  # a picture that is trusted less is not used
-MAX_SURPRISE = 1.2  # m; a near line that jumps further is not the same road
 
 
 class Planner(Daemon):
@@ -48,18 +43,16 @@ class Planner(Daemon):
 
     def __init__(self, settings: PlannerSettings) -> None:
         super().__init__(settings)
-        self._choice, self._road = LaneChoice(), RoadTracker()
-        self._motion: msgs.Motion | None = None
+        self._lane, self._time = LaneEstimator(), -math.inf
         self._frame_stamp = msgs.Time()
         self._framed = self._distrusted = -math.inf
         self._reported = msgs.Leads(), 0.0  # and the odometer then
-        self._camera_yaw = 0.0
         self._wanted = WantedAccel()
         self._was_guided = False  # whether the last plan was
 
     @on(topics.VEHICLE_INFO)
     def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
-        self._choice, self._road, self._motion = LaneChoice(), RoadTracker(), None
+        self._lane, self._time = LaneEstimator(), -math.inf
         self._lane_change = lane_change.LaneChange()
         self._lateral = LateralPlanner(info, LateralMpc())
         self._longitudinal = LongitudinalPlanner(info, self.settings)
@@ -85,10 +78,10 @@ class Planner(Daemon):
 
     @every(0.05)
     def by_memory(self, now: float) -> None:
-        if self._road.seen and not 0 <= now - self._framed <= MISSED_FRAME:
+        if self._lane.road.seen and not 0 <= now - self._framed <= MISSED_FRAME:
             if now - self._framed > BLIND and self._distrusted != self._framed:
                 self._distrusted = self._framed
-                self._road.distrust_distance()
+                self._lane.road.distrust_distance()
             self._step(now, None)
 
     def _step(self, now: float, model: msgs.ModelOutput | None) -> None:
@@ -97,10 +90,23 @@ class Planner(Daemon):
         if info is None or learned is None or motion is None or self._on_trip(now):
             return
         status = self.latest(topics.STATUS) or msgs.DriveStatus()
-        time, elapsed = seconds(motion.header.stamp), self._advance(motion)
+        time = seconds(motion.header.stamp)
+        elapsed, self._time = time - self._time, time
+        if not 0 <= elapsed <= MAX_STEP:
+            self._lateral.follow_driver(motion)
+            elapsed = 0.0
+        self._lane.advance(motion)
         self._was_guided = False
         if model:
-            self._look(as_road(model), motion, steering=status.state != status.OFF)
+            self._frame_stamp = model.header.stamp
+            self._lane.observe(
+                model,
+                self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount(),
+                motion,
+                steering=status.state != status.OFF,
+                changing_lane=bool(self._lane_change.move),
+                use_lines=self.settings.use_lane_lines,
+            )
             self._wanted.update(model, info.pedal_lag)
 
         car = self.latest(topics.CAR_STATE) or msgs.CarState()
@@ -112,7 +118,7 @@ class Planner(Daemon):
             self._change_lane(now, time, motion)
         else:
             self._longitudinal.follow_driver(motion)
-        road, move, width = self._road, self._lane_change.move, self._choice.width
+        road, move, width = self._lane.road, self._lane_change.move, self._lane.choice.width
         leads = self._leads(time, motion)
         bends = functools.partial(assess, road, limits=self.settings.limits, learned=learned)
         wanted = (
@@ -131,56 +137,19 @@ class Planner(Daemon):
             solved,
             self._lane_change.state,
         )
-        plan.path.probability, plan.lane_weight = self._choice.trust, self._choice.lane_weight
+        plan.path.probability, plan.lane_weight = (
+            self._lane.choice.trust,
+            self._lane.choice.lane_weight,
+        )
         if model and model.brake_warning and not car.driver_braking:
             plan.collision_warning = True
         self.publish(topics.PLAN, plan)
-
-    def _advance(self, motion: msgs.Motion) -> float:
-        """Move on to `motion`, and return the time since the last step."""
-        last, self._motion = self._motion, motion
-        if last:
-            elapsed = seconds(motion.header.stamp) - seconds(last.header.stamp)
-            if 0 <= elapsed <= MAX_STEP and 0 <= motion.odometer - last.odometer < DISTANCES[-1]:
-                self._road.advance(last, motion, elapsed)
-                return elapsed
-        self._road.forget()
-        self._lateral.follow_driver(motion)
-        return 0.0
-
-    def _look(self, model: msgs.ModelOutput, motion: msgs.Motion, steering: bool) -> None:
-        mount, road = self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount(), self._road
-        # The points are taken from where the car was at capture, so aim them ahead by its travel.
-        age = seconds(motion.header.stamp) - seconds(model.header.stamp)
-        distances = DISTANCES[SIGHTED] + motion.speed * age
-        seen = self._choice.sight(model, distances, mount.forward, self.settings.use_lane_lines)
-        self._frame_stamp = model.header.stamp
-        if road.seen and mount.yaw != self._camera_yaw:  # a step of the calibration
-            road.turn_view(mount.yaw - self._camera_yaw)
-        self._camera_yaw = mount.yaw
-        if self._choice.trust < MIN_TRUST:
-            return
-        # The camera may be far from base_link, and sees nothing of the road just ahead of itself.
-        blind = distances < mount.forward + 4 * mount.height
-        seen = Sighting(*seen_later(seen.x, seen.y, age, motion), seen.std + 0.3 * blind)
-
-        # The model reports whichever lane the camera is in, and that need not be ours.
-        width, surprise = self._choice.width, float(road.left_of(seen)[1])
-        beside = round(surprise / width) * width if road.seen else 0.0
-        strayed = not self._lane_change.move and abs(road.state[OFFSET]) > 0.75 * width
-        if not steering and abs(surprise - beside) > MAX_SURPRISE:
-            road.forget()
-            beside = 0.0
-        elif beside and (strayed or not steering):
-            road.shift(beside)
-            beside = 0.0
-        road.observe(seen, beside)
 
     def _change_lane(self, now: float, time: float, motion: msgs.Motion) -> None:
         car, model = self.latest(topics.CAR_STATE), self.latest(topics.MODEL)
         if car is None or model is None:
             return
-        side, choice = car.blinker.side, self._choice
+        side, choice = car.blinker.side, self._lane.choice
         spots, leads = self.fresh(topics.BLIND_SPOTS, now, MAX_BLIND_SPOT_AGE), self._reported[0]
         clear = self._lane_change.look(time, side, spots, leads)
         possible = (
@@ -188,7 +157,7 @@ class Planner(Daemon):
         )
         max_accel = self.settings.limits.lateral_accel
         if shift := self._lane_change.update(time, side, clear, possible, choice.width, max_accel):
-            self._road.shift(shift)
+            self._lane.road.shift(shift)
 
     def _leads(self, time: float, motion: msgs.Motion) -> list[msgs.Lead]:
         """Return the leads as they are at `time`. If their node has failed, by dead reckoning."""
@@ -208,7 +177,7 @@ class Planner(Daemon):
         return self._was_guided and state == msgs.DriveStatus.STOPPING
 
     def health(self, now: float) -> Health:
-        choice = self._choice
+        choice = self._lane.choice
         values: dict[str, object] = {
             "lane weight": f"{choice.lane_weight:.2f}",
             "lane width": f"{choice.width:.2f} m",
