@@ -16,7 +16,7 @@ from beampilot_core import frames, msgs, topics
 from beampilot_core.arrays import Floats
 from beampilot_core.daemon import Daemon
 from beampilot_core.stamps import header, seconds
-from beampilot_perception.leads import Leads
+from beampilot_perception.tracking.node import Tracker
 from beampilot_planning.pose_filter import PoseFilter
 
 RAV4 = msgs.VehicleInfo(length=4.6, width=1.85, rear_axle=1.35, rear_slip=0.007)
@@ -113,7 +113,7 @@ def driven_path(time: float, truth: dict[str, Floats]) -> msgs.Curve:
 
 
 def report_leads(folder: Path, motions: list[msgs.Motion], truth: dict[str, Floats]) -> None:
-    fusion = Leads()
+    fusion = Tracker()
     published = connect(fusion)
     times, rows = log(folder, "CAN/radar")
     # The radar reuses its slots, and flags the first report of a new object in one.

@@ -26,7 +26,7 @@ WATCH = 1.0  # s for which a restarted graph is watched, to see that it does not
 MAX_ALERT_TIME = 0.5  # s
 MAX_OFFSET = 0.85  # m; a tyre is on the line at 0.9
 DRIVING = {
-    *("camera", "capture", "model", "leads", "learner", "planner", "supervisor", "controller"),
+    *("camera", "capture", "model", "tracker", "learner", "planner", "supervisor", "controller"),
     *("pose_filter", "udp_bridge", "uinput"),
 }
 LAPSES = ("stale", "silent")  # as in `planner_stale`

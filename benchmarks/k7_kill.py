@@ -20,7 +20,7 @@ from beampilot_benches.k7.virtual_car import VirtualK7
 from beampilot_core import frames, msgs, topics
 from beampilot_core.daemon import Daemon, every
 from beampilot_core.stamps import header
-from beampilot_perception.leads import Leads
+from beampilot_perception.tracking.node import Tracker
 from beampilot_planning.controller import Controller
 from beampilot_planning.learning.learner import Learner
 from beampilot_planning.planner import Planner
@@ -76,7 +76,7 @@ class StraightLane(Daemon):
 
 
 VICTIMS = (StraightLane, PoseFilter, Learner, Planner, Supervisor, Controller)
-NODES = {kind.name: kind for kind in (Car, Leads, *VICTIMS)}
+NODES = {kind.name: kind for kind in (Car, Tracker, *VICTIMS)}
 PARAMETERS = {"panda_can": ("transmit:=true", "interface:=virtual"), "learner": ('folder:=""',)}
 
 

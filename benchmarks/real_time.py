@@ -20,7 +20,7 @@ from benchmarks.figures import spread
 from benchmarks.live_graph import WORLDS, LiveGraph, launched
 from benchmarks.stalls import stalled, watching
 
-BUDGETED = ("planner", "controller", "supervisor", "leads", "udp_bridge")
+BUDGETED = ("planner", "controller", "supervisor", "tracker", "udp_bridge")
 SETTLE = 3.0  # s
 BENDS = [{"length": 500, "radius": radius, "transition": 80} for radius in (600, -400, 900, -700)]
 

@@ -25,8 +25,8 @@ import numpy as np
 from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot_core.files import read_yaml
-from beampilot_perception.leads import Leads
 from beampilot_perception.model import Model
+from beampilot_perception.tracking.node import Tracker
 from beampilot_planning.controller import Controller
 from beampilot_planning.learning.learner import Learner
 from beampilot_planning.planner import Planner
@@ -37,7 +37,7 @@ from beampilot_simulator.scenario import DEFAULT_SCENARIO, find_scenario
 from beampilot_simulator.simulator import Simulator
 
 STEPS = (
-    *((Simulator, "tick"), (Camera, "capture"), (Model, "infer"), (Leads, "on_scan")),
+    *((Simulator, "tick"), (Camera, "capture"), (Model, "infer"), (Tracker, "on_scan")),
     *((PoseFilter, "update"), (Learner, "learn"), (Planner, "on_picture")),
     *((Supervisor, "supervise"), (Controller, "control")),
 )

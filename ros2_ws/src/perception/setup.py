@@ -16,9 +16,9 @@ setup(
         "console_scripts": [
             "bsm = beampilot_perception.bsm:Bsm.main",
             "calibration = beampilot_perception.calibration.node:Calibration.main",
-            "leads = beampilot_perception.leads:Leads.main",
             "model = beampilot_perception.model:Model.main",
             "radar = beampilot_perception.radar:Radar.main",
+            "tracker = beampilot_perception.tracking.node:Tracker.main",
         ]
     },
 )

@@ -22,9 +22,9 @@ from beampilot_navigation.navigator import Navigator
 from beampilot_navigation.routing.router import Router
 from beampilot_perception.bsm import Bsm
 from beampilot_perception.calibration.node import Calibration
-from beampilot_perception.leads import Leads
 from beampilot_perception.model import Model
 from beampilot_perception.radar import Radar
+from beampilot_perception.tracking.node import Tracker
 from beampilot_planning.controller import Controller
 from beampilot_planning.departures import Departures
 from beampilot_planning.learning.learner import Learner
@@ -37,7 +37,7 @@ from beampilot_simulator.simulator import Simulator
 
 # The stack itself, which is the same for every backend. Lockstep fires timers in this order.
 ASSIST: tuple[type[Daemon], ...] = (
-    *(PoseFilter, Leads, Learner, Planner, Supervisor, Controller),
+    *(PoseFilter, Tracker, Learner, Planner, Supervisor, Controller),
     Departures,
 )
 ROUTE: tuple[type[Daemon], ...] = (Router, Navigator, Journal)  # what trips add

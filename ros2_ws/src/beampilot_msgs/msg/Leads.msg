@@ -1,4 +1,4 @@
-# The vehicles in our path, nearest first.
+# What the behaviour layer follows or yields to, nearest first.
 
 std_msgs/Header header
 Lead[] leads

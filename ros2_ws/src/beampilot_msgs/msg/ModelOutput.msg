@@ -27,3 +27,5 @@ float64 scale                # by which its lengths were multiplied, to fit the 
 bool timed                   # its pictures were rightly spaced; if not, speeds and rates are off
 bool changing_lane           # it was asked to, so path leaves the lane
 bool brake_warning           # it has expected hard braking for several frames
+bool oncoming_left           # the next lane on that side is for oncoming traffic; false if it cannot tell
+bool oncoming_right

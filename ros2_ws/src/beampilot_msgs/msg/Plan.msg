@@ -5,6 +5,8 @@ uint8 WAITING=1
 uint8 BLOCKED=2
 uint8 CHANGING=3
 uint8 DONE=4
+uint8 UNCONFIRMED=5          # the lane is free, and the driver has yet to nudge the wheel
+uint8 REFUSED=6              # this signal asks for no lane change, and is left as it is
 
 std_msgs/Header header
 builtin_interfaces/Time frame_stamp  # capture time of the newest picture used

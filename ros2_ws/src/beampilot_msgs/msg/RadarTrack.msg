@@ -6,3 +6,6 @@ float64 y                    # m
 float64 relative_speed       # m/s along x: its velocity over the ground less ours
 float64 side_speed           # m/s along y, over the ground
 bool has_side_speed          # not every radar measures it
+float64 length               # m; 0 from a radar that gives no box, and the next two then mean nothing
+float64 width
+float64 yaw                  # rad

@@ -809,6 +809,49 @@ class Destination(Message):
 
 
 @dataclass(slots=True, eq=False, repr=False)
+class Detection(Message):
+    """One thing that a sensor sees, as an upright box."""
+
+    __msgtype__ = "beampilot_msgs/msg/Detection"
+    __msgdef__ = (
+        "uint32 id",
+        "uint8 kind",
+        "float64 x",
+        "float64 y",
+        "float64 z",
+        "float64 yaw",
+        "float64 length",
+        "float64 width",
+        "float64 vx",
+        "float64 vy",
+        "float64 position_std",
+        "float64 velocity_std",
+    )
+    id: int = 0
+    kind: int = 0
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    yaw: float = 0.0
+    length: float = 0.0
+    width: float = 0.0
+    vx: float = 0.0
+    vy: float = 0.0
+    position_std: float = 0.0
+    velocity_std: float = 0.0
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Detections(Message):
+    """One scan of a sensor that sees whole things, in base_link."""
+
+    __msgtype__ = "beampilot_msgs/msg/Detections"
+    __msgdef__ = ("std_msgs/Header header", "beampilot_msgs/Detection[] detections")
+    header: Header = field(default_factory=Header)
+    detections: list[Detection] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class DriveStatus(Message):
     """Who drives, and why. Only the supervisor publishes this."""
 
@@ -917,10 +960,14 @@ class Gate(Message):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Lead(Message):
-    """A vehicle in our path."""
+    """An object that is in our path, or soon will be."""
 
     __msgtype__ = "beampilot_msgs/msg/Lead"
     __msgdef__ = (
+        "uint8 IN_PATH=0",
+        "uint8 CUTTING_IN=1",
+        "uint8 CROSSING=2",
+        "uint8 ONCOMING=3",
         "float64 gap",
         "float64 x",
         "float64 y",
@@ -928,7 +975,14 @@ class Lead(Message):
         "float64 accel",
         "bool camera",
         "bool radar",
+        "uint32 id",
+        "uint8 role",
+        "float64 time_to_conflict",
     )
+    IN_PATH: ClassVar[int] = 0
+    CUTTING_IN: ClassVar[int] = 1
+    CROSSING: ClassVar[int] = 2
+    ONCOMING: ClassVar[int] = 3
     gap: float = 0.0
     x: float = 0.0
     y: float = 0.0
@@ -936,6 +990,9 @@ class Lead(Message):
     accel: float = 0.0
     camera: bool = False
     radar: bool = False
+    id: int = 0
+    role: int = 0
+    time_to_conflict: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -957,6 +1014,15 @@ class Guidance(Message):
         "beampilot_msgs/Lead[] leads",
         "beampilot_msgs/Gearbox gearbox",
         "bool evading",
+        "float64[] x",
+        "float64[] y",
+        "float64[] z",
+        "float64[] headings",
+        "float64[] lane_offset",
+        "uint8[] junction",
+        "uint32[] judged",
+        "float64[] judged_from",
+        "bool manoeuvring",
     )
     header: Header = field(default_factory=Header)
     trip: int = 0
@@ -969,6 +1035,15 @@ class Guidance(Message):
     leads: list[Lead] = field(default_factory=list)
     gearbox: Gearbox = field(default_factory=Gearbox)
     evading: bool = False
+    x: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    y: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    z: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    headings: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    lane_offset: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    junction: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+    judged: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
+    judged_from: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
+    manoeuvring: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1019,7 +1094,7 @@ class Keys(Message):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Leads(Message):
-    """The vehicles in our path, nearest first."""
+    """What the behaviour layer follows or yields to, nearest first."""
 
     __msgtype__ = "beampilot_msgs/msg/Leads"
     __msgdef__ = (
@@ -1141,6 +1216,8 @@ class ModelOutput(Message):
         "bool timed",
         "bool changing_lane",
         "bool brake_warning",
+        "bool oncoming_left",
+        "bool oncoming_right",
     )
     FAR_LEFT: ClassVar[int] = 0
     LEFT: ClassVar[int] = 1
@@ -1167,6 +1244,8 @@ class ModelOutput(Message):
     timed: bool = False
     changing_lane: bool = False
     brake_warning: bool = False
+    oncoming_left: bool = False
+    oncoming_right: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1235,18 +1314,19 @@ class VehicleBox(Message):
 
 @dataclass(slots=True, eq=False, repr=False)
 class NearbyVehicles(Message):
-    """The vehicles around ours, in base_link. Of the stack, only radar, bsm and the navigator
-    read this."""
+    """What is around our car, in base_link. In assist mode only radar and bsm make use of it."""
 
     __msgtype__ = "beampilot_msgs/msg/NearbyVehicles"
     __msgdef__ = (
         "std_msgs/Header header",
         "beampilot_msgs/VehicleBox ego",
         "beampilot_msgs/VehicleBox[] vehicles",
+        "beampilot_msgs/VehicleBox[] obstacles",
     )
     header: Header = field(default_factory=Header)
     ego: VehicleBox = field(default_factory=VehicleBox)
     vehicles: list[VehicleBox] = field(default_factory=list)
+    obstacles: list[VehicleBox] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1289,6 +1369,8 @@ class Plan(Message):
         "uint8 BLOCKED=2",
         "uint8 CHANGING=3",
         "uint8 DONE=4",
+        "uint8 UNCONFIRMED=5",
+        "uint8 REFUSED=6",
         "std_msgs/Header header",
         "builtin_interfaces/Time frame_stamp",
         "bool solved",
@@ -1311,6 +1393,8 @@ class Plan(Message):
     BLOCKED: ClassVar[int] = 2
     CHANGING: ClassVar[int] = 3
     DONE: ClassVar[int] = 4
+    UNCONFIRMED: ClassVar[int] = 5
+    REFUSED: ClassVar[int] = 6
     header: Header = field(default_factory=Header)
     frame_stamp: Time = field(default_factory=Time)
     solved: bool = False
@@ -1341,6 +1425,9 @@ class RadarTrack(Message):
         "float64 relative_speed",
         "float64 side_speed",
         "bool has_side_speed",
+        "float64 length",
+        "float64 width",
+        "float64 yaw",
     )
     id: int = 0
     x: float = 0.0
@@ -1348,6 +1435,9 @@ class RadarTrack(Message):
     relative_speed: float = 0.0
     side_speed: float = 0.0
     has_side_speed: bool = False
+    length: float = 0.0
+    width: float = 0.0
+    yaw: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1355,9 +1445,10 @@ class RadarTracks(Message):
     """One radar scan, in base_link."""
 
     __msgtype__ = "beampilot_msgs/msg/RadarTracks"
-    __msgdef__ = ("std_msgs/Header header", "beampilot_msgs/RadarTrack[] tracks")
+    __msgdef__ = ("std_msgs/Header header", "beampilot_msgs/RadarTrack[] tracks", "float64 range")
     header: Header = field(default_factory=Header)
     tracks: list[RadarTrack] = field(default_factory=list)
+    range: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1598,6 +1689,92 @@ class StockCruise(Message):
     active: bool = False
     set_speed: float = 0.0
     driver_speed: float = 0.0
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class TrackedObject(Message):
+    """One thing in the world, of any kind, moving or not, as an upright box."""
+
+    __msgtype__ = "beampilot_msgs/msg/TrackedObject"
+    __msgdef__ = (
+        "uint8 UNKNOWN=0",
+        "uint8 VEHICLE=1",
+        "uint8 OBSTACLE=2",
+        "uint8 CAMERA=1",
+        "uint8 RADAR=2",
+        "uint8 CORNER_RADAR=4",
+        "uint8 BOXES=8",
+        "uint8 RAYS=16",
+        "uint32 id",
+        "uint8 kind",
+        "uint8 sensors",
+        "float64 existence",
+        "float64 x",
+        "float64 y",
+        "float64 z",
+        "float64 yaw",
+        "bool oriented",
+        "float64 length",
+        "float64 width",
+        "float64 vx",
+        "float64 vy",
+        "float64 accel",
+        "float64 yaw_rate",
+        "float64 climb",
+        "float32[16] covariance",
+        "float64 scale_std",
+        "bool in_lane",
+    )
+    UNKNOWN: ClassVar[int] = 0
+    VEHICLE: ClassVar[int] = 1
+    OBSTACLE: ClassVar[int] = 2
+    CAMERA: ClassVar[int] = 1
+    RADAR: ClassVar[int] = 2
+    CORNER_RADAR: ClassVar[int] = 4
+    BOXES: ClassVar[int] = 8
+    RAYS: ClassVar[int] = 16
+    id: int = 0
+    kind: int = 0
+    sensors: int = 0
+    existence: float = 0.0
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    yaw: float = 0.0
+    oriented: bool = False
+    length: float = 0.0
+    width: float = 0.0
+    vx: float = 0.0
+    vy: float = 0.0
+    accel: float = 0.0
+    yaw_rate: float = 0.0
+    climb: float = 0.0
+    covariance: NDArray[np.float32] = field(default_factory=lambda: np.zeros(16, np.float32))
+    scale_std: float = 0.0
+    in_lane: bool = False
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class TrackedObjects(Message):
+    """Everything that the tracker believes to be around the car, in odom."""
+
+    __msgtype__ = "beampilot_msgs/msg/TrackedObjects"
+    __msgdef__ = (
+        "std_msgs/Header header",
+        "beampilot_msgs/TrackedObject[] objects",
+        "float64 x",
+        "float64 y",
+        "float64 yaw",
+        "float64 radar_range",
+        "bool complete",
+    )
+    header: Header = field(default_factory=Header)
+    objects: list[TrackedObject] = field(default_factory=list)
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+    radar_range: float = 0.0
+    complete: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -108,7 +108,14 @@ WHOLE_VIEWS = Topic(
 MODEL = Topic("perception/model", msgs.ModelOutput, SENSOR, "Lanes, path and leads, 20 Hz.")
 RADAR = Topic("perception/radar", msgs.RadarTracks, SENSOR, "Forward radar tracks, 20 Hz.")
 BLIND_SPOTS = Topic("perception/blind_spots", msgs.BlindSpots, SENSOR, "Both sides, 20 Hz.")
-LEADS = Topic("perception/leads", msgs.Leads, SENSOR, "The vehicles in our path, 20 Hz.")
+CORNER_RADAR = Topic(
+    "perception/corner_radar", msgs.Detections, SENSOR, "Vehicles beside and behind, 20 Hz."
+)
+OBSTACLES = Topic(
+    "perception/obstacles", msgs.Detections, SENSOR, "What a trip's rays have met, 20 Hz."
+)
+OBJECTS = Topic("perception/objects", msgs.TrackedObjects, SENSOR, "Everything tracked, 20 Hz.")
+LEADS = Topic("perception/leads", msgs.Leads, SENSOR, "Those of them in our way, with each plan.")
 MOTION = Topic("motion", msgs.Motion, SENSOR, "The filtered motion, 100 Hz.")
 ODOMETRY = Topic("odom", msgs.Odometry, COMMAND, "The same for ROS's tools, 20 Hz.")
 LEARNED = Topic("learned", msgs.LearnedValues, COMMAND, "What is learned of the car, 20 Hz.")

@@ -33,6 +33,8 @@ _BY_NAME = {
     STEERING_PAUSED: Style(icons.PAUSE, palette.AMBER, "steering_paused"),
     "lane_change_waiting": Style(icons.LANE_CHANGE, palette.BLUE, "lane_change_waiting"),
     "lane_change_blocked": Style(icons.CAR, palette.AMBER, "lane_change_blocked"),
+    "lane_change_unconfirmed": Style(icons.LANE_CHANGE, palette.BLUE, "lane_change_waiting"),
+    "lane_change_refused": Style(icons.LANE_CHANGE, palette.AMBER),
     "lane_change": Style(icons.LANE_CHANGE, palette.GREEN),
     "lead_departed": Style(icons.CAR, palette.BLUE, "lead_departed", bright=True),
     "green_light": Style(icons.TRAFFIC_LIGHT, palette.GREEN, "green_light", bright=True),

@@ -37,6 +37,8 @@ class Dispatch:
         self.outcome, self._paused = TripStatus.NONE, False
         if self.in_control:  # asking afresh has the supervisor forget the last trip's cancel
             self.control, self._asked = self.control + 1, self._latest().time
+        if self.order.state == TripStatus.OFF:
+            self.order = Order(TripStatus.PLANNING, "finding a route")
         self._script = self._run(self.trip)
 
     def refuse(self, reason: str) -> None:

@@ -48,7 +48,7 @@ def decisions(header: msgs.Header, trip: Trip | None, order: Order) -> msgs.Mark
         )
         line("route", path, np.unique(first + ahead.astype(int)).tolist(), 0.5, BLUE)
         for threat in cruise.threats:
-            ball("threats", threat.vehicle.x, threat.vehicle.y, threat.vehicle.z + 1.0, 2.0, RED)
+            ball("threats", threat.x, threat.y, threat.z + 1.0, 2.0, RED)
     if order.path:
         at = order.path.index(order.stop)
         ball(

@@ -1,5 +1,6 @@
 """The navigator node."""
 
+import dataclasses
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -15,12 +16,13 @@ from beampilot_navigation import markers
 from beampilot_navigation.car import Car
 from beampilot_navigation.dispatch import Dispatch
 from beampilot_navigation.guidance import guide
+from beampilot_navigation.ray_scanner import RayScanner
 from beampilot_navigation.rays import Rays
 from beampilot_navigation.roads import RoadMap
 from beampilot_navigation.settings import NavigatorSettings
 from beampilot_navigation.situation import Pose, Situation
 from beampilot_navigation.trip import Services
-from beampilot_navigation.vehicles import Tracker
+from beampilot_navigation.vehicles import in_map
 
 MAX_STOPS = 100
 MAX_POSE_AGE, MAX_SIGNAL_AGE = 0.3, 1.5  # s
@@ -41,11 +43,11 @@ class Navigator(Daemon):
     name = "navigator"
     reads = (
         *(topics.VEHICLE_INFO, topics.CAR_STATE, topics.SIGNALS, topics.DESTINATION),
-        *(topics.FUEL, topics.STATUS, topics.PLAN, topics.ROUTE),
+        *(topics.FUEL, topics.STATUS, topics.PLAN, topics.LEADS, topics.ROUTE),
     )
     writes = (
         *(topics.GUIDANCE, topics.TRIP, topics.MARKERS, topics.ROUTE_REQUEST),
-        *(topics.RAY_REQUEST, topics.BLINKER, topics.REFUEL, topics.NOTICES),
+        *(topics.RAY_REQUEST, topics.OBSTACLES, topics.BLINKER, topics.REFUEL, topics.NOTICES),
     )
     settings: NavigatorSettings
 
@@ -53,11 +55,12 @@ class Navigator(Daemon):
         super().__init__(settings)
         self._roads: RoadMap | None = None
         self._no_map = "no road graph has come"
-        self._tracker, self._dispatch, self._notifier = Tracker(), Dispatch(), Notifier(self)
+        self._dispatch, self._notifier = Dispatch(), Notifier(self)
         self._rays = Rays(lambda request: self.publish(topics.RAY_REQUEST, request))
+        self._scanner = RayScanner(self._rays)
         self._situation: Situation | None = None
         self._poses: deque[msgs.Odometry] = deque(maxlen=4)
-        self._scans: deque[msgs.NearbyVehicles] = deque(maxlen=4)
+        self._scans: deque[msgs.TrackedObjects] = deque(maxlen=4)
         self._stamp = -math.inf  # of the last situation
         self._clock = 0.0  # s of driving, which leave out the pauses of a game
         self._requests = self._steps = self._blinker = 0
@@ -77,13 +80,17 @@ class Navigator(Daemon):
     @on(topics.POSE)
     def take_pose(self, now: float, pose: msgs.Odometry) -> None:
         self._poses.append(pose)
-        self._pair(now, pose, self._scans)
+        if self._dispatch.trip:
+            self._pair(now, pose, self._scans)
+        else:
+            self._pair(now, pose, [msgs.TrackedObjects(pose.header)])
 
-    @on(topics.NEARBY)
-    def take_vehicles(self, now: float, nearby: msgs.NearbyVehicles) -> None:
-        self._scans.append(nearby)
-        for pose in self._poses:
-            self._pair(now, pose, [nearby])
+    @on(topics.OBJECTS)
+    def take_objects(self, now: float, objects: msgs.TrackedObjects) -> None:
+        if objects.complete:  # the tracker turns to the world's boxes once it hears of a trip
+            self._scans.append(objects)
+            for pose in self._poses:
+                self._pair(now, pose, [objects])
 
     @on(topics.GOAL)
     def take_goal(self, now: float, goal: msgs.PoseStamped) -> None:
@@ -112,9 +119,15 @@ class Navigator(Daemon):
                 self._dispatch.refuse(self._complaint)
             return msgs.StartTripResponse(False, self._complaint)
         services = Services(
-            self._latest_situation, self._roads, self._rays, self._ask_route, self._refuel
+            self._latest_situation,
+            self._roads,
+            self._rays,
+            self._scanner,
+            self._ask_route,
+            self._refuel,
         )
         self._dispatch.start(services, stops, follow)
+        self._report(now)
         return msgs.StartTripResponse(True, f"trip {self._dispatch.number} has begun")
 
     @serves(topics.CANCEL_TRIP)
@@ -164,18 +177,18 @@ class Navigator(Daemon):
             return "a trip needs a car that is steered by angle, and whose pedals we work"
         return ""
 
-    def _pair(self, now: float, pose: msgs.Odometry, scans: Iterable[msgs.NearbyVehicles]) -> None:
+    def _pair(self, now: float, pose: msgs.Odometry, scans: Iterable[msgs.TrackedObjects]) -> None:
         """Decide once for each pose, as soon as the vehicles of the same moment are there too."""
         time = seconds(pose.header.stamp)
-        for nearby in scans:
+        for objects in scans:
             if (
-                abs(time - seconds(nearby.header.stamp)) < 1e-3
+                abs(time - seconds(objects.header.stamp)) < 1e-3
                 and not 0 <= self._stamp - time < 1.0
             ):
-                self._step(now, time, pose, nearby)
+                self._step(now, time, pose, objects)
 
     def _step(
-        self, now: float, time: float, pose: msgs.Odometry, nearby: msgs.NearbyVehicles
+        self, now: float, time: float, pose: msgs.Odometry, objects: msgs.TrackedObjects
     ) -> None:
         info, car = self.latest(topics.VEHICLE_INFO), self.latest(topics.CAR_STATE)
         if not (info and car):
@@ -195,7 +208,9 @@ class Navigator(Daemon):
             yaw_rate=pose.twist.twist.angular.z,
             car=Car.of(info),
             gearbox=car.gearbox,
-            vehicles=self._tracker.update(time, nearby, base, yaw) if dispatch.trip else [],
+            vehicles=in_map(objects, base, yaw),
+            leads=self._leads(now, time, car.speed),
+            obstacles={each.id for each in objects.objects if each.kind == each.OBSTACLE},
             signals=signals.signals if signals else None,
             limits=plan.limits if plan else FIRST_LIMITS,
             set_speed=status.set_speed if status.state == status.ENGAGED else math.inf,
@@ -205,6 +220,9 @@ class Navigator(Daemon):
             return
         dispatch.step(situation, status, car.paused)
         stamped, order = msgs.Header(pose.header.stamp, frames.BASE), dispatch.order
+        self.publish(
+            topics.OBSTACLES, msgs.Detections(stamped, self._scanner.detections(situation))
+        )
         if dispatch.in_control:
             self.publish(topics.GUIDANCE, guide(stamped, dispatch.control, order, situation))
         else:
@@ -214,6 +232,17 @@ class Navigator(Daemon):
             self._blinker = order.blinker
             self.publish(topics.BLINKER, msgs.Blinker(order.blinker))
         self._report(now)
+
+    def _leads(self, now: float, time: float, speed: float) -> list[msgs.Lead]:
+        """Return what the planner found on the path that it was last given, as it is at `time`."""
+        report = self.fresh(topics.LEADS, now, MAX_POSE_AGE)
+        if report is None or not self._dispatch.in_control:
+            return []
+        age = time - seconds(report.header.stamp)
+        return [
+            dataclasses.replace(lead, gap=lead.gap - (abs(speed) - lead.speed) * age)
+            for lead in report.leads
+        ]
 
     def _report(self, now: float) -> None:
         dispatch, stamped = self._dispatch, header(now, frames.MAP)

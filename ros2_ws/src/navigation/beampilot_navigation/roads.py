@@ -12,7 +12,6 @@ Key = tuple[int, int]  # an arc's two nodes as the backend numbers them, as sign
 
 MAX_EDGES = 2_000_000
 SHORT, SHORT_CHAIN = 0.3, 4  # m, below which an arc's direction is noise; such arcs in a row
-STOREY = 3.0  # m; what lies further above or below is on another road
 
 
 class RoadMap:

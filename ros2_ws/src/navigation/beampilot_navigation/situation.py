@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_navigation.car import Boxes, Car
+from beampilot_core.boxes import Boxes
+from beampilot_navigation.car import Car
 from beampilot_navigation.path import Path
 from beampilot_navigation.settings import NavigatorSettings
 from beampilot_navigation.vehicles import Vehicle
@@ -41,6 +43,8 @@ class Situation:
     car: Car
     gearbox: msgs.Gearbox
     vehicles: list[Vehicle]
+    leads: list[msgs.Lead]  # what the planner has found in the way of the last order
+    obstacles: set[int]  # the ids of those objects that are no vehicles
     signals: list[msgs.TrafficSignal] | None  # None while they are not being reported
     limits: msgs.Limits
     set_speed: float
@@ -79,6 +83,10 @@ class Order:
     gearbox: msgs.Gearbox = field(default_factory=msgs.Gearbox)
     blinker: int = msgs.Blinker.NONE
     evading: bool = False
+    # What the planner's behaviour layer needs to know of a route. A manoeuvre has none of it.
+    lane_offset: Floats | None = None  # for each point of the path
+    junction: NDArray[np.bool_] | None = None
+    judged: dict[int, float] = field(default_factory=dict)  # stations, by vehicle
 
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from beampilot_core.arrays import Floats
-from beampilot_navigation.car import Boxes
+from beampilot_core.boxes import Boxes
 from beampilot_navigation.path import Path, runs_along
 from beampilot_navigation.situation import Situation
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from beampilot_core import msgs
 from beampilot_core.msgs import TripStatus
 from beampilot_navigation.driving.cruise import Cruise
-from beampilot_navigation.driving.holds import Cause
 from beampilot_navigation.driving.line import Line
+from beampilot_navigation.driving.stop_constraint import Cause
 from beampilot_navigation.driving.stuck import WAITING_LIMIT
-from beampilot_navigation.lookout import Lookout
 from beampilot_navigation.manoeuvres.manoeuvres import Manoeuvres
 from beampilot_navigation.parking import halt
+from beampilot_navigation.ray_scanner import RayScanner
 from beampilot_navigation.rays import Rays
 from beampilot_navigation.roads import RoadMap
 from beampilot_navigation.situation import Order, Script, Situation
@@ -41,6 +41,7 @@ class Services(NamedTuple):
     latest: Callable[[], Situation]
     roads: RoadMap
     rays: Rays
+    scanner: RayScanner
     ask_route: Callable[[msgs.Point, list[msgs.Point]], Callable[[], msgs.Route | None]]
     refuel: Callable[[], None]
 
@@ -52,7 +53,9 @@ class Trip:
         self._services, self._latest, self._follow = services, services.latest, follow
         self.stops = deque(map(Stop, stops))
         self.cruise: Cruise | None = None
-        self.manoeuvres = Manoeuvres(services.latest, services.roads, services.rays)
+        self.manoeuvres = Manoeuvres(
+            services.latest, services.roads, services.rays, services.scanner
+        )
         self.note = ""  # about a detour that could not be made
         self._at_stop = False  # whether the first of `stops` has been reached
 
@@ -129,7 +132,7 @@ class Trip:
             yield order
         if route.problem:
             raise TripError(route.problem)
-        cruise = Cruise(self._services.roads, route, now.car, Lookout(self._services.rays))
+        cruise = Cruise(self._services.roads, route, now.car, self._services.scanner)
         if self.cruise and not now.at_rest and not _can_steer_in(now, cruise.line):
             # It is to turn round, which begins with a stop on the road that it is on.
             last = self.cruise.step(now)
@@ -174,7 +177,7 @@ class Trip:
             causes[cause] += 1
             first_of_several = cruise.deadlocked and not tried and allowed > 1
             if not (first_of_several and (yield from manoeuvres.make_room(line))):
-                yield from manoeuvres.recover(line, cruise.lookout.seen, frozen=hold is None)
+                yield from manoeuvres.recover(line, frozen=hold is None)
             cruise.stuck.reset()
 
     def _join(self, cruise: Cruise) -> Script[None]:

@@ -1,4 +1,4 @@
-"""From pixels and boxes to lanes and leads: the driving model, radar, blind spots, lead fusion."""
+"""From pixels and boxes to lanes and objects: the driving model, the radars and the tracker."""
 
 import os
 

@@ -1,19 +1,21 @@
 """The blind-spot monitor node."""
 
+import cmath
 import math
+import random
 from dataclasses import dataclass
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, on
-from beampilot_core.numeric import clamp
+from beampilot_core.gap_acceptance import crowding
 from beampilot_core.settings import setting
 
 ZONE_NEAR, ZONE_FAR = 0.5, 3.0  # m out from our side, as in ISO 17387
 ZONE_MARGIN = 3.0  # m behind our rear bumper, and ahead of our front one
 MAX_HEIGHT_STEP = 3.0  # m; anything further above or below is on another road
-TIME_GAP = 0.8  # s between two cars after a lane change; ISO 15622's least for following
-ENTRY_TIME = 2.0  # s from the start of a lane change until a tyre crosses the line
-MATCHING_DECEL = 3.0  # m/s^2 with which whoever is behind then matches speeds, as in UN R79
+# The corner radars: how far they see, and how far from straight ahead their view begins.
+RANGE, BLIND_AHEAD = 60.0, math.radians(35)  # m, rad
+POSITION_NOISE, SPEED_NOISE = 0.1, 0.15  # m, m/s
 
 
 @dataclass(frozen=True)
@@ -27,38 +29,61 @@ class BsmSettings:
         doc="A lamp lights for a car that would arrive from behind within this time.",
     )
     hold: float = setting(0.4, unit="s", low=0.0, high=5.0, doc="A warning outlasts its cause.")
+    seed: int = setting(0, low=0, high=2**32 - 1, fixed=True, doc="For the noise.")
 
 
 class Bsm(Daemon):
     """Stands for a radar at each corner of the car, which watches the next lanes.
 
-    It lights a lamp for a blind spot, and tells whether a lane change would leave safe gaps.
+    It lights a lamp for a blind spot, measures the gaps in the next lanes, and reports the vehicles
+    beside and behind the car to the tracker.
     """
 
     name = "bsm"
-    writes = (topics.BLIND_SPOTS,)
+    writes = (topics.BLIND_SPOTS, topics.CORNER_RADAR)
     settings: BsmSettings
 
     def __init__(self, settings: BsmSettings) -> None:
         super().__init__(settings)
         self._last_seen = {msgs.Blinker.LEFT: -math.inf, msgs.Blinker.RIGHT: -math.inf}
+        self._noise = random.Random(f"corner radar {settings.seed}").gauss
 
     @on(topics.NEARBY)
     def scan(self, now: float, nearby: msgs.NearbyVehicles) -> None:
-        ego, crowding = nearby.ego, dict.fromkeys(self._last_seen, 0.0)
+        ego, missing = nearby.ego, dict.fromkeys(self._last_seen, 0.0)
         for box in nearby.vehicles:
             if not (side := _side_of(box, ego)):
                 continue
             gap = abs(box.x) - (ego.length + box.length) / 2
-            rear, front = (box, ego) if box.x < 0 else (ego, box)
-            closing = max(rear.speed - front.speed, 0.0) if rear is box else 0.0
+            closing = max(box.speed - ego.speed, 0.0) if box.x < 0 else 0.0
             if gap < ZONE_MARGIN + closing * self.settings.warning_time:
                 self._last_seen[side] = now
-            missing = clamp(1 - gap / _safe_gap(rear.speed, front.speed), 0.0, 1.0)
-            crowding[side] = max(crowding[side], missing)
+            its = crowding(box.x, ego.length + box.length, box.speed, ego.speed)
+            missing[side] = max(missing[side], its)
         left, right = (now - seen <= self.settings.hold for seen in self._last_seen.values())
-        spots = msgs.BlindSpots(nearby.header, left, right, True, *crowding.values())
+        spots = msgs.BlindSpots(nearby.header, left, right, True, *missing.values())
         self.publish(topics.BLIND_SPOTS, spots)
+        seen = [self._detect(box) for box in nearby.vehicles if _in_view(box, ego)]
+        self.publish(topics.CORNER_RADAR, msgs.Detections(nearby.header, seen))
+
+    def _detect(self, box: msgs.VehicleBox) -> msgs.Detection:
+        noise, velocity = self._noise, cmath.rect(box.speed, box.yaw)
+        return msgs.Detection(
+            *(box.id, msgs.TrackedObject.VEHICLE),
+            *(noise(box.x, POSITION_NOISE), noise(box.y, POSITION_NOISE), 0.0),
+            *(box.yaw, box.length, box.width),
+            *(noise(velocity.real, SPEED_NOISE), noise(velocity.imag, SPEED_NOISE)),
+            *(POSITION_NOISE, SPEED_NOISE),
+        )
+
+
+def _in_view(box: msgs.VehicleBox, ego: msgs.VehicleBox) -> bool:
+    past_bumper = box.x - (box.length + ego.length) / 2
+    return (
+        math.hypot(box.x, box.y) < RANGE
+        and abs(box.z) < MAX_HEIGHT_STEP
+        and math.atan2(abs(box.y), past_bumper) > BLIND_AHEAD
+    )
 
 
 def _side_of(box: msgs.VehicleBox, ego: msgs.VehicleBox) -> int:
@@ -72,10 +97,3 @@ def _side_of(box: msgs.VehicleBox, ego: msgs.VehicleBox) -> int:
     if out > ZONE_NEAR and out - box.width / 2 < ZONE_FAR:
         return msgs.Blinker.LEFT if beside > 0 else msgs.Blinker.RIGHT
     return msgs.Blinker.NONE
-
-
-def _safe_gap(rear_speed: float, front_speed: float) -> float:
-    """Return the gap that two cars need when one begins to move into the other's lane."""
-    closing = rear_speed - front_speed
-    braking = max(closing, 0.0) ** 2 / (2 * MATCHING_DECEL)
-    return max(TIME_GAP * rear_speed + ENTRY_TIME * closing + braking, ZONE_MARGIN)

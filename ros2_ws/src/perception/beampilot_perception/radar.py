@@ -1,4 +1,4 @@
-"""The radar node: a forward radar's readings, made from vehicle boxes."""
+"""The radar node: a forward radar's readings, made from the boxes around the car."""
 
 import math
 import random
@@ -14,6 +14,7 @@ HALF_ELEVATION = math.radians(8)
 MIN_VISIBLE = 0.15  # the share of an object's width that must show past nearer ones
 RANGE_NOISE, BEARING_NOISE, SPEED_NOISE = 0.12, math.radians(0.15), 0.08  # m, rad, m/s
 SIDE_SPEED_NOISE = 0.25  # m/s; Doppler does not measure it, so it is rougher
+YAW_NOISE = 0.04  # m by which one end of a box is misplaced against the other
 
 Span = tuple[float, float]  # bearings, right to left
 
@@ -32,7 +33,7 @@ class RadarSettings:
 class Radar(Daemon):
     """Turns nearby boxes into tracks, within a real radar's range, field of view and noise.
 
-    A vehicle that nearer ones hide is not reported.
+    An object that nearer ones hide is not reported.
     """
 
     name = "radar"
@@ -48,7 +49,8 @@ class Radar(Daemon):
         bumper, scale = nearby.ego.length / 2, self.settings.noise
         tracks: list[msgs.RadarTrack] = []
         shadows: list[Span] = []
-        for box in sorted(nearby.vehicles, key=lambda box: math.hypot(box.x - bumper, box.y)):
+        boxes = [*nearby.vehicles, *nearby.obstacles]
+        for box in sorted(boxes, key=lambda box: math.hypot(box.x - bumper, box.y)):
             # From the bumper to the middle of whichever end faces us.
             cos, sin, x = math.cos(box.yaw), math.sin(box.yaw), box.x - bumper
             to_end = math.copysign(box.length / 2, x * cos + box.y * sin)
@@ -64,9 +66,11 @@ class Radar(Daemon):
                 speed = self._noise(box.speed * cos - nearby.ego.speed, SPEED_NOISE * scale)
                 x, y = bumper + distance * math.cos(bearing), distance * math.sin(bearing)
                 side_speed = self._noise(box.speed * sin, SIDE_SPEED_NOISE * scale)
-                tracks.append(msgs.RadarTrack(box.id, x, y, speed, side_speed, True))
+                yaw = self._noise(box.yaw, YAW_NOISE * scale / max(box.length, 1.0))
+                shape = box.length, box.width, yaw
+                tracks.append(msgs.RadarTrack(box.id, x, y, speed, side_speed, True, *shape))
             shadows.append(span)
-        self.publish(topics.RADAR, msgs.RadarTracks(nearby.header, tracks))
+        self.publish(topics.RADAR, msgs.RadarTracks(nearby.header, tracks, self.settings.range))
 
     def _in_beam(self, distance: float, span: Span) -> bool:
         half_angle = NEAR_HALF_ANGLE if distance <= NEAR_RANGE else FAR_HALF_ANGLE

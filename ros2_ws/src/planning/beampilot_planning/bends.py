@@ -8,7 +8,7 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp
-from beampilot_planning.collision import braking_left
+from beampilot_planning.kinematic_limits import braking_left
 from beampilot_planning.road_tracker import DISTANCES, STEP, RoadTracker
 from beampilot_planning.torque import K7
 

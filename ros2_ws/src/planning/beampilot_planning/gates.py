@@ -17,20 +17,21 @@ INPUTS: tuple[Input, ...] = (
     (topics.CAR_STATE, "vehicle", 0.2),
     (topics.MOTION, "pose_filter", 0.2),
     (topics.MODEL, "model", 0.35),
+    (topics.OBJECTS, "tracker", 0.35),
     (topics.LEARNED, "learner", 0.35),
     (topics.PLAN, "planner", 0.3),
-    (topics.LEADS, "leads", 0.35),
     (topics.CONTROL, "controller", 0.2),
 )
-# On a trip the navigator takes the place of the model and of lead fusion.
-TRIP_INPUTS = tuple(
-    (topics.GUIDANCE, "navigator", 0.3) if each[0] is topics.MODEL else each
-    for each in INPUTS
-    if each[0] is not topics.LEADS
+# On a trip the navigator takes the place of the model, and rests on the tracker.
+TRIP_INPUTS: tuple[Input, ...] = (
+    *INPUTS[:2],
+    (topics.OBJECTS, "tracker", 0.25),
+    (topics.GUIDANCE, "navigator", 0.3),
+    *INPUTS[4:],
 )
 OPTIONAL_INPUTS = (
     (topics.RADAR, "radar", "Only the camera sees what is ahead: keep your distance."),
-    (topics.BLIND_SPOTS, "bsm", "Look for yourself before you signal."),
+    (topics.BLIND_SPOTS, "bsm", "There are no lane changes without it."),
 )
 MAX_OPTIONAL_AGE = 0.4  # s
 NOTICE_LIFE = 0.5  # s

@@ -15,10 +15,9 @@ from beampilot_core.kinematics import (
     lag_distance,
 )
 from beampilot_core.stamps import seconds
-from beampilot_planning.lane_change import Move
-from beampilot_planning.lateral_mpc import TIMES, LateralMpc
-from beampilot_planning.line import Line
-from beampilot_planning.profiles import PlannerSettings
+from beampilot_planning.behaviour.lane_change import Move
+from beampilot_planning.lateral_mpc import MAPPED_JERK_SHARE, TIMES, LateralMpc
+from beampilot_planning.reference_path import ReferencePath
 
 LINE_MARGIN = 0.2  # m between a tyre and the line, for all that the plan does not know
 _COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
@@ -29,8 +28,8 @@ _MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
 class LateralPlanner:
     """The plan is `curvature` at `odometer`. It leads to `offsets` from the tracked line."""
 
-    def __init__(self, info: msgs.VehicleInfo, mpc: LateralMpc) -> None:
-        self._info, self._mpc = info, mpc
+    def __init__(self, info: msgs.VehicleInfo) -> None:
+        self._info, self._mpcs = info, (LateralMpc(), LateralMpc(MAPPED_JERK_SHARE))
         self.lateral_accel = 0.0  # the limit, as it stands for this plan
         self.odometer: NDArray[np.float64] = np.zeros(1)
         self.curvature: NDArray[np.float64] = np.zeros(1)
@@ -45,20 +44,19 @@ class LateralPlanner:
 
     def update(
         self,
-        road: Line,
+        path: ReferencePath,
         move: Move | None,
         motion: msgs.Motion,
         speeds: tuple[Floats, Floats],
         learned: msgs.LearnedValues,
-        lane_width: float,
-        settings: PlannerSettings,
-        reverse: bool = False,
     ) -> bool:
         """Replan, and return whether the solver succeeded. If not, the last plan stands.
 
         `speeds` are distances ahead, and the speeds that are planned there.
         """
         now, info = seconds(motion.header.stamp), self._info
+        road, settings, mpc = path.line, path.settings, self._mpcs[path.mapped]
+        reverse = path.gearbox.gear == msgs.Gearbox.REVERSE
         speed, lag = max(motion.speed, MIN_PLANNING_SPEED), learned.steer_lag
         if info.steering == info.STEER_ANGLE:  # a slower car gets less far while the steering lags
             lag = lag_distance(learned, motion.speed) / speed
@@ -90,7 +88,7 @@ class LateralPlanner:
         full_lock = math.tan(info.max_steering_angle / learned.steer_ratio) / info.wheelbase
         start = (offset, drift, speed**2 * committed[-1])
         # Cornering hard is better than leaving the lane, but only then.
-        limits, room = settings.limits, (lane_width - info.width) / 2 - LINE_MARGIN
+        limits, room = settings.limits, (path.lane_width - info.width) / 2 - LINE_MARGIN
         for limit in (
             limits.lateral_accel,
             max(limits.lateral_accel, settings.emergency_lateral_accel),
@@ -99,7 +97,7 @@ class LateralPlanner:
             max_jerk = np.minimum(
                 limits.lateral_jerk * limit / limits.lateral_accel * slower**3, rack_jerk
             )
-            solution = self._mpc.solve(start, line_accel[split:], max_accel, max_jerk)
+            solution = mpc.solve(start, line_accel[split:], max_accel, max_jerk)
             if solution is None or abs(solution[1][_SOON]).max() < max(room, abs(offset) + 1e-3):
                 break
         # After an emergency, the limit falls back no faster than the steering does.

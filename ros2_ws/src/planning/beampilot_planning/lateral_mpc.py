@@ -17,7 +17,7 @@ TIMES = np.linspace(0.0, 3.2, NODES)  # s
 OFFSET_WEIGHT, DRIFT_WEIGHT, JERK_WEIGHT = 1.0, 0.15, 0.012
 # The share of the line's own jerk that is free. All of it would pass the camera's noise on to the
 # wheel; none of it would cut the entry of every bend.
-LINE_JERK_SHARE = 0.6
+LINE_JERK_SHARE, MAPPED_JERK_SHARE = 0.6, 1.0  # a map has no noise
 END_WEIGHT = 4.0  # the last node stands for all that follows it
 
 

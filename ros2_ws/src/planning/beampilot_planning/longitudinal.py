@@ -1,8 +1,9 @@
 """Plan the speed: cruise, bends, following, stop and go."""
 
 import dataclasses
+import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp
 from beampilot_planning import stopping
+from beampilot_planning.behaviour.behaviour import Constraints
 from beampilot_planning.bends import EASY_SHARE, Bends, place
-from beampilot_planning.collision import MARGIN, CollisionGuard
+from beampilot_planning.kinematic_limits import MARGIN, as_met
 from beampilot_planning.longitudinal_mpc import MAX_JERK, TIMES, Demands, LongitudinalMpc
 from beampilot_planning.profiles import PlannerSettings
+from beampilot_planning.reference_path import ReferencePath
 
 GRIP_SHARE = 1.3  # the budget for both ways at once, over the larger of the two limits
 GAP_CLOSING_TIME = 4.0  # s; a gap that is too long by this many metres is worth 1 m/s
@@ -23,6 +26,7 @@ MOVING_OFF = 0.15  # m/s, clear of the noise in a lead's speed
 RESTART_GAP = 1.5  # m that a lead must draw away before we follow
 MODEL_GOES = 0.1  # m/s^2; a model that wants less at a crawl means to stand. Twice it moves off
 FAR = 1e4  # m
+MAPPED_BRISKNESS = 5.0  # a map has no noise to smooth away, so the car keeps closer to its speeds
 
 _FUTURE = TIMES[1:]
 _STEPS = np.diff(TIMES)
@@ -31,12 +35,8 @@ _STEPS = np.diff(TIMES)
 class LongitudinalPlanner:
     """`speed` and `accel` at `times` after the last update are the plan."""
 
-    def __init__(
-        self, info: msgs.VehicleInfo, settings: PlannerSettings, briskness: float = 1.0
-    ) -> None:
-        self._lag, self._briskness = info.pedal_lag, briskness
-        self._mpc = LongitudinalMpc(settings.filled.follow_time, briskness)
-        self.guard = CollisionGuard()
+    def __init__(self, info: msgs.VehicleInfo, settings: PlannerSettings) -> None:
+        self._lag, self._make_mpc = info.pedal_lag, functools.lru_cache(2)(LongitudinalMpc)
         self.times, self.speed, self.accel = np.zeros((3, 2))
         self.hold = False
         self.limits = settings.limits  # as they stand for this plan
@@ -55,41 +55,36 @@ class LongitudinalPlanner:
         elapsed: float,
         motion: msgs.Motion,
         set_speed: float,
-        assess: Callable[[float, float], Bends],
-        leads: Sequence[msgs.Lead],
-        settings: PlannerSettings,
-        stop: float | None = None,
-        wanted: float | None = None,
+        path: ReferencePath,
+        constraints: Constraints,
+        emergency_decel: float,
+        wanted: float | None,
     ) -> bool:
         """Replan, and return whether the solver succeeded.
 
-        `assess` takes the speed and the distance at which the pedals can answer. `stop` is the
-        distance to an exact stopping place; whoever gives one has allowed for standing leads.
-        `wanted` is a model's acceleration, which is taken wherever it is the lower.
+        `emergency_decel` overrides the plan, unless it is 0. `wanted` is a model's acceleration,
+        which is taken wherever it is the lower.
         """
-        lag, limits, settings = self._lag, settings.limits, settings.filled
-        if settings.follow_time != self._mpc.follow_time:
-            self._mpc = LongitudinalMpc(settings.follow_time, self._briskness)
-        self.guard.update(motion, leads, lag, limits)
+        lag, limits, settings = self._lag, path.settings.limits, path.settings.filled
+        mpc = self._make_mpc(settings.follow_time, MAPPED_BRISKNESS if path.mapped else 1.0)
+        leads, stop = [as_met(lead, motion.speed) for lead in constraints.follow], constraints.stop
         # The pedals are committed for the length of their lag, so planning starts after it.
         present, accel = np.interp((elapsed, elapsed + lag), self.times, self.accel).tolist()
         accel = 0.0 if self.hold else clamp(accel, -self.limits.decel, limits.accel)
         speed = max(motion.speed + (present + accel) / 2 * lag, 0.0)
         travelled = (motion.speed + speed) / 2 * lag
-        bends = assess(speed, travelled)
+        bends = path.bends(speed, travelled)
         # Hard braking for a bend is let off gradually, and the limit follows it.
         self.limits = dataclasses.replace(limits, decel=max(bends.decel, -accel))
-        if stop is not None:
-            leads = [lead for lead in leads if lead.speed > CRAWL]
         demands = _demands(speed, travelled, lag, set_speed, bends, leads, settings)
-        solution = self._mpc.solve(speed, accel, demands)
-        if solution is None and not self.guard.decel:
+        solution = mpc.solve(speed, accel, demands)
+        if solution is None and not emergency_decel:
             self.times = self.times - elapsed
             return False
 
         self.times = np.concatenate([[0.0], lag + TIMES])
-        if solution is None or self.guard.decel:
-            self.accel = np.full(len(self.times), -self.guard.decel)
+        if solution is None or emergency_decel:
+            self.accel = np.full(len(self.times), -emergency_decel)
             self.speed = np.maximum(motion.speed + self.accel * self.times, 0.0)
         else:
             self.speed = np.concatenate([[motion.speed], solution[0]])
@@ -99,10 +94,10 @@ class LongitudinalPlanner:
             self._should_hold(motion.speed, set_speed, leads, settings.min_gap),
         )
         if stop is not None:
-            self.hold = (self.hold and set_speed < CRAWL) or stopping.reached(
-                stop, motion.speed, held
-            )
+            self.hold |= stopping.reached(stop, motion.speed, held)
             self._cap_accel(stopping.accel(stop - travelled, speed, accel, elapsed, limits))
+        if constraints.max_accel < limits.accel:
+            self._cap_accel(max(constraints.max_accel, accel - MAX_JERK * elapsed))
         if wanted is not None:
             self.hold |= (held or motion.speed < CRAWL) and wanted < MODEL_GOES * (2 if held else 1)
             self._cap_accel(max(wanted, -limits.decel, accel - MAX_JERK * elapsed))

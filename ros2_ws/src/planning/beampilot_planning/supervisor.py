@@ -27,6 +27,8 @@ STATES = ("off", "engaged", "stopping")
 LANE_CHANGES = {
     msgs.Plan.WAITING: ("lane_change_waiting", "about to change lane"),
     msgs.Plan.BLOCKED: ("lane_change_blocked", "lane change waits for a free lane"),
+    msgs.Plan.UNCONFIRMED: ("lane_change_unconfirmed", "nudge the wheel to change lane"),
+    msgs.Plan.REFUSED: ("lane_change_refused", "no lane change here"),
     msgs.Plan.CHANGING: ("lane_change", "changing lane"),
 }
 
@@ -48,7 +50,7 @@ class Supervisor(Daemon):
     name = "supervisor"
     reads = (
         *(topics.VEHICLE_INFO, topics.MOTION, topics.MODEL),
-        *(topics.LEARNED, topics.PLAN, topics.LEADS, topics.RADAR, topics.BLIND_SPOTS),
+        *(topics.LEARNED, topics.PLAN, topics.OBJECTS, topics.RADAR, topics.BLIND_SPOTS),
     )
     writes = (topics.STATUS, topics.BLINKER)
     # The controller and the backend yield to the driver at once, without waiting for this node.

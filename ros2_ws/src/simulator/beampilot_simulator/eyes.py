@@ -152,6 +152,9 @@ class IdealModel(Eye):
             x, y, _ = ((rear - lens) @ axes).tolist()
             leads.append(msgs.ModelLead(1.0, x, y, lead.speed, 0.3, 0.1, 0.2))
         stamped = header(captured, frames.CAMERA_LEVEL)
-        self.publish(
-            topics.MODEL, msgs.ModelOutput(stamped, curves[:4], curves[4:6], curves[6], leads)
+        output = msgs.ModelOutput(stamped, curves[:4], curves[4:6], curves[6], leads)
+        output.oncoming_left, output.oncoming_right = (
+            layout.lanes <= layout.lane_at(centre + side * 2 * half) < layout.all_lanes
+            for side in (1, -1)
         )
+        self.publish(topics.MODEL, output)

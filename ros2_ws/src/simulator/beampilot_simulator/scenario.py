@@ -119,7 +119,7 @@ class Scenario:
     traffic: int = setting(0, low=0, high=200, doc="Cars that drive on their own around ours.")
     trip: Trip | None = setting(None, doc="Route mode. A `map` without one gets 1,000 m.")
     obstacles: tuple[Obstacle, ...] = setting(
-        (), low=0, high=1000, doc="Walls, barriers and steps, which only rays reveal."
+        (), low=0, high=1000, doc="Walls, barriers and steps, which radar and a trip's rays reveal."
     )
     fuel: Fuel = setting(Fuel(), doc="On a trip. An empty tank stops the engine.")
     events: tuple[Event, ...] = setting(

@@ -1,5 +1,6 @@
 """What the car's own sensors make of the truth: noise, bias and coarse steps."""
 
+import dataclasses
 import math
 import random
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ SPEED_NOISE, SPEED_SCALE_ERROR = 0.02, 0.003  # m/s; a fraction
 ANGLE_STEP, ANGLE_OFFSET = math.radians(0.1), math.radians(1.0)  # at the steering wheel
 GYRO_NOISE, GYRO_BIAS = 0.002, 0.0005  # rad/s
 ACCEL_NOISE, ACCEL_BIAS = 0.05, 0.03  # m/s^2
+OBSTACLE_REACH, FIRST_OBSTACLE_ID = 300.0, 2**30  # m; above any vehicle's
 
 _GYRO_COVARIANCE = (np.eye(3) * GYRO_NOISE**2).ravel()
 _ACCEL_COVARIANCE = (np.eye(3) * ACCEL_NOISE**2).ravel()
@@ -74,7 +76,9 @@ class CarSensors:
         return msgs.Vector3(*[self._noise(t + b, noise) for t, b in zip(true, bias, strict=True)])
 
 
-def nearby_vehicles(now: float, ego: Body, others: Sequence[Body]) -> msgs.NearbyVehicles:
+def nearby_vehicles(
+    now: float, ego: Body, others: Sequence[Body], obstacles: Sequence[Body]
+) -> msgs.NearbyVehicles:
     """Return the boxes as seen from ours. The radar and bsm nodes add their own faults."""
 
     def relative(body: Body) -> msgs.VehicleBox:
@@ -83,4 +87,9 @@ def nearby_vehicles(now: float, ego: Body, others: Sequence[Body]) -> msgs.Nearb
         box.yaw, box.roll, box.pitch = math.remainder(body.yaw - ego.yaw, math.tau), 0.0, 0.0
         return box
 
-    return msgs.NearbyVehicles(header(now, frames.BASE), relative(ego), [*map(relative, others)])
+    vehicles = [*map(relative, others)]
+    nearby = msgs.NearbyVehicles(header(now, frames.BASE), relative(ego), vehicles)
+    for number, body in enumerate(obstacles, FIRST_OBSTACLE_ID):
+        if math.hypot(body.x - ego.x, body.y - ego.y) < OBSTACLE_REACH:
+            nearby.obstacles.append(dataclasses.replace(relative(body), id=number))
+    return nearby

@@ -23,6 +23,7 @@ from beampilot_simulator.road_world import RoadWorld
 from beampilot_simulator.scenario import Scenario, ScenarioSettings
 from beampilot_simulator.scoring import Score
 from beampilot_simulator.sensors import CarSensors, nearby_vehicles
+from beampilot_simulator.solids import CLEARANCE
 from beampilot_simulator.summary import Summary, judge
 from beampilot_simulator.tank import Tank
 from beampilot_simulator.trip_score import TripScore
@@ -73,6 +74,12 @@ class Simulator(TimeKeeper):
         self.tank = Tank(scenario.fuel, world.stations, self.car)
         self.driver = Driver(scenario, self.car, self._emit)
         self._sensors = CarSensors(self.car, scenario.seed)
+        # A radar that measures elevation leaves out what the car can pass over or under.
+        self._in_the_way = [
+            body
+            for body, spec in zip(world.obstacles, scenario.obstacles, strict=True)
+            if spec.above < self.car.body.height and spec.above + spec.height > CLEARANCE
+        ]
         self._score = Score(world)
         self._trip_score = TripScore(world) if scenario.trip else None
         self._trip = msgs.TripStatus()
@@ -151,7 +158,7 @@ class Simulator(TimeKeeper):
         self._poses.pop(round(now - 1.0, 2), None)
         if framed:
             self.publish(topics.GROUND_TRUTH, self._ground_truth(now))
-            nearby = nearby_vehicles(now, ego, self.traffic.within())
+            nearby = nearby_vehicles(now, ego, self.traffic.within(), self._in_the_way)
             self._send(NEARBY_DELAY, topics.NEARBY, nearby)
             self._send(CAMERA_DELAY, topics.SIM_WORLD, self._foreseen or self._scene(now))
             self._foreseen = None

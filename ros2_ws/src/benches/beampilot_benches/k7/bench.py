@@ -42,6 +42,7 @@ class K7Bench(Simulator):
         self._hands = K7Driver(self.car, self.k7)
         self._monitor = Bsm(BsmSettings())
         self._monitor.outlets[topics.BLIND_SPOTS] = self._light_mirrors
+        self._monitor.outlets[topics.CORNER_RADAR] = lambda scan: None  # the K7 has only the lamps
         self._state: msgs.CarState | None = None
         self._now = 0.0
         self._log: can.CanutilsLogWriter | None = None

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from beampilot_core import msgs
+from beampilot_core.boxes import STOREY
 from beampilot_navigation.car import Car
 from beampilot_navigation.path import BEHIND, Path
-from beampilot_navigation.roads import STOREY, Indices, Key, RoadMap
+from beampilot_navigation.roads import Indices, Key, RoadMap
 
 PIECE = 30  # m of route that is looked at in one go
 # m from a lane's centre that its vehicles may reach: along our car, and across it.

@@ -8,29 +8,28 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.msgs import TripStatus
 from beampilot_navigation.car import Car
-from beampilot_navigation.driving import following, merging
+from beampilot_navigation.driving import merging
 from beampilot_navigation.driving.crossings import Crossings
 from beampilot_navigation.driving.edging import Edging
-from beampilot_navigation.driving.following import SAME_WAY, Ahead
 from beampilot_navigation.driving.give_way import GiveWay
-from beampilot_navigation.driving.holds import Cause, Hold
 from beampilot_navigation.driving.line import Line
 from beampilot_navigation.driving.passing import Passing
 from beampilot_navigation.driving.signals import Signals
+from beampilot_navigation.driving.stop_constraint import Cause, StopConstraint
 from beampilot_navigation.driving.stuck import Stuck, is_deadlock
-from beampilot_navigation.driving.threats import Threat, Threats
-from beampilot_navigation.lookout import Lookout
+from beampilot_navigation.ray_scanner import RayScanner
 from beampilot_navigation.roads import RoadMap
 from beampilot_navigation.situation import Order, Situation
 from beampilot_navigation.stretch import Stretch
+from beampilot_navigation.vehicles import SAME_WAY, Ahead, Vehicle
 
 # m behind what stands in the way: in a queue, and where the car may have to steer round it.
 QUEUE_GAP, STEERING_GAP, THREAT_GAP = 3.0, 7.0, 1.0
-EMERGENCY = 1.2  # s to a threat
 ASIDE = 0.7  # m of shift, from which the car is out of its lane
 NEAR_JUNCTION = 60.0  # m, within which a standing car is most likely queueing
 APPROACH, REACHED = 30.0, 0.5  # m from the goal; m from a hold
 SIGNAL_TIME = 3.0  # s before a move aside
+THREATS = (msgs.Lead.CROSSING, msgs.Lead.ONCOMING)
 STATES = {
     Cause.GOAL: TripStatus.APPROACHING,
     Cause.SIGNAL: TripStatus.WAITING_FOR_SIGNAL,
@@ -41,16 +40,16 @@ STATES = {
 
 
 class Cruise:
-    def __init__(self, roads: RoadMap, route: msgs.Route, car: Car, lookout: Lookout) -> None:
-        self.route, self.line, self.lookout = route, Line(route), lookout
+    def __init__(self, roads: RoadMap, route: msgs.Route, car: Car, scanner: RayScanner) -> None:
+        self.route, self.line, self._scanner = route, Line(route), scanner
         self._signals = Signals(route, self.line.lane)
         self._crossings = Crossings(roads, route, self.line.lane, car)
-        self._give_way, self._threats = GiveWay(self._crossings), Threats()
+        self._give_way = GiveWay(self._crossings)
         self._passing, self.stuck = Passing(self.line, roads.passing_side), Stuck()
         self._edging = Edging(self.line)
-        self.hold: Hold | None = None  # the one that the car has come to
+        self.hold: StopConstraint | None = None  # the one that the car has come to
         self.is_stuck = self.deadlocked = False
-        self.threats: list[Threat] = []
+        self.threats: list[Vehicle] = []  # those that the planner yields to
 
     def step(self, now: Situation) -> Order:
         line, settings = self.line, now.settings
@@ -60,15 +59,21 @@ class Cruise:
             np.minimum(self.route.speed_limit, settings.top_speed) if obeys else settings.top_speed
         )
         ahead = Stretch(now, line.path, line.station, limit)
-        in_path = following.in_path(now, line, ahead)
-        leads = [
-            following.as_lead(now, *each, max(each.vehicle.alignment, 0.0)) for each in in_path[:3]
+        vehicles = {vehicle.id: vehicle for vehicle in now.vehicles}
+        in_path = [
+            Ahead(max(lead.gap, 0.0), vehicles[lead.id])
+            for lead in now.leads
+            if lead.role == lead.IN_PATH and lead.id in vehicles
         ]
         holds = list(self._holds(now, ahead, in_path))
-        others = [v for v in now.vehicles if not following.in_line(v, line)]
+        others = [v for v in now.vehicles if not line.is_driven_by(v)]
         until = min(each.station for each in holds)
         holds += filter(None, [self._give_way.hold(now, ahead, others, self._signals.ours, until)])
-        self._meet_threats(now, ahead, in_path, holds, leads)
+        stop = min(each.station for each in holds)
+        # The planner yields to these by itself. They count here only as the reason for waiting.
+        threats = [lead for lead in now.leads if lead.role in THREATS and lead.id in vehicles]
+        self.threats = [vehicles[lead.id] for lead in threats]
+        holds += [_waiting_for(lead, ahead) for lead in threats]
 
         if in_path and line.coming_shift.max() <= ASIDE:
             self._edging.update(now, in_path[0])
@@ -90,7 +95,9 @@ class Cruise:
         elif not reason:
             close = in_path and in_path[0].gap < 10.0 + 3.0 * now.speed
             reason = f"following vehicle {in_path[0].vehicle.id}" if close else "on the route"
-        order = Order(state, reason, line.path, line.station, hold.station, limit, leads)
+        order = Order(state, reason, line.path, line.station, stop, limit, now.leads)
+        order.lane_offset, order.junction = line.across, self._crossings.busy
+        order.judged = self._give_way.mapped
         order.blinker, order.evading = self._blinker(now), self._passing.evading
         return order
 
@@ -103,13 +110,16 @@ class Cruise:
         index = line.path.index(station)
         return self._crossings.span(index)[1] + 1.0 if self._crossings.busy[index] else station
 
-    def _holds(self, now: Situation, ahead: Stretch, in_path: list[Ahead]) -> Iterator[Hold]:
+    def _holds(
+        self, now: Situation, ahead: Stretch, in_path: list[Ahead]
+    ) -> Iterator[StopConstraint]:
         line = self.line
-        yield Hold(self.route.end, Cause.GOAL, "nearing the stop")
+        yield StopConstraint(self.route.end, Cause.GOAL, "nearing the stop")
         yield from self._signals.holds(now, ahead)
         yield from merging.holds(now, line, ahead)
         yield from self._passing.update(now, ahead, in_path[0] if in_path else None)
-        if (run := self.lookout.free_run(now, ahead)) < math.inf:
+        runs = (lead.gap for lead in now.leads if lead.id in now.obstacles)
+        if (run := min([self._scanner.scan(now, ahead), *runs])) < math.inf:
             yield self._short_of(
                 ahead, run, STEERING_GAP, Cause.OBSTACLE, "an obstacle blocks the way"
             )
@@ -128,50 +138,21 @@ class Cruise:
                 rests = gap + vehicle.speed**2 / (2 * decel)
                 yield from self._keep_clear(now, ahead, ahead.station_at(rests - QUEUE_GAP))
 
-    def _short_of(self, ahead: Stretch, run: float, room: float, cause: Cause, reason: str) -> Hold:
+    def _short_of(
+        self, ahead: Stretch, run: float, room: float, cause: Cause, reason: str
+    ) -> StopConstraint:
         """What lies beyond the goal may be closed up to."""
         if ahead.station_at(run - THREAT_GAP / 2) > self.route.end:
             room = 0.0
-        return Hold(ahead.station_at(run - room), cause, reason)
+        return StopConstraint(ahead.station_at(run - room), cause, reason)
 
-    def _keep_clear(self, now: Situation, ahead: Stretch, rest: float) -> Iterator[Hold]:
+    def _keep_clear(self, now: Situation, ahead: Stretch, rest: float) -> Iterator[StopConstraint]:
         """Wait before a junction, if a queue would make us come to `rest` inside it."""
         busy = self._crossings.busy
         if rest < min(self.route.end, len(busy)) and busy[max(int(rest), 0)]:
             first, _ = self._crossings.span(int(rest))
             if first - ahead.station > now.braking_distance(now.limits.decel):
-                yield Hold(first - 1, Cause.VEHICLE, "keeping the junction clear")
-
-    def _meet_threats(
-        self,
-        now: Situation,
-        ahead: Stretch,
-        in_path: list[Ahead],
-        holds: list[Hold],
-        leads: list[msgs.Lead],
-    ) -> None:
-        line, known = self.line, {each.vehicle.id for each in in_path}
-        others = [
-            v
-            for v in now.vehicles
-            if v.id not in known and not (v.station < line.station and following.in_line(v, line))
-        ]
-        stop = min(hold.station for hold in holds) - line.station
-        stop = max(stop, now.speed**2 / (2 * now.limits.emergency_decel))
-        self.threats = self._threats.find(
-            now, line, ahead, others, stop, self._crossings.busy, self._give_way.mapped
-        )
-        for vehicle, time, miss, distance in self.threats:
-            gap = vehicle.station - vehicle.length / 2 - line.station - now.car.nose
-            if vehicle.alignment > following.LINE_ALIGNMENT and gap > 0:  # it is cutting in
-                leads.append(following.as_lead(now, gap, vehicle, vehicle.alignment))
-            else:
-                reason = (
-                    f"vehicle {vehicle.id} would come within {max(miss, 0.0):.1f} m in {time:.1f} s"
-                )
-                holds.append(Hold(ahead.station_at(distance - THREAT_GAP), Cause.TRAFFIC, reason))
-                if time <= EMERGENCY:  # the planner brakes fully only for a lead
-                    leads.append(following.as_lead(now, distance + THREAT_GAP, vehicle, 0.0))
+                yield StopConstraint(first - 1, Cause.VEHICLE, "keeping the junction clear")
 
     def _blinker(self, now: Situation) -> int:
         line = self.line
@@ -182,3 +163,10 @@ class Cruise:
         # Astride a line, the signal stays on.
         astride = ASIDE < abs(shift[0]) < self.route.lane_width[line.index] - ASIDE
         return int(np.sign(shift[0])) if astride else int(self.route.blinker[line.index])
+
+
+def _waiting_for(lead: msgs.Lead, ahead: Stretch) -> StopConstraint:
+    if lead.role == lead.ONCOMING:
+        return StopConstraint(ahead.station, Cause.TRAFFIC, f"vehicle {lead.id} comes toward us")
+    reason = f"vehicle {lead.id} would meet us in {lead.time_to_conflict:.1f} s"
+    return StopConstraint(ahead.station_at(lead.gap - 2 * THREAT_GAP), Cause.TRAFFIC, reason)

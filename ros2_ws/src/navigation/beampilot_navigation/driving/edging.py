@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from beampilot_navigation.car import free_run
-from beampilot_navigation.driving.following import MARGIN, Ahead
+from beampilot_core.boxes import PASSING_MARGIN, free_run
 from beampilot_navigation.driving.line import Line
 from beampilot_navigation.situation import Situation, footprints
+from beampilot_navigation.vehicles import Ahead
 
 NEAR, BESIDE = 45.0, 1.2  # m ahead, and at least this far from our line
 STEP, SPARE = 0.2, 0.08  # m of offset, and beyond the margin
@@ -42,7 +42,7 @@ class Edging:
                 now.car.boxes(path.x, path.y, path.heading),
                 np.arange(float(len(path.x))),
                 near,
-                MARGIN + SPARE,
+                PASSING_MARGIN + SPARE,
             )
             if (
                 runs.min() > past - line.station

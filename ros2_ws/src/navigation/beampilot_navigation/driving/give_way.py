@@ -10,11 +10,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from beampilot_core.boxes import STOREY
 from beampilot_core.msgs import TrafficSignal
 from beampilot_navigation.driving.crossings import Crossings, Meeting
-from beampilot_navigation.driving.holds import Cause, Hold
+from beampilot_navigation.driving.stop_constraint import Cause, StopConstraint
 from beampilot_navigation.path import wrapped
-from beampilot_navigation.roads import STOREY, Key
+from beampilot_navigation.roads import Key
 from beampilot_navigation.situation import Situation
 from beampilot_navigation.stretch import Stretch
 from beampilot_navigation.vehicles import Vehicle
@@ -50,7 +51,7 @@ class GiveWay:
         vehicles: list[Vehicle],
         ours: list[tuple[float, int]],
         until: float,
-    ) -> Hold | None:
+    ) -> StopConstraint | None:
         """Return the nearest hold before `until`, where the car is to stop anyway.
 
         `vehicles` are those not in line with us, and `ours` the signals on our route.
@@ -100,7 +101,9 @@ class GiveWay:
                     self._waited_for.add(vehicle.id)
                     self._stirred = self._stirred if vehicle.standing else now.time
                     if hold is None or stop < hold.station:
-                        hold = Hold(stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}")
+                        hold = StopConstraint(
+                            stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}"
+                        )
                         until = stop
                     break
         return hold

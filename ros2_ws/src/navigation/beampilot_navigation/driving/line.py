@@ -4,14 +4,13 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.numeric import lagged
+from beampilot_core.boxes import STOREY
 from beampilot_navigation.path import BEHIND, Path, ease
-from beampilot_navigation.roads import STOREY
 from beampilot_navigation.situation import Situation
 from beampilot_navigation.stretch import LENGTH
 from beampilot_navigation.vehicles import Vehicle
 
-SIDE_SPEED_SMOOTHING = 0.4  # s
+IN_LINE, LINE_ALIGNMENT = 1.3, 0.85  # m, and the cosine of an angle
 JOIN_LENGTH, JOIN_TIME = 9.0, 3.5  # m and s, at the least
 MAX_MOVE = 2000  # m of the line that one move may change
 
@@ -27,7 +26,6 @@ class Line:
         self.across: Floats = route.drift.copy()
         self.station = route.start
         self.off_path = 0.0  # m that the car is left of the path
-        self._time = 0.0
 
     @property
     def index(self) -> int:
@@ -42,10 +40,13 @@ class Line:
         """Return how far to the left of the line a vehicle is."""
         return vehicle.left - float(self.across[self.path.index(vehicle.station)])
 
+    def is_driven_by(self, vehicle: Vehicle) -> bool:
+        """Return whether a vehicle drives our own line, ahead of us or behind."""
+        return vehicle.alignment > LINE_ALIGNMENT and abs(self.left_of(vehicle)) < IN_LINE
+
     def locate(self, now: Situation) -> None:
         """Find the car on the line, and the other vehicles beside it."""
         self.station, self.off_path, _ = self.path.locate(now.pose.x, now.pose.y, self.station)
-        dt, self._time = now.time - self._time, now.time
         if not now.vehicles:
             return
         x, y, z, yaw = np.array([(v.x, v.y, v.z, v.yaw) for v in now.vehicles]).T
@@ -62,11 +63,6 @@ class Line:
             strict=True,
         )
         for vehicle, station, beside, alignment in rows:
-            moved = beside - vehicle.left
-            rate = moved / dt if abs(moved) < 0.5 and dt > 0 else 0.0
-            vehicle.side_speed = lagged(
-                vehicle.side_speed, rate, max(dt, 0.0), SIDE_SPEED_SMOOTHING
-            )
             vehicle.station, vehicle.left, vehicle.alignment = station, beside, alignment
 
     def moved(self, *moves: tuple[float, float, float]) -> Floats:

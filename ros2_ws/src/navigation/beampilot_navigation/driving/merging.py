@@ -5,21 +5,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from beampilot_navigation.driving.following import SAME_WAY
-from beampilot_navigation.driving.holds import Cause, Hold
+from beampilot_core.gap_acceptance import crowding
 from beampilot_navigation.driving.line import Line
+from beampilot_navigation.driving.stop_constraint import Cause, StopConstraint
 from beampilot_navigation.situation import Situation
 from beampilot_navigation.stretch import Stretch
-from beampilot_navigation.vehicles import Vehicle
+from beampilot_navigation.vehicles import SAME_WAY, Vehicle
 
 HORIZON = 6.0  # s
-SIDE_MARGIN, END_MARGIN = 0.5, 2.5  # m
-THEIR_REACTION, THEIR_DECEL = 0.8, 2.5  # s and m/s^2 that we may ask of whoever ends up behind us
+SIDE_MARGIN, END_MARGIN = 0.5, 1.0  # m
+TIGHT = 0.5  # of crowding. The route's own lane changes must be made, so they take a smaller gap
+PASSING_ENTRY = 4.0  # s that an overtake gives those in the next lane, on top of their gap
 CROSSING_MARGIN = 2.0  # s between being back in lane and an oncoming vehicle's arrival
 FIRM_DECEL = 4.0  # m/s^2
 
 
-def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[Hold]:
+def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[StopConstraint]:
     """Yield a hold before each place where our line enters a lane too near to a vehicle in it."""
     across = line.across[ahead.first : ahead.first + len(ahead.distances)]
     if np.ptp(across) < SIDE_MARGIN:
@@ -32,14 +33,14 @@ def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[Hold]:
         if not entry or (time := ahead.times[entry]) > HORIZON:
             continue
         lead = vehicle.station + vehicle.speed * time - ahead.stations[entry] - now.car.centre
-        closing = max(vehicle.speed - ahead.speeds[entry], 0.0)
-        touching = (vehicle.length + now.car.length) / 2 + END_MARGIN
-        behind = touching + THEIR_REACTION * vehicle.speed * 0.5 + closing**2 / (2 * THEIR_DECEL)
+        lengths = vehicle.length + now.car.length + 2 * END_MARGIN
         # The nose is in the other lane before the rear axle is.
         stop = ahead.stations[entry] - now.car.nose
-        if -behind < lead < touching:
+        if crowding(lead, lengths, vehicle.speed, ahead.speeds[entry]) > TIGHT:
             soonest = line.station + now.braking_distance(FIRM_DECEL)
-            yield Hold(max(stop, soonest), Cause.TRAFFIC, f"letting vehicle {vehicle.id} pass")
+            yield StopConstraint(
+                max(stop, soonest), Cause.TRAFFIC, f"letting vehicle {vehicle.id} pass"
+            )
 
 
 def in_the_way(
@@ -67,14 +68,9 @@ def in_the_way(
             ):
                 return vehicle
         elif vehicle.alignment > SAME_WAY:
-            closing = max(speed - now.speed, 0.0)
-            behind = room * (
-                max(15.0, speed) + (max(duration, 4.0) if now.at_rest else 4.0) * closing
-            )
-            before = room * max(
-                END_MARGIN + now.car.nose, 2.0 * now.speed + 4.0 * (now.speed - speed)
-            )
-            if -behind < vehicle.station - span[0] < before + vehicle.length / 2:
+            apart = (vehicle.station - span[0] - now.car.centre) / room
+            entry = max(duration * now.at_rest, PASSING_ENTRY)
+            if crowding(apart, vehicle.length + now.car.length, speed, now.speed, entry):
                 return vehicle
         elif first - 5.0 < vehicle.station < last + 5.0 and math.isfinite(vehicle.left):
             return vehicle

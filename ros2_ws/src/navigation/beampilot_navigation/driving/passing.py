@@ -6,15 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from beampilot_core.arrays import Floats
+from beampilot_core.boxes import PASSING_MARGIN, free_run
 from beampilot_core.numeric import clamp
-from beampilot_navigation.car import free_run
-from beampilot_navigation.driving.following import MARGIN, Ahead
-from beampilot_navigation.driving.holds import Cause, Hold
 from beampilot_navigation.driving.line import MAX_MOVE, Line
 from beampilot_navigation.driving.merging import in_the_way
+from beampilot_navigation.driving.stop_constraint import Cause, StopConstraint
 from beampilot_navigation.situation import Situation, footprints
 from beampilot_navigation.stretch import Stretch
-from beampilot_navigation.vehicles import Vehicle
+from beampilot_navigation.vehicles import Ahead, Vehicle
 
 SLOWER_BY, STEADY_ACCEL, STEADY_TIME = 3.0, 0.6, 1.5  # m/s, m/s^2, s
 NEAR_TIME, NEAR_GAP = 3.5, 15.0  # the lead is within this many s of travel, and m
@@ -43,10 +42,12 @@ class Passing:
     def evading(self) -> bool:
         return self._line.station < self._swerve_end
 
-    def update(self, now: Situation, ahead: Stretch, lead: Ahead | None) -> Iterator[Hold]:
+    def update(
+        self, now: Situation, ahead: Stretch, lead: Ahead | None
+    ) -> Iterator[StopConstraint]:
         if self.evading:  # what grip the steering leaves goes to the brakes
             stop = self._line.station + now.speed**2 / (2 * now.limits.decel * 0.8)
-            yield Hold(stop, Cause.TRAFFIC, self.reason)
+            yield StopConstraint(stop, Cause.TRAFFIC, self.reason)
         elif self.reason:
             yield from self._come_back(now)
         elif lead and self._line.coming_shift.max() < IN_LANE:
@@ -108,7 +109,7 @@ class Passing:
         line = self._line
         across = float(line.route.drift[line.index]) + left
         slower = any(
-            abs(v.left - across) < (v.width + now.car.width) / 2 + MARGIN
+            abs(v.left - across) < (v.width + now.car.width) / 2 + PASSING_MARGIN
             and v.speed < ahead_of
             and line.station - now.car.length < v.station < end - v.speed * duration + room * 25.0
             for v in now.vehicles
@@ -155,10 +156,10 @@ class Passing:
         aside = vehicle.left - float(line.route.drift[line.index])
         ends, gain = (vehicle.length + PASSED_BY) / 2, (vehicle.speed - now.speed) * CHANGE_TIME
         behind, before = car.tail + ends + max(gain, 0.0), car.nose + ends + max(-gain, 0.0)
-        in_lane = abs(aside) < (vehicle.width + car.width) / 2 + MARGIN
+        in_lane = abs(aside) < (vehicle.width + car.width) / 2 + PASSING_MARGIN
         return in_lane and -behind < vehicle.station - line.station < before
 
-    def _come_back(self, now: Situation) -> Iterator[Hold]:
+    def _come_back(self, now: Situation) -> Iterator[StopConstraint]:
         line = self._line
         change = max(CHANGE_TIME * now.speed, MIN_CHANGE)
         other = next((v for v in now.vehicles if v.id == self._passed), None)
@@ -181,4 +182,4 @@ class Passing:
                 line.station + now.braking_distance(now.limits.decel * 0.7),
                 self._back_by - MIN_CHANGE,
             )
-            yield Hold(stop, Cause.TRAFFIC, "dropping back to give up an overtake")
+            yield StopConstraint(stop, Cause.TRAFFIC, "dropping back to give up an overtake")

@@ -7,8 +7,8 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.msgs import TrafficSignal
-from beampilot_navigation.driving.holds import Cause, Hold
 from beampilot_navigation.driving.merging import FIRM_DECEL
+from beampilot_navigation.driving.stop_constraint import Cause, StopConstraint
 from beampilot_navigation.path import Path
 from beampilot_navigation.roads import Key
 from beampilot_navigation.situation import Situation
@@ -36,7 +36,7 @@ class Signals:
         self._rested: dict[float, float] = {}
         self.ours: list[tuple[float, int]] = []  # the station and action of each on the route
 
-    def holds(self, now: Situation, ahead: Stretch) -> Iterator[Hold]:
+    def holds(self, now: Situation, ahead: Stretch) -> Iterator[StopConstraint]:
         if now.signals is not None:  # otherwise the last that were reported stand
             self.ours = sorted(
                 (line, signal.action)
@@ -52,7 +52,7 @@ class Signals:
                 stop = line - now.car.nose - SHORT_OF_LINE
                 if action != TrafficSignal.STOP_SIGN:
                     stop = self._in_one_lane(now, ahead, stop)
-                yield Hold(stop, Cause.SIGNAL, reason)
+                yield StopConstraint(stop, Cause.SIGNAL, reason)
 
     def _in_one_lane(self, now: Situation, ahead: Stretch, stop: float) -> float:
         """Wait before a change of lane and not halfway, where another car would draw level."""

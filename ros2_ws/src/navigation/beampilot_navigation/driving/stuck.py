@@ -3,10 +3,10 @@
 import math
 
 from beampilot_core.msgs import TrafficSignal
-from beampilot_navigation.driving.following import SAME_WAY, Ahead
-from beampilot_navigation.driving.holds import Cause, Hold
 from beampilot_navigation.driving.line import Line
+from beampilot_navigation.driving.stop_constraint import Cause, StopConstraint
 from beampilot_navigation.situation import Situation
+from beampilot_navigation.vehicles import SAME_WAY, Ahead
 
 PROGRESS = 2.0  # m that clear the timer
 OBSTACLE_DELAY, FROZEN_DELAY = 1.5, 6.0  # s: at something built; when the car will not move
@@ -31,7 +31,7 @@ class Stuck:
         self,
         now: Situation,
         line: Line,
-        hold: Hold | None,
+        hold: StopConstraint | None,
         in_path: list[Ahead],
         signals: list[tuple[float, int]],
     ) -> bool:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
+from beampilot_core.boxes import STOREY
 from beampilot_core.numeric import clamp
 from beampilot_navigation.car import Car
 from beampilot_navigation.rays import Rays
-from beampilot_navigation.roads import STOREY, Indices, RoadMap
+from beampilot_navigation.roads import Indices, RoadMap
 from beampilot_navigation.situation import Pose, Situation
 
 Points = NDArray[np.complexfloating[Any, Any]]  # x + iy

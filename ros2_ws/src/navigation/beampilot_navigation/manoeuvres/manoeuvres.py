@@ -11,12 +11,12 @@ from beampilot_core.arrays import Floats
 from beampilot_core.msgs import TripStatus
 from beampilot_navigation.driving.line import Line
 from beampilot_navigation.driving.merging import in_the_way
-from beampilot_navigation.lookout import Lookout
 from beampilot_navigation.manoeuvres import bypass, shunting
 from beampilot_navigation.manoeuvres.ground import Ground, carriageways
 from beampilot_navigation.manoeuvres.search import Leg, Move, Target, legs, search
 from beampilot_navigation.manoeuvres.targets import AtPoint, OnPath
 from beampilot_navigation.path import Path
+from beampilot_navigation.ray_scanner import RayScanner
 from beampilot_navigation.rays import Rays
 from beampilot_navigation.roads import RoadMap
 from beampilot_navigation.situation import Order, Script, Situation
@@ -35,17 +35,20 @@ TRAFFIC_PATIENCE = 120.0  # s
 class Manoeuvres:
     """`corridors` holds the paths that the last one tried, and whether each would do."""
 
-    def __init__(self, latest: Callable[[], Situation], roads: RoadMap, rays: Rays) -> None:
-        self._latest, self._roads, self._rays = latest, roads, rays
+    def __init__(
+        self, latest: Callable[[], Situation], roads: RoadMap, rays: Rays, scanner: RayScanner
+    ) -> None:
+        self._latest, self._roads, self._rays, self._scanner = latest, roads, rays, scanner
         self._state, self.trouble = TripStatus.RECOVERING, ""
         self.corridors: list[tuple[Path, bool]] = []
 
-    def recover(self, line: Line, seen: Floats, frozen: bool) -> Script[bool]:
-        """Get past whatever blocks the line, such as the points `seen` on the way here.
+    def recover(self, line: Line, frozen: bool) -> Script[bool]:
+        """Get past whatever blocks the line, such as what the rays met on the way here.
 
         A `frozen` car will not move, for no known reason.
         """
         self._state, self.corridors = TripStatus.RECOVERING, []
+        seen = self._scanner.seen
         for backed_off in (False, True):
             ground = yield from self._survey(self._latest().pose.ahead(1.0), SURVEYED)
             if ground is None:
@@ -232,9 +235,7 @@ class Manoeuvres:
     def _drive(self, found: list[Leg], reason: str) -> Script[bool]:
         for leg in found:
             if not (
-                yield from shunting.drive(
-                    leg, self._latest, Lookout(self._rays), self._state, reason
-                )
+                yield from shunting.drive(leg, self._latest, self._scanner, self._state, reason)
             ):
                 self.trouble = f"the way was blocked while {reason}"
                 return False

@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from beampilot_core import msgs
-from beampilot_navigation.car import free_run
-from beampilot_navigation.lookout import Lookout
+from beampilot_core.boxes import free_run
 from beampilot_navigation.manoeuvres.search import Leg
+from beampilot_navigation.ray_scanner import RayScanner
 from beampilot_navigation.situation import Order, Script, Situation, footprints
 from beampilot_navigation.stretch import Stretch
 
@@ -22,7 +22,7 @@ PATIENCE = 10.0  # s without getting on
 
 
 def drive(
-    leg: Leg, latest: Callable[[], Situation], lookout: Lookout, state: int, reason: str
+    leg: Leg, latest: Callable[[], Situation], scanner: RayScanner, state: int, reason: str
 ) -> Script[bool]:
     """Return whether the car got to the leg's end."""
     path, gear = leg.path, msgs.Gearbox.REVERSE if leg.reverse else msgs.Gearbox.DRIVE
@@ -36,7 +36,7 @@ def drive(
         ahead = Stretch(now, path, station, limit, leg.reverse)
         if now.gearbox.gear == gear and not now.gearbox.parking_brake:
             shifted = min(shifted, now.time)
-        run = min(lookout.free_run(now, ahead), _among_vehicles(now, ahead)) - STOP_SHORT
+        run = min(scanner.scan(now, ahead), _among_vehicles(now, ahead)) - STOP_SHORT
         failed = abs(aside) > ASTRAY or now.time - progressed > PATIENCE
         if now.at_rest and (failed or path.length - station < THERE):
             return not failed

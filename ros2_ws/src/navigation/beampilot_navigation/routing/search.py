@@ -18,9 +18,10 @@ from scipy.spatial import KDTree
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
+from beampilot_core.boxes import STOREY
 from beampilot_core.errors import InputError
 from beampilot_navigation.path import runs_along, wrapped
-from beampilot_navigation.roads import STOREY, RoadMap
+from beampilot_navigation.roads import RoadMap
 
 REACH = 75.0  # m from a lane, within which the car finds its own way
 IN_LANE = 2.2  # m from a lane's centre

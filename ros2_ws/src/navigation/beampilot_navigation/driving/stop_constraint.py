@@ -12,7 +12,7 @@ class Cause(enum.Enum):
     OBSTACLE = enum.auto()
 
 
-class Hold(NamedTuple):
+class StopConstraint(NamedTuple):
     station: float  # of the rear axle
     cause: Cause
     reason: str

@@ -1,0 +1,1 @@
+"""The one multi-object tracker: every sensor feeds one list of objects."""

@@ -1,0 +1,118 @@
+"""Put each sensor's readings into one form, with how far each can be trusted."""
+
+import cmath
+import heapq
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from beampilot_core import msgs
+from beampilot_core.boxes import STOREY
+from beampilot_core.msgs import TrackedObject
+from beampilot_core.numeric import ramp
+
+CAR_LENGTH, CAR_WIDTH = 4.5, 1.8  # m, of whatever shows only its near end
+UNMEASURED = 1e3  # a standard deviation
+MOVING = 1.0  # m/s
+# What one sighting adds to the log odds that the thing exists. A radar's echo at rest may be from a
+# drain or a sign, so it takes eight scans rather than three.
+CERTAIN, CLEAR, FAINT = 100.0, 1.4, 0.52
+MIN_PROBABILITY, SURE_PROBABILITY = 0.3, 0.7
+BEARING_STD, CAMERA_FLOOR = 0.004, 0.1  # rad, m
+RADAR_STD, RADAR_SPEED_STD, RADAR_SIDE_STD = 0.3, 0.12, 0.3  # m, m/s, m/s
+BOX_STD, BOX_BEARING_STD, BOX_SPEED_STD, BOX_SLIDE_STD = 0.02, 0.001, 0.05, 0.5  # m, rad, m/s, m/s
+MAX_BOXES = 32
+STEEPEST = 0.12  # rise per metre, within which a far vehicle may still be on our road
+
+
+class Measurement(NamedTuple):
+    """In base_link, with x + iy as one number. Each spread is along a direction, then across it."""
+
+    id: int | None  # the sensor's own
+    position: complex  # of the middle if `yaw` is known, and otherwise of the near end
+    position_std: tuple[float, float]  # along the line of sight
+    velocity: complex  # over the ground
+    velocity_std: tuple[float, float]  # along `velocity_axis`
+    evidence: float
+    velocity_axis: complex = 1
+    yaw: float | None = None
+    length: float = CAR_LENGTH
+    width: float = CAR_WIDTH
+    z: float = 0.0
+    kind: int = TrackedObject.UNKNOWN
+
+
+def from_camera(model: msgs.ModelOutput, camera_forward: float) -> Iterator[Measurement]:
+    """The model's further leads are the same vehicle's future, so only the first is taken."""
+    for lead in model.leads[:1]:
+        if lead.probability > MIN_PROBABILITY and lead.x > 0:
+            across = CAMERA_FLOOR + BEARING_STD * lead.x
+            yield Measurement(
+                None,
+                complex(lead.x + camera_forward, lead.y),
+                (abs(lead.x_std) + CAMERA_FLOOR, across),
+                complex(lead.speed),
+                (abs(lead.speed_std) + RADAR_SPEED_STD, UNMEASURED),
+                CLEAR * ramp(lead.probability, MIN_PROBABILITY, SURE_PROBABILITY),
+                kind=TrackedObject.VEHICLE,
+            )
+
+
+def from_radar(scan: msgs.RadarTracks, our_speed: float) -> Iterator[Measurement]:
+    for track in scan.tracks:
+        position = complex(track.x, track.y)
+        velocity = complex(track.relative_speed + our_speed, track.side_speed)
+        spread = RADAR_STD, CAMERA_FLOOR + BEARING_STD * abs(position)
+        speed_spread = RADAR_SPEED_STD, RADAR_SIDE_STD if track.has_side_speed else UNMEASURED
+        evidence = CLEAR if abs(velocity) > MOVING else FAINT
+        if track.length <= 0:
+            yield Measurement(track.id, position, spread, velocity, speed_spread, evidence)
+            continue
+        middle = position + beyond_near_end(position, track.yaw, track.length)
+        box = track.yaw, track.length, track.width
+        yield Measurement(track.id, middle, spread, velocity, speed_spread, evidence, 1, *box)
+
+
+def from_detections(scan: msgs.Detections, evidence: float) -> Iterator[Measurement]:
+    for seen in scan.detections:
+        position_std, velocity_std = abs(seen.position_std) + 1e-3, abs(seen.velocity_std) + 1e-3
+        yield Measurement(
+            seen.id,
+            complex(seen.x, seen.y),
+            (position_std, position_std),
+            complex(seen.vx, seen.vy),
+            (velocity_std, velocity_std),
+            evidence,
+            *(1, seen.yaw, seen.length, seen.width, seen.z, seen.kind),
+        )
+
+
+def from_boxes(nearby: msgs.NearbyVehicles) -> Iterator[Measurement]:
+    level = (b for b in nearby.vehicles if abs(b.z) < STOREY + STEEPEST * math.hypot(b.x, b.y))
+    for box in heapq.nsmallest(MAX_BOXES, level, key=_remoteness):
+        position, heading = complex(box.x, box.y), cmath.rect(1.0, box.yaw)
+        yield Measurement(
+            box.id,
+            position,
+            (BOX_STD, BOX_STD + BOX_BEARING_STD * abs(position)),
+            box.speed * heading,
+            (BOX_SPEED_STD, BOX_SLIDE_STD if box.speed else BOX_SPEED_STD),
+            CERTAIN,
+            *(heading, box.yaw, box.length, box.width, box.z, TrackedObject.VEHICLE),
+        )
+
+
+def beyond_near_end(sight: complex, yaw: float, length: float) -> complex:
+    """Return the way from the end of a box that faces us to its middle. `sight` points at it."""
+    half = cmath.rect(length / 2, yaw)
+    return half if (half * sight.conjugate()).real >= 0 else -half
+
+
+def _remoteness(box: msgs.VehicleBox) -> float:
+    """It counts where a vehicle soon will be, so that a queue cannot hide one that is coming."""
+    distance = math.hypot(box.x, box.y)
+    closing = (
+        -box.speed * (box.x * math.cos(box.yaw) + box.y * math.sin(box.yaw)) / max(distance, 1.0)
+    )
+    in_our_way = box.x > 0 and abs(box.y) < 3.0
+    return min(distance, max(distance - 4.0 * closing, distance / 4)) * (0.4 if in_our_way else 1.0)

@@ -1,0 +1,116 @@
+"""Find the moving objects that will meet us, from the side, across our path or head on."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_core.boxes import STOREY, Boxes, separation
+from beampilot_planning.behaviour.placing import Placed
+from beampilot_planning.behaviour.prediction import (
+    ALONG_ROAD,
+    DRIFT_TIME,
+    TIMES,
+    along_road,
+    drift,
+    predict,
+)
+from beampilot_planning.bends import place
+from beampilot_planning.reference_path import ReferencePath
+
+# s, for one that is not on our road, since it may yet stop or turn. Where the right of way has been
+# settled by its lanes, that looked further along them, and it is not expected outside them.
+UNJUDGED, IN_ITS_LANES, OUT_OF_THEM = 2.2, 1.3, 0.5
+MARGIN = 0.2  # m at the closest approach
+CONFIRMATIONS, URGENT = 3, 0.75  # steps; s, within which one is enough
+IN_LINE = 1.3  # m from our lane's centre
+ACCEL_SHARE, MOVING_OFF = 0.85, 0.45  # of the limit that the planner really uses; s
+
+
+class Conflict(NamedTuple):
+    placed: Placed
+    time: float  # s until it is within the margin
+    distance: float  # m that we can go before that
+
+
+class Conflicts:
+    def __init__(self) -> None:
+        self._steps: dict[int, int] = {}
+
+    def find(
+        self,
+        objects: Sequence[Placed],
+        path: ReferencePath,
+        info: msgs.VehicleInfo,
+        speed: float,
+        set_speed: float,
+        stop: float,
+    ) -> list[Conflict]:
+        """Return those that are confirmed, if we went on unhindered as far as `stop`."""
+        steps, self._steps = self._steps, {}
+        weave = float(np.ptp(path.lane_offset))
+        near = [each for each in objects if _may_meet(each, path, speed, weave)]
+        if not near:
+            return []
+        stop = max(stop, speed**2 / (2 * path.settings.limits.emergency_decel))
+        runs = np.minimum(_our_runs(path, speed, set_speed), stop)
+        x, y, yaw = (np.interp(runs, path.distances, each) for each in path.footprints(info)[:3])
+        in_lanes = np.array([along_road(each, path) for each in near])
+        theirs = predict(near, in_lanes, path)
+        gaps = separation(Boxes(x, y, yaw, info.length, info.width), theirs)
+        # Where our own path is unsure, a miss may look like a hit.
+        unsure = np.interp(runs, path.distances, path.std)
+        gaps += 2 * unsure + np.array([[2 * each.std] for each in near]) * (not path.mapped)
+        meets = np.array([[path.judged.get(each.source.id, np.nan)] for each in near])
+        horizon = np.where(
+            np.isnan(meets), UNJUDGED, np.where(runs >= meets, IN_ITS_LANES, OUT_OF_THEM)
+        )
+        gaps[~in_lanes[:, None] & (horizon < TIMES)] = np.inf
+
+        found = []
+        for row in np.flatnonzero(gaps.min(axis=1) < MARGIN).tolist():
+            each, first = near[row], int((gaps[row] < MARGIN).argmax())
+            source, time = each.source, float(TIMES[first])
+            if runs[first] >= stop and not in_lanes[row]:
+                continue  # we will be standing where we mean to, and it is turning past us
+            ground = np.interp(runs[first], path.distances, path.heights)
+            low, high = sorted((source.z, source.z + source.climb * time))
+            if not low - STOREY < ground < high + STOREY:
+                continue  # it will pass over or under us, whether or not its slope goes on
+            self._steps[source.id] = steps.get(source.id, 0) + 1
+            east, north = theirs.x[row, first] - x[first], theirs.y[row, first] - y[first]
+            before_us = east * np.cos(yaw[first]) + north * np.sin(yaw[first])
+            # Braking is no help against one that would hit our tail.
+            tail = -info.length / 4 - (source.length / 2 if in_lanes[row] else 0.0)
+            if before_us > tail and (self._steps[source.id] >= CONFIRMATIONS or time <= URGENT):
+                found.append(Conflict(each, time, float(runs[max(first - 1, 0)])))
+        return found
+
+
+def _may_meet(placed: Placed, path: ReferencePath, speed: float, weave: float) -> bool:
+    """Rule out, cheaply, most of the traffic. `weave` is how far our path moves across the lanes."""
+    if placed.standing or placed.source.scale_std:  # a camera sees only what is in our lane anyway
+        return False
+    if abs(placed.position) > TIMES[-1] * (placed.ground_speed + speed) + 15.0:
+        return False
+    if placed.station < 0 and placed.alignment > ALONG_ROAD and abs(placed.left) < IN_LINE:
+        return False  # it follows us
+    if not along_road(placed, path):
+        return True
+    coming = max(-drift(placed) * math.copysign(DRIFT_TIME + 0.5, placed.left), 0.0)
+    return placed.clearance - coming - weave < 2 * MARGIN
+
+
+def _our_runs(path: ReferencePath, speed: float, set_speed: float) -> Floats:
+    """Return how far we would have gone at TIMES, with nothing but the road to slow for."""
+    easy, accel = path.bends(speed, 0.0).easy_speeds, ACCEL_SHARE * path.settings.limits.accel
+    runs, waits, step = [0.0], MOVING_OFF * (speed < 0.5), float(TIMES[1])
+    for time in TIMES[1:].tolist():
+        wanted = min(set_speed, easy[place(runs[-1])], speed + accel * step * (time > waits))
+        wanted = max(wanted, speed - path.settings.limits.decel * step)
+        runs.append(runs[-1] + (speed + wanted) / 2 * step)
+        speed = wanted
+    return np.array(runs)

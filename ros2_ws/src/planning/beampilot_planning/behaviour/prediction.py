@@ -1,0 +1,72 @@
+"""Predict where each moving object will be.
+
+One that drives along our road, either way, is expected to keep to its lane, so an oncoming car on
+its own side of a bend is no threat. Any other is expected to go on turning and braking as it is.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beampilot_core.arrays import Floats
+from beampilot_core.boxes import Boxes
+from beampilot_planning.behaviour.placing import Placed
+from beampilot_planning.reference_path import ReferencePath
+
+STEP = 0.2  # s
+TIMES = np.arange(0.0, 3.0 + STEP / 2, STEP)
+ALONG_ROAD, ON_OUR_ROAD = 0.85, 9.0  # the cosine of the angle to the path; m from it
+DRIFT_TIME, ACCEL_TIME = 1.5, 2.0  # s for which moving sideways goes on, and changing speed
+# m/s that a reflection seems to slide as it moves round a car; rad/s that our own path trembles.
+CORNER_SLIDE, PATH_TREMOR = 0.7, 0.005
+
+_DRIFTING, _CHANGING = np.minimum(TIMES, DRIFT_TIME), np.minimum(TIMES - STEP / 2, ACCEL_TIME)
+
+
+def drift(placed: Placed) -> float:
+    """Return the speed to the left of one that goes our way, less what may be only noise."""
+    if placed.standing or placed.alignment <= 0:
+        return 0.0
+    reach = max(abs(placed.station), 10.0)
+    noise = placed.side_speed_std + PATH_TREMOR * reach + placed.speed * placed.path_std / reach
+    noise += 0.0 if placed.source.oriented else CORNER_SLIDE
+    return math.copysign(max(abs(placed.side_speed) - noise, 0.0), placed.side_speed)
+
+
+def along_road(placed: Placed, path: ReferencePath) -> bool:
+    return (
+        abs(placed.alignment) > ALONG_ROAD
+        and abs(placed.left) < ON_OUR_ROAD
+        and not (path.junction is not None and path.junction[placed.index])
+    )
+
+
+def predict(objects: Sequence[Placed], in_lanes: NDArray[np.bool_], path: ReferencePath) -> Boxes:
+    """Return each one's box at TIMES. Those that are `in_lanes` keep to them, or to their drift."""
+    rows = [
+        (
+            *(each.position.real, each.position.imag, each.yaw, each.source.length),
+            *(each.source.width, each.ground_speed, each.source.accel, each.source.yaw_rate),
+            *(each.station, each.left + path.lane_offset.item(each.index), drift(each)),
+            math.copysign(1.0, each.alignment),
+        )
+        for each in objects
+    ]
+    x, y, yaw, length, width, speed, accel, yaw_rate, station, across, aside, way = np.array(
+        rows
+    ).T[:, :, None]
+    steps: Floats = np.maximum(speed + accel * _CHANGING, 0.0) * STEP
+    steps[:, 0] = 0.0
+    runs = steps.cumsum(axis=1)
+    yaw = yaw + (runs * yaw_rate / speed).clip(-1.0, 1.0)
+    places = x + 1j * y + (steps * np.exp(1j * yaw)).cumsum(axis=1)
+    if (on := in_lanes).any():
+        stations = station[on] + way[on] * runs[on]
+        index = path.distances[:-1].searchsorted(stations)
+        left = across[on] + aside[on] * _DRIFTING - path.lane_offset[index]
+        rest = stations - path.distances[index]
+        places[on] = path.points[index] + path.directions[index] * (rest + 1j * left)
+        yaw[on] = path.headings[index] + np.arctan2(aside[on], speed[on])
+    return Boxes(places.real, places.imag, yaw, length, width)
