@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beampilot_core import msgs, topics
-from beampilot_planning.collision import needed_decel
+from beampilot_planning.kinematic_limits import needed_decel
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def assert_stopped_in_lane(summary):
 
 
 @pytest.mark.parametrize(
-    "node", ["model", "planner", "controller", "pose_filter", "leads", "learner"]
+    "node", ["model", "planner", "controller", "pose_filter", "tracker", "learner"]
 )
 def test_a_node_that_freezes_in_a_bend_is_named_and_the_car_stops_in_lane(make_drive, node):
     drive = make_drive(duration=20, road=BEND, ego=CRUISE, events=[{"at": 10, "stall": node}])

@@ -144,7 +144,7 @@ def sim_graph(
             d.name for d in DAEMONS if not d.essential
         }
         for event in loaded.events:
-            if event.stall is not None and event.stall not in names:
+            if event.stall is not None and event.stalled_node not in names:
                 raise unknown("node to stall", event.stall, names)
     except InputError as error:
         raise InputError(f"{scenario}: {error}") from error

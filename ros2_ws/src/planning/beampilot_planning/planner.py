@@ -126,7 +126,7 @@ class Planner(Daemon):
             offsets = driver_offsets(lane.road, motion)
         path = lane_reference(lane, offsets, learned, self.settings)
         objects = self._place(path, motion, info)
-        self._next_lanes.watch(objects, path, motion)
+        self._next_lanes.watch(objects, motion)
         plan = self._plan(path, objects, *inputs)
         plan.frame_stamp, plan.lane_change = self._frame_stamp, self._lane_change.state
         plan.path.probability, plan.lane_weight = lane.choice.trust, lane.choice.lane_weight

@@ -84,8 +84,8 @@ class Driver:
             self._press(msgs.DriverRequest.ENGAGE)
         elif event.trip:
             self._press(msgs.DriverRequest.TRIP)
-        elif event.stall is not None:
-            self._publish(topics.STALL, msgs.String(event.stall))
+        elif event.stalled_node is not None:
+            self._publish(topics.STALL, msgs.String(event.stalled_node))
 
     def _press(self, action: int, speed: float = 0.0) -> None:
         self._publish(topics.DRIVER, msgs.DriverRequest(action, speed))

@@ -89,7 +89,11 @@ class Event:
     cancel: bool | None = setting(None, doc="The driver presses cancel.")
     engage: bool | None = setting(None, doc="The driver presses engage.")
     trip: bool | None = setting(None, doc="The driver asks for the scenario's trip again.")
-    stall: str | None = setting(None, doc="This node freezes for good.")
+    stall: str | None = setting(None, doc="This node freezes for good. `leads` means `tracker`.")
+
+    @property
+    def stalled_node(self) -> str | None:
+        return "tracker" if self.stall == "leads" else self.stall
 
 
 @dataclass(frozen=True)

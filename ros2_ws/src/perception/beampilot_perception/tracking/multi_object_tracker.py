@@ -47,8 +47,8 @@ class MultiObjectTracker:
         self._scanned: dict[int, float] = {}
         self._ids = itertools.count()
 
-    def working(self, sensor: int) -> bool:
-        return self.time - self._scanned.get(sensor, -math.inf) <= IN_VIEW
+    def working(self, sensor: int, within: float = IN_VIEW) -> bool:
+        return self.time - self._scanned.get(sensor, -math.inf) <= within
 
     def update(
         self, time: float, sensor: int, scan: Iterable[Measurement], view: Viewpoint

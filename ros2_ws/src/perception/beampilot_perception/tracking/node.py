@@ -18,6 +18,7 @@ from beampilot_perception.tracking.multi_object_tracker import (
 
 MAX_AGE = 0.3  # s, of the car's motion
 MAX_BREAK = 1.0  # s between scans, after which the tracks are worthless
+MISSED_SCAN = 0.075  # s
 USUAL_RADAR_RANGE = 150.0  # m
 
 
@@ -45,7 +46,7 @@ class Tracker(Daemon):
             mount = self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount()
             seen = measurements.from_camera(model, mount.forward)
             self._update(model.header, TrackedObject.CAMERA, seen)
-            if not self._tracks.working(TrackedObject.RADAR):  # whose scans come sooner
+            if not self._tracks.working(TrackedObject.RADAR, MISSED_SCAN):  # whose come sooner
                 self._report()
 
     @on(topics.RADAR)

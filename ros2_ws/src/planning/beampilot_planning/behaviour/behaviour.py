@@ -23,7 +23,8 @@ REACTION_TIME, SPARE = 0.9, 8.0  # s, m
 # unknown speed is, and from which the doubt can be afforded no longer.
 DUE, DUE_UNKNOWN, OVERDUE = 3.0, 4.0, 6.0
 ONSET = 0.5  # m/s^2 of that need, over which caution sets in
-KNOWN_SPEED, UNKNOWN_SPEED = 2.5, 5.0  # m/s of a speed's spread
+KNOWN_SPEED, UNKNOWN_SPEED, SETTLED = 2.5, 5.0, 11.0  # m/s of a speed's spread
+SEEMS_STANDING = 0.35, 0.6  # shares of our own speed, at which we close on it
 NEXT_LANE = 1.2  # m; the side of a car in the next lane is never nearer to ours than this
 ONCOMING_TIME, ONCOMING_STEPS = (
     4.0,
@@ -80,7 +81,10 @@ class Behaviour:
         known = ramp(placed.speed_std, UNKNOWN_SPEED, KNOWN_SPEED)
         if known < 1:
             slowest = dataclasses.replace(lead, speed=max(lead.speed, 0.0) * known, accel=0.0)
-            _be_cautious(decided, _need(slowest, speed), DUE_UNKNOWN)
+            # The nearer it seems to standing, the less this is a matter of doubt.
+            closing = (speed - placed.read_speed) / max(speed, 1.0) * (placed.speed_std < SETTLED)
+            most = CAUTION + (path.settings.limits.decel - CAUTION) * ramp(closing, *SEEMS_STANDING)
+            _be_cautious(decided, _need(slowest, speed), DUE_UNKNOWN, most)
             lead.accel *= known
         if lead.id not in self._heeded and not self._is_certain(placed, lead, path, speed):
             _be_cautious(decided, _need(lead, speed), DUE)
@@ -129,8 +133,8 @@ def _need(lead: Lead, speed: float) -> float:
     return needed_decel(speed, lead, REACTION_TIME, SPARE)
 
 
-def _be_cautious(decided: Constraints, need: float, due: float) -> None:
+def _be_cautious(decided: Constraints, need: float, due: float, most: float = CAUTION) -> None:
     """Stop speeding up as the need nears `due`, and brake gently beyond it."""
     share = max((need - due) / ONSET, -4.0)
     if share > -4.0:
-        decided.max_accel = min(decided.max_accel, -CAUTION * min(share, 1.0))
+        decided.max_accel = min(decided.max_accel, -most * min(share, 1.0))

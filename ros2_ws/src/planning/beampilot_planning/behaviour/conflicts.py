@@ -24,8 +24,10 @@ from beampilot_planning.reference_path import ReferencePath
 # s, for one that is not on our road, since it may yet stop or turn. Where the right of way has been
 # settled by its lanes, that looked further along them, and it is not expected outside them.
 UNJUDGED, IN_ITS_LANES, OUT_OF_THEM = 2.2, 1.3, 0.5
-MARGIN = 0.2  # m at the closest approach
+# m at the closest approach: for any, for one that drifts toward us, and on top once it is confirmed.
+MARGIN, DRIFT_MARGIN, HYSTERESIS = 0.2, 0.5, 0.3
 CONFIRMATIONS, URGENT = 3, 0.75  # steps; s, within which one is enough
+UNSURE, USUAL_STD = 3.0, 0.1  # spreads that a contact must be sure by, beyond these m
 IN_LINE = 1.3  # m from our lane's centre
 ACCEL_SHARE, MOVING_OFF = 0.85, 0.45  # of the limit that the planner really uses; s
 
@@ -62,8 +64,8 @@ class Conflicts:
         theirs = predict(near, in_lanes, path)
         gaps = separation(Boxes(x, y, yaw, info.length, info.width), theirs)
         # Where our own path is unsure, a miss may look like a hit.
-        unsure = np.interp(runs, path.distances, path.std)
-        gaps += 2 * unsure + np.array([[2 * each.std] for each in near]) * (not path.mapped)
+        unsure = np.maximum(np.interp(runs, path.distances, path.std), [[o.std] for o in near])
+        gaps += UNSURE * np.maximum(unsure - USUAL_STD, 0.0)
         meets = np.array([[path.judged.get(each.source.id, np.nan)] for each in near])
         horizon = np.where(
             np.isnan(meets), UNJUDGED, np.where(runs >= meets, IN_ITS_LANES, OUT_OF_THEM)
@@ -71,8 +73,14 @@ class Conflicts:
         gaps[~in_lanes[:, None] & (horizon < TIMES)] = np.inf
 
         found = []
-        for row in np.flatnonzero(gaps.min(axis=1) < MARGIN).tolist():
-            each, first = near[row], int((gaps[row] < MARGIN).argmax())
+        for row, (each, closest) in enumerate(zip(near, gaps.min(axis=1).tolist(), strict=True)):
+            margin = MARGIN
+            if in_lanes[row] and drift(each) * each.left < 0:
+                confirmed = steps.get(each.source.id, 0) >= CONFIRMATIONS
+                margin = DRIFT_MARGIN + HYSTERESIS * confirmed
+            if closest >= margin:
+                continue
+            first = int((gaps[row] <= max(closest, MARGIN)).argmax())
             source, time = each.source, float(TIMES[first])
             if runs[first] >= stop and not in_lanes[row]:
                 continue  # we will be standing where we mean to, and it is turning past us
@@ -101,7 +109,7 @@ def _may_meet(placed: Placed, path: ReferencePath, speed: float, weave: float) -
     if not along_road(placed, path):
         return True
     coming = max(-drift(placed) * math.copysign(DRIFT_TIME + 0.5, placed.left), 0.0)
-    return placed.clearance - coming - weave < 2 * MARGIN
+    return placed.clearance - coming - weave < DRIFT_MARGIN + HYSTERESIS
 
 
 def _our_runs(path: ReferencePath, speed: float, set_speed: float) -> Floats:

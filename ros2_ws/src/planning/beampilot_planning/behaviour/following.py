@@ -23,6 +23,7 @@ RANGED_BENEFIT = 0.5
 # does not come straight down it.
 HEAD_ON, HEAD_ON_FLOOR = 0.04, 0.3
 MISREAD_SHARE, MISREAD_FLOOR = 3.0, 2.0  # scale errors, m/s; see `is_oncoming`
+BESIDE = 2.0  # m of gap; one that comes in any closer is a conflict, rather than a car to follow
 MAX_FOUND = 8
 
 
@@ -60,6 +61,8 @@ def find(
         elif source.in_lane:
             benefit = 2 * each.std if source.scale_std else min(each.path_std, RANGED_BENEFIT)
         if each.speed > 0 and not each.standing:
+            if each.gap < BESIDE and each.clearance > 0 and not path.mapped:
+                continue
             # A simple radar reports a passed car's near corner, which seems to be over the line.
             margin = lane_margin if source.oriented or source.in_lane else margin
             if 0 < each.gap < CUT_IN_RANGE and not path.mapped:

@@ -5,11 +5,10 @@ import math
 from collections.abc import Sequence
 
 from beampilot_core import msgs
-from beampilot_core.gap_acceptance import ENTRY_TIME, crowding
+from beampilot_core.gap_acceptance import crowding
 from beampilot_planning.behaviour.following import SAME_WAY, is_oncoming
 from beampilot_planning.behaviour.placing import Placed
-from beampilot_planning.behaviour.prediction import ALONG_ROAD, DRIFT_TIME, drift
-from beampilot_planning.reference_path import ReferencePath
+from beampilot_planning.behaviour.prediction import ALONG_ROAD, USUAL_LANE, drift
 
 LEFT, RIGHT = msgs.Blinker.LEFT, msgs.Blinker.RIGHT
 MIN_SPEED = 9.0  # m/s; a slower car that signals is turning, or pulling in
@@ -19,6 +18,7 @@ ONCOMING_MEMORY = (
     2000.0  # m for which a lane that carried an oncoming vehicle is taken to be theirs
 )
 SURE = 0.5  # m, of an oncoming vehicle's place across the road
+FORESIGHT = 3.0  # s for which a vehicle that moves sideways is taken to go on
 REACH = 0.75  # lane widths from a lane's centre, within which a vehicle takes up that lane
 
 
@@ -37,10 +37,8 @@ class NextLanes:
         self._lanes: list[tuple[Placed, float]] = []  # each object, and how many lanes to the left
         self.coming = False, False  # whether a vehicle comes toward us now, on the left and right
 
-    def watch(self, objects: Sequence[Placed], path: ReferencePath, motion: msgs.Motion) -> None:
-        """`path` follows the centre of our lane, or of the one that we are moving into."""
-        offsets, width = path.lane_offset.tolist(), path.lane_width
-        self._lanes = [(each, (each.left + offsets[each.index]) / width) for each in objects]
+    def watch(self, objects: Sequence[Placed], motion: msgs.Motion) -> None:
+        self._lanes = [(each, each.lanes) for each in objects]
         coming = set()
         for each, lanes in self._lanes:
             head_on = each.alignment < -ALONG_ROAD and each.std < SURE and not each.source.scale_std
@@ -92,8 +90,8 @@ class NextLanes:
         """Return how much of the gap is missing to an object that is `lanes` left of the target."""
         oncoming = is_oncoming(each, speed) and each.station > 0
         # One may be heading for the same gap from the far side, and far away the lanes are unsure.
-        soon = lanes + drift(each) * (ENTRY_TIME + DRIFT_TIME) / 3.6
-        reach = REACH + min(each.std, 1.0) / 3.6 * oncoming
+        soon = lanes + drift(each) * FORESIGHT / USUAL_LANE
+        reach = REACH + min(each.std, 1.0) / USUAL_LANE * oncoming
         if not min(lanes, soon) - reach < 0 < max(lanes, soon) + reach:
             return 0.0
         if oncoming:

@@ -16,7 +16,7 @@ LIKELY = 0.5  # the least existence that is acted on
 STANDING = 0.4  # m/s
 MAX_AGE = 20.0  # s for which objects are dead-reckoned after their tracker has failed
 # m/s of a speed's spread. Up to the first it is taken as it is, and beyond that given some benefit.
-SURE_SPEED, BENEFIT = 1.5, 1.5
+SURE_SPEED, BENEFIT = 3.0, 1.0
 
 
 @dataclass(slots=True, eq=False)
@@ -32,13 +32,15 @@ class Placed:
     gap: float  # m along the path, from our bumper
     clearance: float  # m between its side and ours, if we passed it; negative if we would not
     alignment: float  # the cosine of its angle to the path
-    speed: float  # along the path
+    speed: float  # along the path, to act on
+    read_speed: float  # as the tracker has it
     side_speed: float
     accel: float  # along the path
     path_std: float  # m, of the path beside it
     std: float  # m, of `left`
     speed_std: float
     side_speed_std: float
+    lanes: float  # how many lanes it is to the left of the one that we follow
 
     @property
     def standing(self) -> bool:
@@ -46,7 +48,9 @@ class Placed:
 
     def as_lead(self, gap: float | None = None, role: int = msgs.Lead.IN_PATH) -> msgs.Lead:
         source, rear = self.source, self.position - self.direction * self.source.length / 2
-        speed, accel = (0.0, 0.0) if self.standing else (self.speed, self.accel)
+        speed, accel = self.speed, self.accel
+        if self.standing:  # only a radar can tell a creep from noise
+            speed, accel = (0.0, 0.0) if source.scale_std else (max(speed, 0.0), accel)
         camera, radar = source.sensors & source.CAMERA, source.sensors & source.RADAR
         gap = self.gap if gap is None else gap
         return msgs.Lead(
@@ -66,7 +70,14 @@ def place(
     positions = [(position - here) * turn for position, _ in moved]
     misses = np.array(positions)[:, None] - path.points
     nearest = (misses.real**2 + misses.imag**2).argmin(axis=1)
-    arrays = (path.points, path.directions, path.distances, path.heights, path.std)
+    arrays = (
+        path.points,
+        path.directions,
+        path.distances,
+        path.heights,
+        path.std,
+        path.lane_offset,
+    )
     beside = zip(nearest.tolist(), *(array[nearest].tolist() for array in arrays), strict=True)
     bumper, bend = info.length / 2 - path.line.follower, float(path.line.curvature[0])
 
@@ -74,7 +85,7 @@ def place(
     for source, position, (_, velocity), there in zip(
         sources, positions, moved, beside, strict=True
     ):
-        index, point, direction, station, height, path_std = there
+        index, point, direction, station, height, path_std, moved_over = there
         velocity *= turn
         axis = cmath.rect(1.0, source.yaw) * turn
         if not source.oriented:  # most things lie along the road, beyond the end that shows
@@ -118,8 +129,9 @@ def place(
                     station - source.length * cos - source.width * sin - bumper,
                 ),
                 abs(offset.imag) - source.length * sin - source.width * cos - info.width / 2,
-                *(alignment, speed, along.imag, source.accel * alignment),
+                *(alignment, speed, along.real, along.imag, source.accel * alignment),
                 *(path_std, math.sqrt(abs(variance)), speed_std, side_speed_std),
+                (offset.imag + moved_over * (not path.mapped)) / path.lane_width,
             )
         )
     return placed

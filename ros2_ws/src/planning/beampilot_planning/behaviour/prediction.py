@@ -18,9 +18,10 @@ from beampilot_planning.reference_path import ReferencePath
 STEP = 0.2  # s
 TIMES = np.arange(0.0, 3.0 + STEP / 2, STEP)
 ALONG_ROAD, ON_OUR_ROAD = 0.85, 9.0  # the cosine of the angle to the path; m from it
-DRIFT_TIME, ACCEL_TIME = 1.5, 2.0  # s for which moving sideways goes on, and changing speed
+DRIFT_TIME, ACCEL_TIME = 2.0, 2.0  # s for which moving sideways goes on, and changing speed
 # m/s that a reflection seems to slide as it moves round a car; rad/s that our own path trembles.
 CORNER_SLIDE, PATH_TREMOR = 0.7, 0.005
+BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
 
 _DRIFTING, _CHANGING = np.minimum(TIMES, DRIFT_TIME), np.minimum(TIMES - STEP / 2, ACCEL_TIME)
 
@@ -32,7 +33,10 @@ def drift(placed: Placed) -> float:
     reach = max(abs(placed.station), 10.0)
     noise = placed.side_speed_std + PATH_TREMOR * reach + placed.speed * placed.path_std / reach
     noise += 0.0 if placed.source.oriented else CORNER_SLIDE
-    return math.copysign(max(abs(placed.side_speed) - noise, 0.0), placed.side_speed)
+    speed = max(abs(placed.side_speed) - noise, 0.0)
+    if abs(placed.lanes) > BEYOND_NEXT:  # it is changing into the next lane, and will stop there
+        speed = min(speed, (abs(placed.lanes) - 1) * USUAL_LANE / DRIFT_TIME)
+    return math.copysign(speed, placed.side_speed)
 
 
 def along_road(placed: Placed, path: ReferencePath) -> bool:
