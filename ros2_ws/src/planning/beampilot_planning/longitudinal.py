@@ -84,7 +84,8 @@ class LongitudinalPlanner:
 
         self.times = np.concatenate([[0.0], lag + TIMES])
         if solution is None or emergency_decel:
-            self.accel = np.full(len(self.times), -emergency_decel)
+            planned = 0.0 if solution is None else float(solution[1][1])
+            self.accel = np.full(len(self.times), min(-emergency_decel, planned))
             self.speed = np.maximum(motion.speed + self.accel * self.times, 0.0)
         else:
             self.speed = np.concatenate([[motion.speed], solution[0]])

@@ -68,7 +68,7 @@ class Behaviour:
             others = [each for each in objects if each.source.id not in self._heeded]
             stop = math.inf if decided.stop is None else decided.stop
             for conflict in self._conflicts.find(others, path, self._info, speed, set_speed, stop):
-                self._yield_to(decided, conflict)
+                _yield_to(decided, conflict, speed, path.settings.limits)
         decided.leads.sort(key=lambda lead: lead.gap)
         return decided
 
@@ -114,19 +114,23 @@ class Behaviour:
             )
         return sure or need > OVERDUE or placed.std < 0.2
 
-    def _yield_to(self, decided: Constraints, conflict: Conflict) -> None:
-        placed, time, distance = conflict
-        if placed.alignment > ALONG_ROAD:
-            lead = placed.as_lead(role=Lead.CUTTING_IN)
-            decided.follow.append(lead)
-        else:
-            lead = placed.as_lead(distance + CROSSING_GAP, Lead.CROSSING)
-            lead.speed = lead.accel = 0.0
-            decided.stop_by(distance - CROSSING_GAP)
+
+def _yield_to(decided: Constraints, conflict: Conflict, speed: float, limits: msgs.Limits) -> None:
+    placed, time, distance = conflict
+    if placed.alignment > ALONG_ROAD:
+        lead = placed.as_lead(role=Lead.CUTTING_IN)
         lead.time_to_conflict = time
-        decided.leads.append(lead)
-        if lead.role == Lead.CUTTING_IN or time <= EMERGENCY:
-            decided.urgent.append(lead)
+        decided.follow.append(lead)
+        if placed.gap < following.BESIDE:  # no time gap can be kept to that, so drop back briskly
+            need = needed_decel(speed, lead, REACTION_TIME)
+            decided.max_accel = min(decided.max_accel, -min(need, limits.decel))
+    else:
+        lead = placed.as_lead(distance + CROSSING_GAP, Lead.CROSSING)
+        lead.speed, lead.accel, lead.time_to_conflict = 0.0, 0.0, time
+        decided.stop_by(distance - CROSSING_GAP)
+    decided.leads.append(lead)
+    if lead.role == Lead.CUTTING_IN or time <= EMERGENCY:
+        decided.urgent.append(lead)
 
 
 def _need(lead: Lead, speed: float) -> float:
