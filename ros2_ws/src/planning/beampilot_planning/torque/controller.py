@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beampilot_core.arrays import Floats
-from beampilot_core.numeric import clamp
+from beampilot_core.numeric import clamp, toward
 from beampilot_planning.torque.design import PREVIEW_TIMES, design
 from beampilot_planning.torque.steering import K7, Steering
 
@@ -25,6 +25,10 @@ KEEN_SHARE = 0.2
 # Feedback makes up for friction that is left over, but offsetting too much makes the car weave.
 FRICTION_SHARE = 0.65
 FRICTION_TIME = 7.5  # s; the offset is complete once the request would cross it within this time
+NOISE_BAND, CATCH_UP_TIME = (
+    0.05,
+    0.2,
+)  # m/s^2 of error that may be the gyro's; s to make up the rest
 
 
 class Rack(NamedTuple):
@@ -81,9 +85,13 @@ class TorqueController:
         # As a disturbance fades, so should the drive that holds it off.
         held = self._drive + (measured - self._drive) * steering.fade_rate * self._period
 
-        # The side that friction is on comes from the request, which holds no gyro noise.
+        # The side that friction is on comes from the request, which holds no gyro noise. But a rack
+        # that is clearly short of it still has to move on, or it would stick there as the request
+        # turns back.
+        short = toward(float(wanted[0] - forecast[0]), 0.0, NOISE_BAND)
+        trend = float(gains.trend.dot(wanted)) + short / CATCH_UP_TIME
         most = FRICTION_SHARE * rack.friction
-        friction = clamp(FRICTION_TIME * float(gains.trend.dot(wanted)) / gain, -most, most)
+        friction = clamp(FRICTION_TIME * trend / gain, -most, most)
         torque = steering.torque_for((held + move - bank_accel) / gain) + friction
         self._torque = self._limit(torque, applied)
 
