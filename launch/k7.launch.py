@@ -26,7 +26,7 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "model",
         default_value="",
-        description="An .axmodel, an .onnx, `own` or `comma`. If empty, `comma` once fetched.",
+        description="An .axmodel, an .onnx, `own` or `comma`. If empty, `comma` once checked.",
     ),
     DeclareLaunchArgument(
         "record", default_value="true", choices=BOOLEAN, description="Write a bag."

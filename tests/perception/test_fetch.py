@@ -12,6 +12,7 @@ from beampilot.graph import sim_graph
 from beampilot.model_choice import which_model
 from beampilot_core.errors import InputError
 from beampilot_perception import model_files
+from beampilot_perception.check_records import record_check
 from beampilot_perception.model import Model
 
 
@@ -168,6 +169,9 @@ def test_the_game_and_the_car_take_the_fetched_model_unless_told(fetch, tmp_path
     with pytest.raises(InputError, match="is not there: run `beampilot model fetch`"):
         driver(model="comma")
     fetch("/whole")
+    if backend == "k7":
+        assert driver() == ("beampilot's own", "own")
+        record_check(model_files.RELEASE.sha256, passed=True)
     assert driver() == ("comma's", "B")
     assert driver(model="own") == ("beampilot's own", "own")
     (file := tmp_path / "own.yaml").write_text("model: {ros__parameters: {file: own}}")

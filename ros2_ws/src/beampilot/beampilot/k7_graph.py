@@ -5,7 +5,7 @@ from pathlib import Path
 
 from beampilot.graph import ASSIST, Graph
 from beampilot.k7_stack import K7_STACK
-from beampilot.model_choice import choose_model, prefer_fetched
+from beampilot.model_choice import choose_model, prefer_checked
 from beampilot.overrides import apply_overrides, settings_file
 from beampilot.replay.recorded_camera import RecordedCamera
 from beampilot.replay.recorded_can import RecordedCan
@@ -117,7 +117,7 @@ def k7_graph(
     params_file = settings_file(graph, params_file, "k7")
     apply_overrides(graph, params_file)
     choose_model(graph, model)
-    prefer_fetched(graph)
+    prefer_checked(graph)
     for daemon, values in pinned.items():
         for key, value in values.items():
             if graph.values[daemon][key] != value:

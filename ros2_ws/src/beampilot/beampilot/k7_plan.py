@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from beampilot.k7_graph import K7Sources, k7_graph
-from beampilot.model_choice import which_model
+from beampilot.model_choice import which_model, why_not_fetched
 from beampilot.output import out_folder
 from beampilot.processes import Process, processes
 from beampilot_core.errors import InputError
@@ -31,6 +31,8 @@ def plan(given: dict[str, str]) -> tuple[list[str], list[Process]]:
         "TRANSMITTING: the car will be steered" if transmit else "shadow mode: nothing is sent",
         which_model(graph),
     ]
+    if reason := why_not_fetched(graph):
+        notes.append(reason)
     if out:
         notes.append(f"writing to {out.resolve()}")
     return notes, processes(graph.values, given["namespace"], sources.rehearsal, sources.processes)

@@ -15,6 +15,10 @@ NPU_LIBRARY = Path("/usr/local/lib/libax_engine.so")
 _POINTER = b"version https://git-lfs"
 
 
+def data_folder() -> Path:
+    return user_path(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "beampilot"
+
+
 class Release(NamedTuple):
     size: int  # bytes
     sha256: str
@@ -22,8 +26,7 @@ class Release(NamedTuple):
 
     @property
     def path(self) -> Path:
-        data = user_path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
-        return data / "beampilot" / "models" / f"comma-{self.sha256[:8]}.onnx"
+        return data_folder() / "models" / f"comma-{self.sha256[:8]}.onnx"
 
     def is_intact(self) -> bool:
         import hashlib  # its OpenSSL takes memory that the board needs
@@ -55,7 +58,7 @@ def on_the_board() -> bool:
 
 
 def default_model() -> str:
-    """Return the model for real roads and the game: comma's, once it is fetched."""
+    """Return comma's model once it is fetched. A real car also wants it checked."""
     return FETCHED_NAME if RELEASE.path.exists() and not on_the_board() else OWN_NAME
 
 

@@ -15,6 +15,7 @@ from beampilot_core.camera import Mount
 from beampilot_core.errors import InputError
 from beampilot_core.warp import VIEWS_SHAPE
 from beampilot_perception import model_files
+from beampilot_perception.check_records import model_hash, record_check, why_not_passed
 from beampilot_perception.download import download
 from beampilot_perception.driving_model import DrivingModel
 from beampilot_perception.heads import KNOWN_SIZES
@@ -57,7 +58,7 @@ def fetch(options: argparse.Namespace) -> int:
     print(
         f"Fetched {release.path}.",
         "It is comma's, under the MIT licence, and they offer it for research only.",
-        "The game and the K7 now drive with it. First run: beampilot model check",
+        "The game now drives with it, and the K7 will once it has passed: beampilot model check",
         sep="\n",
     )
     return 0
@@ -74,13 +75,35 @@ def check(options: argparse.Namespace) -> int:
     name = options.model or model_files.default_model()
     model = DrivingModel(model_files.find_model(name))
     print(model.description, _speed(model), sep="\n", flush=True)
+    sha256 = _hash_to_record(model)
+    if sha256:  # first, so that a check which crashes does not leave an earlier pass standing
+        record_check(sha256, passed=False)
     frames, summary = drive_with(name)
     findings = list(judge(frames))
     for quantity, ratio, fault in findings:
         measured = "" if math.isnan(ratio) else f"{ratio:5.2f} times the truth"
         print(f"{fault or 'ok':13}{quantity:23}{measured}".rstrip())
     print(f"The drive {describe(summary, judged=True)}")
-    return 0 if summary["passed"] and not any(finding.fault for finding in findings) else 1
+    passed = summary["passed"] and not any(finding.fault for finding in findings)
+    if passed and sha256:
+        if _hash_to_record(model) != sha256:
+            raise InputError(f"the model {name} changed while it was being checked")
+        record_check(sha256, passed=True)
+        print("This file's pass is recorded.")
+    return 0 if passed else 1
+
+
+def _hash_to_record(model: DrivingModel) -> str:
+    """Return nothing for beampilot's own model, which drives without a record."""
+    parts = [path for path, _, _ in model.stages]
+    return "" if parts == [model_files.SHIPPED_MODEL] else model_hash(parts)
+
+
+def _check_status(model: DrivingModel) -> str:
+    if not (sha256 := _hash_to_record(model)):
+        return "not needed for beampilot's own model"
+    reason = why_not_passed(sha256)
+    return f"not passed: {reason}" if reason else "passed"
 
 
 def _facts(model: DrivingModel) -> Iterator[tuple[str, str]]:
@@ -96,6 +119,7 @@ def _facts(model: DrivingModel) -> Iterator[tuple[str, str]]:
             unread = "" if name in KNOWN_SIZES else ", not read"
             yield "head", f"{name} {part.start}:{part.stop}{unread}"
     yield "plans speed", "yes" if model.interface.plans_speed else "no"
+    yield "check", _check_status(model)
     yield "runs on", model.provider
     yield "speed", _speed(model)
 
