@@ -4,8 +4,10 @@ import math
 import numpy as np
 import pytest
 from scipy.integrate import odeint
+from vehiclemodels.init_std import init_std
 from vehiclemodels.parameters_vehicle2 import parameters_vehicle2
 from vehiclemodels.vehicle_dynamics_st import vehicle_dynamics_st
+from vehiclemodels.vehicle_dynamics_std import vehicle_dynamics_std
 
 from beampilot_core import msgs
 from beampilot_simulator.actuators import AngleRack, Pedals, TorqueRack
@@ -22,17 +24,23 @@ def hold(chassis, seconds, wheel_angle=0.0, drive=0.0, brake=0.0, **road):
     return chassis
 
 
+def as_spec(car):
+    """CommonRoad's cars have rigid linkages, so an axle is as stiff as its tyres."""
+    stiffness = -car.tire.p_ky1
+    return dataclasses.replace(
+        SEDAN, mass=car.m, yaw_inertia=car.I_z, cg_to_front=car.a, cg_to_rear=car.b,
+        cg_height=car.h_s, front_stiffness=stiffness, rear_stiffness=stiffness, drag_area=0.0,
+        tyre_stiffness=stiffness,
+    )  # fmt: skip
+
+
 @pytest.mark.parametrize(
     ("speed", "amplitude", "accel"),
     [(8.0, 0.08, 0.0), (20.0, 0.015, 0.0), (30.0, 0.006, 0.0), (25.0, 0.01, -2.0), (10, 0.02, 1.5)],
 )
 def test_a_slalom_matches_commonroads_single_track_model(speed, amplitude, accel):
     car = parameters_vehicle2()  # a BMW 320i
-    stiffness = -car.tire.p_ky1
-    spec = dataclasses.replace(
-        SEDAN, mass=car.m, yaw_inertia=car.I_z, cg_to_front=car.a, cg_to_rear=car.b,
-        cg_height=car.h_s, front_stiffness=stiffness, rear_stiffness=stiffness, drag_area=0.0,
-    )  # fmt: skip
+    spec = as_spec(car)
     times, rate = np.arange(0, 6, DT), 2.0
 
     def derivative(state, time):
@@ -49,6 +57,43 @@ def test_a_slalom_matches_commonroads_single_track_model(speed, amplitude, accel
     assert abs(yaw_rate - theirs[:, 5]).max() < 0.03 * abs(theirs[:, 5]).max()
     assert abs(slip - theirs[:, 6]).max() < 0.001
     assert np.hypot(x - theirs[:, 0], y - theirs[:, 1]).max() < 0.15
+
+
+@pytest.mark.parametrize(("speed", "decel"), [(30, 3), (30, 6), (30, 8), (55, 3), (55, 6), (55, 8)])
+def test_braking_magnifies_a_yaw_as_in_commonroads_drift_model(speed, decel):
+    """That model has combined slip and spinning wheels, but neither ABS nor stability control."""
+    car, angle, seconds = parameters_vehicle2(), 0.0002, 0.8
+    car.longitudinal.v_max = 100.0
+    # Brake-force distribution, as ours has: its fixed split would all but lock the rear wheels.
+    car.T_sb = max(car.T_sb, (G * car.b + decel * car.h_s) / (G * (car.a + car.b)))
+
+    def yaw_rate(steered, accel):
+        start = init_std([0, 0, steered, speed, 0, 0, 0], car)
+        times = np.linspace(0, seconds, 81)
+        states = odeint(lambda x, _: vehicle_dynamics_std(list(x), [0, accel], car), start, times)
+        return states[-1, 5]
+
+    def theirs(accel):  # its tyres pull to one side under braking, which this cancels
+        return (yaw_rate(angle, accel) - yaw_rate(-angle, accel)) / 2
+
+    chassis = Chassis(as_spec(car), car.tire.p_dy1, speed)
+    hold(chassis, seconds, angle, brake=decel - 0.012 * G)
+    assert chassis.yaw_rate == pytest.approx(theirs(-decel), rel=0.12)
+    assert chassis.yaw_rate > 1.4 * theirs(0.0)
+
+
+def test_load_stiffens_the_tyres_but_not_what_holds_them():
+    """Bundorf's cornering compliances add up, and only the tyres' share goes with the load."""
+    speed, decel, angle = 15.0, 6.0, 0.002
+    chassis = Chassis(dataclasses.replace(SEDAN, drag_area=0.0), 1.0)
+    for _ in range(300):
+        chassis.speed = speed
+        chassis.step(DT, angle, 0.0, decel - 0.012 * G)
+    front_load, rear_load = 1 + decel * 0.55 / (G * 1.55), 1 - decel * 0.55 / (G * 1.2)
+    front = 1 / 11.5 + (1 / front_load - 1) / 21.92
+    rear = 1 / 17.0 + (1 / rear_load - 1) / 21.92
+    curvature = angle / (2.75 + (front - rear) / G * speed**2)
+    assert chassis.yaw_rate == pytest.approx(curvature * speed, rel=0.01)
 
 
 def test_the_tyres_give_no_more_than_the_grip():

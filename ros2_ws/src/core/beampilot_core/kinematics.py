@@ -15,24 +15,33 @@ CRAWL_SPEED = 2.0  # m/s; limits of comfort are taken at no lower speed, where t
 USUAL_STEERING_RATE = 0.6  # rad/s at the road wheels
 BODY_LAG, BODY_LAG_SPEEDS = 0.13, (15.0, 3.0)  # s; m/s at which it is all there, and all gone
 # Braking puts weight on the front tyres, so the car understeers less. For a centre of gravity 0.5 m
-# up, midway along a 2.8 m wheelbase, on tyres of stiffness 15 per radian: 2 h / (g^2 * 15 * 1.4).
-UNDERSTEER_PER_ACCEL = 0.0005  # rad per m/s^2, for each m/s^2 forward
+# up, midway along a 2.8 m wheelbase, on tyres of stiffness 17 per radian: 2 h / (g^2 * 17 * 1.4).
+UNDERSTEER_PER_ACCEL = 0.00044  # rad per m/s^2, for each m/s^2 forward
+REAR_LOAD_PER_ACCEL = (
+    0.036  # the share of its load that the same car's rear axle gains: h / (g 1.4)
+)
 
 X = TypeVar("X", float, Floats)
 
 
-def understeer_now(understeer: float, motion: msgs.Motion) -> float:
-    return understeer + UNDERSTEER_PER_ACCEL * motion.accel
+def understeer_now(understeer: float, accel: float) -> float:
+    return understeer + UNDERSTEER_PER_ACCEL * accel
+
+
+def rear_slip_now(info: msgs.VehicleInfo, accel: float) -> float:
+    """Return the rear axle's slip angle for each m/s^2 of cornering, which braking raises."""
+    return info.rear_slip / max(1 + REAR_LOAD_PER_ACCEL * accel, 0.5)
 
 
 def steering_angle(
     curvature: float, motion: msgs.Motion, wheelbase: float, learned: msgs.LearnedValues
 ) -> float:
-    """Return the steering wheel angle that holds `curvature` in the steady state."""
+    """Return the steering wheel angle that holds `curvature` in the steady state.
+
+    Under hard braking at speed it points out of the bend, and the car needs feedback to stay there.
+    """
     tyre_accel = motion.speed**2 * curvature - GRAVITY * math.sin(motion.bank)
-    # Hard braking at speed comes close to oversteer, where the formula would change sign.
-    least = -0.8 * wheelbase / max(motion.speed, 1.0) ** 2
-    understeer = max(understeer_now(learned.understeer, motion), least)
+    understeer = understeer_now(learned.understeer, motion.accel)
     wheel_angle = math.atan(wheelbase * curvature) + understeer * tyre_accel
     return learned.steer_ratio * wheel_angle + learned.angle_offset
 

@@ -11,6 +11,7 @@ from beampilot_core.msgs import ControlCommand
 from beampilot_core.notifier import Notifier
 from beampilot_core.numeric import clamp, toward, value_at
 from beampilot_core.stamps import header, seconds
+from beampilot_planning.braking_stability import BrakingStability
 from beampilot_planning.course import Course
 from beampilot_planning.plausible import is_plausible
 from beampilot_planning.steering import AngleSteering, Steering, TorqueSteering
@@ -42,6 +43,7 @@ class Controller(Daemon):
         self._mode = ControlCommand.OFF
         self._state, self._resuming = msgs.DriveStatus.OFF, False  # as last obeyed
         self._course, self._notifier = Course(), Notifier(self)
+        self._stability = BrakingStability()
         self._sequence = self._ticks = 0
         self._accel = 0.0
         self._ticked = -math.inf
@@ -104,6 +106,10 @@ class Controller(Daemon):
         if command := self._command(now, self._steering):
             if command.mode != ControlCommand.OFF:
                 self._accel = command.accel
+            if car and motion:
+                idle = command.mode == command.OFF or car.driver_steering or car.steering_paused
+                travelled = as_travelled(motion, command.gearbox)
+                self._stability.update(None if idle else command.curvature, travelled)
             self._send(command)
 
     @on(topics.PLAN)
@@ -126,8 +132,9 @@ class Controller(Daemon):
         command.gearbox, motion = plan.gearbox, as_travelled(motion, plan.gearbox)
         if car.driver_steering or car.steering_paused:  # what the wheel does is not our error
             steering.rest(motion, car)
+        accel = self._wanted_accel(now, plan, self._info)
+        command.accel = self._stability.limit(accel, motion, self._info.wheelbase, learned)
         steering.steer(command, self._course.trimmed(plan, motion), motion, car, learned)
-        command.accel = self._wanted_accel(now, plan, self._info)
         command.throttle, command.brake = pedals(command.accel, motion, learned)
         return command
 

@@ -13,6 +13,7 @@ from beampilot_core.kinematics import (
     curvature_of,
     curvature_rate,
     lag_distance,
+    rear_slip_now,
 )
 from beampilot_core.stamps import seconds
 from beampilot_planning.lane_change import Move
@@ -66,7 +67,8 @@ class LateralPlanner:
         ahead, split = speed * times, len(_COMMITTED)
         # One point of the car does not slide sideways: the rear axle when slow, and further forward
         # the faster it goes. That point's path bends exactly as the gyro says.
-        pivot = info.rear_slip * motion.speed**2 + (info.rear_axle if reverse else -info.rear_axle)
+        pivot = rear_slip_now(info, motion.accel) * motion.speed**2
+        pivot += info.rear_axle if reverse else -info.rear_axle
         line = np.interp(ahead + pivot - road.follower, road.distances, road.curvature)
         left, heading, gyro_bias = road.error(motion)
         offset, drift = -left, -speed * math.sin(heading + (pivot - road.follower) * line[0])

@@ -5,6 +5,7 @@ import math
 from beampilot_core import frames, msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import Daemon, on
+from beampilot_core.kinematics import rear_slip_now
 from beampilot_core.numeric import clamp, lagged
 from beampilot_core.stamps import seconds
 
@@ -81,7 +82,8 @@ class PoseFilter(Daemon):
         yaw_rate = lagged(last.yaw_rate, turning, dt, SMOOTHING)
         # The rear axle slides outward in proportion to the side force on its tyres.
         self._side_force = lagged(self._side_force, force.y, dt, SMOOTHING)
-        side_speed = info.rear_axle * yaw_rate - info.rear_slip * self._side_force * abs(speed)
+        rear_slip = rear_slip_now(info, last.accel) * self._side_force
+        side_speed = info.rear_axle * yaw_rate - rear_slip * abs(speed)
         heading = last.yaw + turning * dt / 2
         cos, sin = math.cos(heading), math.sin(heading)
         return msgs.Motion(

@@ -1,6 +1,7 @@
 """Turn planned curvature into a steering angle or torque, closing the loop on yaw rate."""
 
 import copy
+import dataclasses
 import math
 
 import numpy as np
@@ -13,15 +14,20 @@ from beampilot_core.kinematics import (
     MIN_PLANNING_SPEED,
     curvature_of,
     lag_distance,
+    rear_slip_now,
     steering_angle,
+    understeer_now,
 )
-from beampilot_core.numeric import clamp, ramp, toward, value_at
+from beampilot_core.numeric import clamp, lagged, ramp, toward, value_at
 from beampilot_planning.torque import Rack, TorqueController
 
 PROPORTIONAL = 0.25
 # The integral gain times the lag. 0.3 is well damped even if the lag is twice what was learned.
 INTEGRAL_BY_LAG = 0.3
 MAX_CORRECTION = 2.0  # m/s^2 of lateral acceleration that the integral may stand for
+# Shares of the understeer that braking takes away, which feedback gives back: on the tail's slide,
+# and on the yaw rate that leads it.
+SLIDE_GAIN, DAMPING_GAIN = 0.9, 0.55
 
 
 class AngleSteering:
@@ -30,10 +36,13 @@ class AngleSteering:
     def __init__(self, info: msgs.VehicleInfo) -> None:
         self._info = info
         self._ahead = self._integral = 0.0
+        self._slide = 0.0  # the error of curvature, as the rear axle's slip follows it
+        self._answered = 0.0  # the commanded acceleration, as far as the pedals have followed it
         self._learned: msgs.LearnedValues | None = None  # None while not steering
 
     def rest(self, motion: msgs.Motion, car: msgs.CarState) -> None:
         self._ahead, self._integral, self._learned = curvature_of(motion), 0.0, None
+        self._slide, self._answered = 0.0, motion.accel
 
     def _absorb(self, learned: msgs.LearnedValues, motion: msgs.Motion, car: msgs.CarState) -> None:
         """Move the integral, so that the wheel does not jump on engaging, nor is an error that
@@ -73,10 +82,14 @@ class AngleSteering:
 
         # Near rest, the yaw rate says nothing about curvature.
         error = (command.curvature - curvature_of(motion)) * ramp(motion.speed, 2.0, 5.0)
-        curvature = self._ahead + PROPORTIONAL * error + self._integral
-        if plan.gearbox.gear == msgs.Gearbox.REVERSE:
-            curvature = -curvature
-        angle = steering_angle(curvature, motion, self._info.wheelbase, learned)
+        correction = PROPORTIONAL * error + self._integral
+        # The wheel has to move as the load does, and by the time that is measured it is too late.
+        self._answered = lagged(self._answered, command.accel, TICK, self._info.pedal_lag)
+        coming = dataclasses.replace(motion, accel=motion.accel + command.accel - self._answered)
+        way = -1.0 if plan.gearbox.gear == msgs.Gearbox.REVERSE else 1.0
+        wheelbase = self._info.wheelbase
+        angle = steering_angle(way * (self._ahead + correction), coming, wheelbase, learned)
+        angle += way * self._countersteer(error, correction, coming, learned)
         # Near rest nothing could undo the integral, so there it has no room.
         room = MAX_CORRECTION / speed**2 * ramp(motion.speed, 1.0, 5.0) ** 2
         lock = self._info.max_steering_angle
@@ -85,6 +98,21 @@ class AngleSteering:
             self._integral = clamp(self._integral + step, -room, room)
         command.steering_angle = clamp(angle, -lock, lock)
         command.saturated = abs(angle) >= lock or abs(ahead) >= 0.999 * most
+
+    def _countersteer(
+        self, error: float, correction: float, motion: msgs.Motion, learned: msgs.LearnedValues
+    ) -> float:
+        """Return the steering wheel angle that makes up for the stability that braking costs.
+
+        Braking unloads the rear axle, and at speed the car then oversteers: any yaw grows by
+        itself. The bicycle model asks ever less angle for a curvature, so through it alone the
+        feedback would fade, and then change sign, just when it is needed.
+        """
+        slide_time = rear_slip_now(self._info, motion.accel) * abs(motion.speed)
+        self._slide = lagged(self._slide, error, TICK, max(slide_time, TICK))
+        lost = max(-understeer_now(0.0, motion.accel), 0.0) * motion.speed**2
+        feedback = correction + SLIDE_GAIN * self._slide + DAMPING_GAIN * error
+        return learned.steer_ratio * lost * feedback
 
 
 class TorqueSteering:

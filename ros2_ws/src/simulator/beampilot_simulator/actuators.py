@@ -24,7 +24,9 @@ class Rack:
         self.wheel_angle = 0.0
         self.torque = 0.0  # the share of the stack's full torque being applied
 
-    def follow(self, command: msgs.ControlCommand, speed: float, bank: float) -> None:
+    def follow(
+        self, command: msgs.ControlCommand, speed: float, bank: float, transfer_steer: float = 0.0
+    ) -> None:
         raise NotImplementedError
 
     def hold(self, wheel_angle: float) -> None:
@@ -46,7 +48,9 @@ class AngleRack(Rack):
         self._time_constant = clamp(lag / 2, 1e-3, 0.1)
         self._dead_time = Delay(lag - self._time_constant, 0.0)
 
-    def follow(self, command: msgs.ControlCommand, speed: float, bank: float) -> None:
+    def follow(
+        self, command: msgs.ControlCommand, speed: float, bank: float, transfer_steer: float = 0.0
+    ) -> None:
         target = self._dead_time(command.steering_angle / self.ratio)
         self._move(lagged(self.wheel_angle, target, TICK, self._time_constant))
 
@@ -73,7 +77,9 @@ class TorqueRack(Rack):
         self._understeer = (1 / spec.front_stiffness - 1 / spec.rear_stiffness) / GRAVITY
         self._felt = 0.0
 
-    def follow(self, command: msgs.ControlCommand, speed: float, bank: float) -> None:
+    def follow(
+        self, command: msgs.ControlCommand, speed: float, bank: float, transfer_steer: float = 0.0
+    ) -> None:
         wanted = clamp(command.steering_torque, -1.0, 1.0)
         growing = (wanted - self.torque) * self.torque >= 0
         self.torque = toward(self.torque, wanted, self.RISE if growing else self.FALL)
@@ -86,6 +92,8 @@ class TorqueRack(Rack):
         angle_per_torque = gain * angle_per_accel * self.spec.steer_ratio / self.ratio
         # Torque answers the tyres' side force, and a bank turns the car without any.
         free = self._felt * angle_per_torque + geometric * GRAVITY * math.sin(bank)
+        # For the same reason the wheels swing by themselves as braking moves load between axles.
+        free += transfer_steer
         # The wheels stay put until the torque left over from holding them beats friction.
         target = toward(free, self.wheel_angle, self.FRICTION * angle_per_torque)
         self._move(lagged(self.wheel_angle, target, TICK, self.SLOW_LAG))

@@ -23,6 +23,8 @@ class Chassis:
         self.speed = speed
         self.side_speed = self.yaw_rate = 0.0
         self.accel = self.side_accel = 0.0
+        # The wheel angle that makes up for load transfer, so that the axles' side forces stay.
+        self.transfer_steer = 0.0
 
     def step(
         self,
@@ -77,11 +79,17 @@ class Chassis:
         front_grip, rear_grip = (
             self.grip * math.sqrt(1 - share**2) for share in (used, used * REAR_USE)
         )
+        front_gain = front_load / (GRAVITY * b / (a + b))  # over the load at rest
+        rear_gain = (GRAVITY - front_load) / (GRAVITY * a / (a + b))
+        front_stiffness = self._loaded(spec.front_stiffness, front_gain)
+        rear_stiffness = self._loaded(spec.rear_stiffness, rear_gain)
+        front_slip, rear_slip = (v + a * r - steered) / rolling, (v - b * r) / rolling
+        self.transfer_steer = front_slip * (front_stiffness * front_gain / spec.front_stiffness - 1)
+        self.transfer_steer -= rear_slip * (rear_stiffness * rear_gain / spec.rear_stiffness - 1)
         # Each axle's side force per unit of sliding speed.
-        front = _secant(spec.front_stiffness, (v + a * r - steered) / rolling, front_grip)
+        front = _secant(front_stiffness, front_slip, front_grip)
         front *= front_load * math.cos(wheel_angle) ** 3 / rolling
-        rear = _secant(spec.rear_stiffness, (v - b * r) / rolling, rear_grip)
-        rear *= (GRAVITY - front_load) / rolling
+        rear = _secant(rear_stiffness, rear_slip, rear_grip) * (GRAVITY - front_load) / rolling
 
         coupling = a * front - b * rear
         m11, m12 = 1 + dt * (front + rear), dt * (coupling + u)
@@ -93,6 +101,14 @@ class Chassis:
         self.yaw_rate = (m11 * c2 - m21 * c1) / determinant
         self.side_accel = (self.side_speed - v) / dt + u * self.yaw_rate
         return front * (steered - self.side_speed - a * self.yaw_rate)
+
+    def _loaded(self, stiffness: float, load: float) -> float:
+        """Return an axle's side force over load and slip, at `load` times its load at rest.
+
+        Load stiffens the tyres, but not the steering and bushes that give way in series with them.
+        """
+        tyres = 1 / self.spec.tyre_stiffness
+        return 1 / (tyres + (1 / stiffness - tyres) * load)
 
 
 def _secant(stiffness: float, slip: float, grip: float) -> float:

@@ -86,7 +86,7 @@ class EgoCar:
             brake = max((FAILSAFE_DECEL - 0.3) / self.spec.max_decel, command.brake)
         elif commanded:
             if self.driver_wheel_angle is None:
-                rack.follow(command, chassis.speed, self._bank)
+                rack.follow(command, chassis.speed, self._bank, chassis.transfer_steer)
             else:
                 rack.hold(self.driver_wheel_angle)
             throttle, brake = command.throttle, max(command.brake, brake)

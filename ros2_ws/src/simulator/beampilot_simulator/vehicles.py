@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from beampilot_core import msgs
 
+CAR_TYRE = 21.92  # per radian, as in CommonRoad's vehicle models
+
 
 @dataclass(frozen=True)
 class VehicleSpec:
@@ -16,8 +18,9 @@ class VehicleSpec:
     cg_to_rear: float
     cg_height: float
     rear_axle: float  # m behind the middle of the box
-    front_stiffness: float  # side force over load, per radian of slip
+    front_stiffness: float  # an axle's side force over its load at rest, per radian of slip
     rear_stiffness: float
+    tyre_stiffness: float  # the same for a tyre alone; an axle's is less, as its linkage gives way
     drag_area: float  # m^2
     power: float  # W at the wheels
     max_accel: float  # m/s^2 at full throttle, until power limits it
@@ -39,7 +42,7 @@ VEHICLES = {
     "sedan": VehicleSpec(
         length=4.7, width=1.85, height=1.45, mass=1500.0, yaw_inertia=2600.0,
         cg_to_front=1.2, cg_to_rear=1.55, cg_height=0.55, rear_axle=1.35,
-        front_stiffness=11.5, rear_stiffness=17.0,
+        front_stiffness=11.5, rear_stiffness=17.0, tyre_stiffness=CAR_TYRE,
         drag_area=0.65, power=120e3, max_accel=4.0, max_decel=10.0,
         steer_ratio=15.0, max_wheel_angle=0.6, max_wheel_rate=0.6, steer_lag=0.15,
         camera_forward=0.6, camera_height=1.22,
@@ -47,7 +50,7 @@ VEHICLES = {
     "sports": VehicleSpec(
         length=4.4, width=1.9, height=1.25, mass=1350.0, yaw_inertia=1900.0,
         cg_to_front=1.3, cg_to_rear=1.2, cg_height=0.45, rear_axle=1.25,
-        front_stiffness=18.0, rear_stiffness=23.0,
+        front_stiffness=18.0, rear_stiffness=23.0, tyre_stiffness=26.0,
         drag_area=0.6, power=280e3, max_accel=6.5, max_decel=11.5,
         steer_ratio=12.5, max_wheel_angle=0.55, max_wheel_rate=0.8, steer_lag=0.1,
         camera_forward=0.4, camera_height=1.1,
@@ -55,7 +58,7 @@ VEHICLES = {
     "bus": VehicleSpec(
         length=11.0, width=2.5, height=3.1, mass=12000.0, yaw_inertia=100e3,
         cg_to_front=3.5, cg_to_rear=2.1, cg_height=1.2, rear_axle=2.6,
-        front_stiffness=6.5, rear_stiffness=10.0,
+        front_stiffness=6.5, rear_stiffness=10.0, tyre_stiffness=10.0,
         drag_area=5.0, power=220e3, max_accel=1.6, max_decel=6.5,
         steer_ratio=20.0, max_wheel_angle=0.75, max_wheel_rate=0.4, steer_lag=0.25,
         camera_forward=5.2, camera_height=2.3,
@@ -63,7 +66,7 @@ VEHICLES = {
     "k7": VehicleSpec(
         length=4.97, width=1.87, height=1.47, mass=1648.0, yaw_inertia=3100.0,
         cg_to_front=1.14, cg_to_rear=1.72, cg_height=0.55, rear_axle=1.35,
-        front_stiffness=12.0, rear_stiffness=17.0,
+        front_stiffness=12.0, rear_stiffness=17.0, tyre_stiffness=CAR_TYRE,
         drag_area=0.66, power=130e3, max_accel=3.5, max_decel=10.0,
         steer_ratio=16.8, max_wheel_angle=0.55, max_wheel_rate=0.5, steer_lag=0.375,
         camera_forward=0.9, camera_height=1.22, torque_gain=2.75,

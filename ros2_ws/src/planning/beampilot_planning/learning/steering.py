@@ -42,7 +42,7 @@ class SteeringLearner:
         """`lag` is the time by which the yaw rate trails the wheel."""
         tyre_accel = motion.speed * motion.yaw_rate - GRAVITY * math.sin(motion.bank)
         geometric = math.atan(self._wheelbase * curvature_of(motion))
-        geometric += understeer_now(0.0, motion) * tyre_accel  # the part that is not learned
+        geometric += understeer_now(0.0, motion.accel) * tyre_accel  # the part that is not learned
         rate = (car.steering_angle - self._smooth[0]) / (SMOOTHING + dt)
         sample = np.array([car.steering_angle, geometric, tyre_accel, motion.yaw_rate, rate])
         self._smooth += (sample - self._smooth) * (
