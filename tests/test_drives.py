@@ -124,3 +124,26 @@ def test_a_nearly_full_disk_stops_the_recording_and_not_the_car(scenario_file, t
     graph.set("recorder", {"reserve": 1e15})
     assert Drive(graph).run()["disengagements"] == 0
     assert max(time for time, *_ in read_bag(tmp_path / "bag")) < 0.6
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "via", "needed", "felt"),
+    [
+        ("k7", "", True, True),
+        ("sedan", "", False, True),
+        ("sedan", "k7", True, True),
+        ("k7", "beamng", False, False),
+    ],
+)
+def test_a_nudge_lasts_half_a_second_and_disengages_no_car(make_drive, vehicle, via, needed, felt):
+    if via == "beamng":
+        pytest.importorskip("lupa")
+    ego = {"vehicle": vehicle, "speed": 20, "set_speed": 20}
+    drive = make_drive(via=via, duration=2.8, ego=ego, events=[{"at": 1.5, "nudge": "right"}])
+    infos, states = drive.log(topics.VEHICLE_INFO), drive.log(topics.CAR_STATE)
+    summary = drive.run()
+    assert summary["disengagements"] == 0 and summary["lateral_error_max"] < 0.15
+    assert infos[-1][1].needs_nudge == needed
+    sides = [state.nudge.side for _, state in states if state.nudge.side]
+    assert set(sides) == ({-1} if felt else set())
+    assert len(sides) / 100 == pytest.approx(0.5 * felt, abs=0.15)

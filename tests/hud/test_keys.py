@@ -47,8 +47,8 @@ def desk(scenario_file, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
 
-    def make(speed=20, via="", **hud):
-        ego = {"lane": 1, "speed": speed, "set_speed": 20}
+    def make(speed=20, via="", vehicle="sedan", **hud):
+        ego = {"vehicle": vehicle, "lane": 1, "speed": speed, "set_speed": 20}
         small = {"width": 320, "height": 180, "fit_window": False}
         monkeypatch.setattr("beampilot_hud.window.FIRST_WIDTH", 320)
         return Desk(scenario_file(road={"lanes": 4}, ego=ego), via, **small | hud)
@@ -96,6 +96,26 @@ def test_a_signal_changes_lane_and_a_second_press_switches_it_off(desk):
         assert drive.simulator.driver.blinker.side == msgs.Blinker.NONE
         drive.hold("x", then=5)
         assert drive.simulator.report()["final_lane"] == 0
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "key", "seconds", "nudged", "engaged"),
+    [
+        ("k7", "left", 0.2, True, True),
+        ("k7", "left", 0.8, True, False),
+        ("k7", "right", 0.2, False, False),
+        ("sedan", "left", 0.2, False, False),
+    ],
+)
+def test_a_tap_toward_the_signal_nudges_the_k7(desk, vehicle, key, seconds, nudged, engaged):
+    with desk(vehicle=vehicle) as drive:
+        sides = set()
+        drive.watch(topics.CAR_STATE, lambda car: sides.add(car.nudge.side))
+        drive.wait(0.5)
+        drive.hold("z")
+        drive.hold(key, seconds)
+        assert sides == {0, msgs.Blinker.LEFT * nudged}
+        assert (drive.status.state == DriveStatus.ENGAGED) == engaged
 
 
 def test_it_reverses_only_from_rest_and_lets_go_if_the_window_dies(desk):

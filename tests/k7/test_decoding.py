@@ -153,3 +153,17 @@ def test_tyre_pressures(rig, unit, count, pascals):
     rig.signals |= {"UNIT": unit, "PRESSURE_FL": count, "PRESSURE_RR": 255, "POS_RR_W_LAMP": 1}
     tyres = rig.run(0.01).last(topics.TYRES)
     assert tyres.pressure[[0, 3]] == pytest.approx([pascals, 0], abs=1) and tyres.warning
+
+
+@pytest.mark.parametrize("fault", ["silent", "cut short"])
+def test_a_dead_blind_spot_monitor_is_not_reported_as_clear(rig, fault):
+    reports = rig.run(0.5).published[topics.BLIND_SPOTS]
+    assert len(reports) == 10
+    if fault == "silent":
+        rig.k7.silent.add("LCA11")
+    else:
+        rig.spoil = lambda frames: [
+            frame._replace(data=frame.data[:4]) if frame.address == 0x58B else frame
+            for frame in frames
+        ]
+    assert rig.run(1.0).gates == [] and len(reports) == 10

@@ -105,10 +105,21 @@ def test_the_blinker_and_the_blind_spot_lamp_come_over_can(make_drive):
 
 
 def test_a_lane_change_ends_with_the_driver_letting_the_stalk_go(make_drive):
-    drive = make_drive(via="k7", duration=10, ego=CRUISING, events=[{"at": 0.5, "blinker": "left"}])
+    events = [{"at": 0.5, "blinker": "left"}, {"at": 1.4, "nudge": "left"}]
+    drive = make_drive(via="k7", duration=10, ego=CRUISING, events=events)
     summary = drive.run()
     assert (summary["final_lane"], summary["lane_departures"]) == (1, 0)
     assert drive.simulator.driver.blinker.side == 0
+
+
+def test_a_confirmed_lane_change_is_gentle_and_hardly_overshoots(make_drive):
+    events = [{"at": 1.0, "blinker": "left"}, {"at": 1.9, "nudge": "left"}]
+    drive = make_drive(via="k7", duration=10, ego={"speed": 25, "set_speed": 25}, events=events)
+    states, body, offsets = drive.log(topics.CAR_STATE), drive.simulator.car.body, []
+    summary = drive.run(lambda: offsets.append(body.offset))
+    assert not any(state.driver_steering for _, state in states)
+    assert summary["final_lane"] == 1 and summary["lateral_accel_max"] <= 1.2
+    assert max(offsets) < 3.6 + 0.3
 
 
 def test_a_bend_that_needs_more_than_the_fault_angle_is_not_steered_into_a_fault(make_drive):

@@ -23,7 +23,7 @@ DRIVING_HELP = (
     ("C", "Cancel"),
     ("+  \N{MINUS SIGN}", "Set the speed"),
     ("Z  X", "Signal left, right"),
-    ("Left  Right", "Steer"),
+    ("Left  Right", "Steer, or tap to nudge"),
     ("Up  Down", "Accelerate, brake"),
     ("R", "Reverse or drive, at rest"),
     ("T", "Start the scenario's trip"),

@@ -7,7 +7,7 @@ from typing import Any
 from beampilot_core import msgs, topics
 from beampilot_core.topics import Topic
 from beampilot_simulator.ego import EgoCar
-from beampilot_simulator.hands import Hands
+from beampilot_simulator.keyboard_input import NUDGE_TIME, KeyboardInput
 from beampilot_simulator.scenario import Event, Scenario
 
 ENGAGE_WINDOW = 1.0  # s; the sensors need a moment to fill, so the driver keeps pressing
@@ -36,7 +36,8 @@ class Driver:
         elif scenario.road and not self._on_trip:
             first.append(Event(0.0, set_speed=scenario.road.speed_limit))
         self._events = deque(sorted((*first, *scenario.events), key=lambda event: event.at))
-        self._hands = Hands(car)
+        self._keyboard = KeyboardInput(car)
+        self._nudged = 0.0
         self.blinker = msgs.Blinker()
         self.disengagements = 0
         # Without a trip the scenario starts engaged, so a refusal counts as a disengagement.
@@ -46,7 +47,11 @@ class Driver:
         """`driven` is whether the stack drives the car on this tick."""
         while self._events and self._events[0].at <= now:
             self._act(self._events.popleft())
-        self._hands.step(now)
+        confirmable = self.blinker.side if driven and self._car.spec.needs_nudge else 0
+        if side := self._keyboard.step(now, confirmable):
+            self._nudge(now, side)
+        if now - self._nudged >= NUDGE_TIME:
+            self._car.driver_nudge = msgs.Blinker.NONE
         self._starting &= not driven and now < ENGAGE_WINDOW
         if self._starting:
             self._press(msgs.DriverRequest.ENGAGE)
@@ -56,7 +61,7 @@ class Driver:
             self._driven = driven
 
     def take_keys(self, now: float, keys: msgs.Keys) -> None:
-        self._hands.take(now, keys)
+        self._keyboard.take(now, keys)
         if keys.button in KEY_EVENTS:
             self._act(KEY_EVENTS[keys.button])
         elif keys.button == keys.SET_SPEED:
@@ -68,6 +73,8 @@ class Driver:
         car = self._car
         if event.blinker is not None:
             self.blinker = msgs.Blinker(SIDES[event.blinker])
+        elif event.nudge is not None:
+            self._nudge(event.at, SIDES[event.nudge])
         elif event.set_speed is not None:
             self._press(msgs.DriverRequest.SET_SPEED, event.set_speed)
         elif event.brake is not None:
@@ -86,6 +93,9 @@ class Driver:
             self._press(msgs.DriverRequest.TRIP)
         elif event.stall is not None:
             self._publish(topics.STALL, msgs.String(event.stall))
+
+    def _nudge(self, now: float, side: int) -> None:
+        self._car.driver_nudge, self._nudged = side, now
 
     def _press(self, action: int, speed: float = 0.0) -> None:
         self._publish(topics.DRIVER, msgs.DriverRequest(action, speed))

@@ -52,6 +52,7 @@ class EgoCar:
         self.driver_brake = 0.0  # m/s^2
         self.driver_throttle = 0.0  # of full
         self.driver_wheel_angle: float | None = None  # at the road wheels, while it is held
+        self.driver_nudge = msgs.Blinker.NONE  # a push too light to move the wheel
         self.failsafe = False
         self.gearbox = msgs.Gearbox()
         self.engine_running = True

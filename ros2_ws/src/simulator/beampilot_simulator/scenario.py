@@ -78,6 +78,9 @@ class Actor:
 class Event:
     at: float = setting(unit="s", low=0.0, high=DAY, doc="When. One of the other keys says what.")
     blinker: Literal["left", "right", "none"] | None = setting(None, doc="The driver signals.")
+    nudge: Literal["left", "right"] | None = setting(
+        None, doc="A light push on the wheel for 0.5 s, which confirms a lane change in the `k7`."
+    )
     set_speed: float | None = setting(None, unit="m/s", low=0.0, high=70.0, doc="A new set speed.")
     brake: float | bool | None = setting(
         None, unit="m/s^2", low=0.0, high=12.0, doc="The driver brakes; true is 3, false lets go."

@@ -49,6 +49,7 @@ class CarSensors:
             failsafe=car.failsafe,
             driver_accelerating=car.driver_throttle > 0,
             gearbox=car.gearbox,
+            nudge=msgs.Blinker(car.driver_nudge),
         )
 
     def imu(self, now: float) -> msgs.Imu:

@@ -32,6 +32,7 @@ class VehicleSpec:
     camera_forward: float  # m ahead of the middle of the box
     camera_height: float
     torque_gain: float = 0.0  # lateral m/s^2 at full torque; 0 for a car steered by angle
+    needs_nudge: bool = False  # it stands for a real car, whose driver confirms each lane change
 
     @property
     def wheelbase(self) -> float:
@@ -69,7 +70,7 @@ VEHICLES = {
         front_stiffness=12.0, rear_stiffness=17.0, tyre_stiffness=CAR_TYRE,
         drag_area=0.66, power=130e3, max_accel=3.5, max_decel=10.0,
         steer_ratio=16.8, max_wheel_angle=0.55, max_wheel_rate=0.5, steer_lag=0.375,
-        camera_forward=0.9, camera_height=1.22, torque_gain=2.75,
+        camera_forward=0.9, camera_height=1.22, torque_gain=2.75, needs_nudge=True,
     ),
 }  # fmt: skip
 
@@ -99,4 +100,5 @@ def vehicle_info(name: str) -> msgs.VehicleInfo:
         pedal_lag=0.2,
         height=spec.height,
         steering_rate=spec.max_wheel_rate,
+        needs_nudge=spec.needs_nudge,
     )

@@ -156,6 +156,7 @@ class RecordedWorld(Daemon):
         self._then, self._time = _a_tick_on(self._traffic, self._then, self._time)
         if self._then.car.blinker.side != before:
             self._blinker = self._then.car.blinker
+        self._car.driver_nudge = self._then.car.nudge.side
 
 
 def _a_tick_on(cursor: Cursor, moment: Moment, time: float) -> tuple[Moment, float]:

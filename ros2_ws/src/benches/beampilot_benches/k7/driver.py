@@ -14,7 +14,7 @@ FIRST_PRESS, PRESS_TIME, PRESS_PERIOD = 0.15, 0.1, 0.5  # s
 NEAR_ENOUGH = 0.3  # m/s
 LIGHT_BRAKING, TAP_TIME = 0.12, 0.1  # of full brake; s
 STROKE = 16.0  # mm of the pedal, which is typical of braking
-GRIP, GRIP_TIME = 260.0, 0.05  # column torque of a firm hand; s
+GRIP, NUDGE, GRIP_TIME = 260.0, 190.0, 0.05  # column torque of a firm hand, and a light one; s
 
 
 class K7Driver:
@@ -88,5 +88,6 @@ class K7Driver:
             turn = held - rack.wheel_angle
             self._side = math.copysign(1.0, turn if abs(turn) > 1e-3 else -rack.torque)
         self._held = held
-        self._grip = lagged(self._grip, 0.0 if held is None else GRIP * self._side, TICK, GRIP_TIME)
+        push = NUDGE * self._car.driver_nudge if held is None else GRIP * self._side
+        self._grip = lagged(self._grip, push, TICK, GRIP_TIME)
         return self._grip

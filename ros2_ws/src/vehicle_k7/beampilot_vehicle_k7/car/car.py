@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from beampilot_core import msgs
 from beampilot_vehicle_k7.car.dbc import Frame
+from beampilot_vehicle_k7.car.nudge import PRESSING_TORQUE, NudgeDetector
 from beampilot_vehicle_k7.car.receiver import Receiver
 
 KMH, MPH = 1 / 3.6, 0.44704  # m/s
@@ -13,7 +14,7 @@ MAIN = 8  # the cruise's main switch, as one more button
 MAX_AGE, MAX_SENSOR_AGE = 0.5, 0.09  # s; the second is for what is steered by
 STANDSTILL = 0.375  # km/h
 BRAKE_STROKE = 3.0  # mm
-PRESSING_TORQUE, PRESSED_COUNT = 150, 5  # on the column; ticks, so that a bump is no press
+PRESSED_COUNT = 5  # ticks, so that a bump is no press
 BLINKER_HOLD = 0.5  # s, to bridge the dark half of a flash
 DRIVE = 5
 GEARS = {0: msgs.Gearbox.PARK, 7: msgs.Gearbox.REVERSE} | dict.fromkeys(
@@ -34,7 +35,7 @@ class Car(Receiver):
         self.presses: list[Press] = []  # of this tick
         self.braking = True
         self.button = 0  # the one that is held
-        self._pressing = 0
+        self._pressing, self._nudge = 0, NudgeDetector()
         self._flashed = {msgs.Blinker.LEFT: -math.inf, msgs.Blinker.RIGHT: -math.inf}
 
     def update(self, time: float, frames: Iterable[Frame]) -> None:
@@ -52,6 +53,8 @@ class Car(Receiver):
                 self._read_button()
             elif name == "CGW1":
                 self._read_lamps()
+            elif name == "MDPS12":
+                self._nudge.add(time, self.driver_torque)
         self.braking |= self._on_brake() or not self.fresh("AHB1", MAX_SENSOR_AGE)
         step = 1 if abs(values["CR_Mdps_StrColTq"]) > PRESSING_TORQUE else -1
         self._pressing = min(max(self._pressing + step, 0), 2 * PRESSED_COUNT + 1)
@@ -108,6 +111,15 @@ class Car(Receiver):
     @property
     def pressed(self) -> bool:
         return self._pressing > PRESSED_COUNT
+
+    @property
+    def nudge(self) -> int:
+        return self._nudge.side(self.time)
+
+    @property
+    def driver_steering(self) -> bool:
+        """Whether the plan should yield to the driver. It must not to the push that confirms it."""
+        return self.pressed and not self._nudge.only_confirms(self.time, self.blinker)
 
     @property
     def accelerating(self) -> bool:

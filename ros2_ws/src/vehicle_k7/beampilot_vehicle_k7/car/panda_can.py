@@ -60,7 +60,7 @@ class PandaCanSettings:
 
 
 class PandaCan(Daemon):
-    """Reads the KIA K7's buses, steers it by torque, and nudges its cruise control.
+    """Reads the KIA K7's buses, steers it by torque, and works its cruise control.
 
     Torque is asked for only while the supervisor is engaged and every gate here is open. It goes
     out only with `transmit`, and then only if the Panda's safety mode agrees.
@@ -248,7 +248,7 @@ class PandaCan(Daemon):
             self.publish(topics.CAR_STATE, reports.car_state(stamped, car, torque, paused))
         if self.settings.imu and "ESP12" in car.arrived:
             self.publish(topics.IMU, reports.imu(stamped, car))
-        if "LCA11" in car.arrived:
+        if "LCA11" in car.arrived:  # never repeated, or a dead monitor would read as clear
             self.publish(topics.BLIND_SPOTS, reports.blind_spots(stamped, car))
         if "TPMS11" in car.arrived:
             self.publish(topics.TYRES, reports.tyres(stamped, car))

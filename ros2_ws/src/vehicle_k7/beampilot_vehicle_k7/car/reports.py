@@ -29,6 +29,7 @@ K7 = msgs.VehicleInfo(
     torque_gain=2.86,
     torque_friction=0.083,
     shared_control=True,
+    needs_nudge=True,
 )
 WHEELS = ("FL", "FR", "RL", "RR")
 PASCALS = {0: 6894.76, 1: 5000.0, 2: 10_000.0}  # a count, for each of TPMS11's units
@@ -47,11 +48,12 @@ def car_state(stamped: msgs.Header, car: Car, torque: float, paused: bool) -> ms
         steering_angle=car.angle,
         steering_torque=torque,
         driver_braking=car.braking,
-        driver_steering=car.pressed,
+        driver_steering=car.driver_steering,
         blinker=msgs.Blinker(car.blinker),
         driver_accelerating=car.accelerating,
         steering_paused=paused,
         gearbox=gearbox,
+        nudge=msgs.Blinker(car.nudge),
     )
 
 

@@ -1,4 +1,4 @@
-"""Hands and feet for a person who has only keys, which are down or up."""
+"""Wheel and pedals for a person who has only keys, which are down or up."""
 
 import math
 
@@ -11,15 +11,17 @@ MAX_SILENCE = 0.5  # s, after which held keys count as let go: their window has 
 CORNERING = 5.0  # m/s^2 that a held key steers up to, were the tyres not to slip
 TURN_TIME, RETURN_TIME = 0.9, 0.3  # s to there, and back
 THROTTLE, BRAKING, PEDAL_TIME = 0.7, 7.0, 0.5  # of full; m/s^2; s to press that far
+NUDGE_TIME = 0.5  # s that a nudge lasts
 
 
-class Hands:
+class KeyboardInput:
     """Touches only what its keys ask for, so that a scenario's events go on beside it."""
 
     def __init__(self, car: EgoCar) -> None:
         self._car = car
         self._keys, self._heard = msgs.Keys(), -math.inf
         self._steering = self._braking = False
+        self._side, self._nudged = 0, -math.inf
 
     def take(self, now: float, keys: msgs.Keys) -> None:
         self._keys, self._heard = keys, now
@@ -28,9 +30,21 @@ class Hands:
             gears = msgs.Gearbox
             car.gearbox = gears(gears.DRIVE if car.gearbox.gear == gears.REVERSE else gears.REVERSE)
 
-    def step(self, now: float) -> None:
+    def step(self, now: float, confirmable: int) -> int:
+        """Work the wheel and the pedals, and return the side of a nudge that begins now, or 0.
+
+        A key toward the side `confirmable` is a nudge at first, and steers only if it is held on.
+        """
         keys = self._keys if now - self._heard <= MAX_SILENCE else None
-        self._steer(keys.steer if keys else 0)
+        side, nudge = keys.steer if keys else 0, 0
+        if side != self._side:
+            nudge = side if side == confirmable and not self._steering else 0
+            self._side, self._nudged = side, now if nudge else -math.inf
+        self._steer(0 if now - self._nudged < NUDGE_TIME else side)
+        self._press_pedals(keys)
+        return nudge
+
+    def _press_pedals(self, keys: msgs.Keys | None) -> None:
         car, pressed = self._car, TICK / PEDAL_TIME
         if keys and keys.brake:
             car.driver_brake = toward(car.driver_brake, BRAKING, BRAKING * pressed)
