@@ -99,10 +99,10 @@ def test_nothing_slow_shares_the_process_that_reaches_the_car(sources):
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    """Four seconds of a K7 that enters a left-hand bend at 20 m/s."""
+    """Four seconds of a K7 that engages, and then enters a left-hand bend at 20 m/s."""
     folder = tmp_path_factory.mktemp("recording")
     scenario = {
-        "road": {"segments": [{"length": 300, "radius": 400, "transition": 20}]},
+        "road": {"segments": [{"length": 25}, {"length": 300, "radius": 400, "transition": 20}]},
         "ego": {"vehicle": "k7", "speed": 20, "set_speed": 20, "sensors": ["camera"]},
     }
     (folder / "bend.yaml").write_text(json.dumps(scenario))

@@ -20,7 +20,7 @@ local function lagged(value, target, dt, time)
   return target + (value - target) * math.exp(-dt / time)
 end
 
--- Returns the steering that understeer adds, over what geometry needs, and the part lost to braking.
+-- Returns the steering that understeer adds, over what geometry needs, and what braking took.
 local function understeer()
   local lost = UNDERSTEER_PER_DECEL * clamp(decel, 0, MAX_DECEL) * motion.speed ^ 2
   return UNDERSTEER * motion.speed ^ 2 - lost, lost

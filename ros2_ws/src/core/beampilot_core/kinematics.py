@@ -17,9 +17,7 @@ BODY_LAG, BODY_LAG_SPEEDS = 0.13, (15.0, 3.0)  # s; m/s at which it is all there
 # Braking puts weight on the front tyres, so the car understeers less. For a centre of gravity 0.5 m
 # up, midway along a 2.8 m wheelbase, on tyres of stiffness 17 per radian: 2 h / (g^2 * 17 * 1.4).
 UNDERSTEER_PER_ACCEL = 0.00044  # rad per m/s^2, for each m/s^2 forward
-REAR_LOAD_PER_ACCEL = (
-    0.036  # the share of its load that the same car's rear axle gains: h / (g 1.4)
-)
+REAR_LOAD_PER_ACCEL = 0.036  # the share of load that its rear axle gains: h / (g * 1.4)
 
 X = TypeVar("X", float, Floats)
 

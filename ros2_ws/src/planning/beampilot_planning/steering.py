@@ -84,7 +84,8 @@ class AngleSteering:
         error = (command.curvature - curvature_of(motion)) * ramp(motion.speed, 2.0, 5.0)
         correction = PROPORTIONAL * error + self._integral
         # The wheel has to move as the load does, and by the time that is measured it is too late.
-        self._answered = lagged(self._answered, command.accel, TICK, self._info.pedal_lag)
+        pedal_lag = max(self._info.pedal_lag, TICK)
+        self._answered = lagged(self._answered, command.accel, TICK, pedal_lag)
         coming = dataclasses.replace(motion, accel=motion.accel + command.accel - self._answered)
         way = -1.0 if plan.gearbox.gear == msgs.Gearbox.REVERSE else 1.0
         wheelbase = self._info.wheelbase
