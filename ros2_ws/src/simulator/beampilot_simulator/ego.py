@@ -52,6 +52,7 @@ class EgoCar:
         self.driver_brake = 0.0  # m/s^2
         self.driver_throttle = 0.0  # of full
         self.driver_wheel_angle: float | None = None  # at the road wheels, while it is held
+        self.driver_nudge = msgs.Blinker.NONE  # a push too light to move the wheel
         self.failsafe = False
         self.gearbox = msgs.Gearbox()
         self.engine_running = True
@@ -86,7 +87,7 @@ class EgoCar:
             brake = max((FAILSAFE_DECEL - 0.3) / self.spec.max_decel, command.brake)
         elif commanded:
             if self.driver_wheel_angle is None:
-                rack.follow(command, chassis.speed, self._bank)
+                rack.follow(command, chassis.speed, self._bank, chassis.transfer_steer)
             else:
                 rack.hold(self.driver_wheel_angle)
             throttle, brake = command.throttle, max(command.brake, brake)
