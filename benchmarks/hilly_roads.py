@@ -70,14 +70,14 @@ def scenario(seed: int) -> dict[str, Any]:
 def _segments(rng: Generator, cruise: float) -> list[dict[str, float]]:
     """Return a level straight of three to five seconds, then bends and hills that do not align."""
     segments: list[dict[str, float]] = [{"length": round(cruise * rng.uniform(3, 5))}]
-    steepest = rng.uniform(2.0, STEEPEST)
+    steepest = rng.uniform(3.0, STEEPEST)
     while sum(segment["length"] for segment in segments) < cruise * DURATION:
-        length, bend = rng.uniform(50, 180), {}
+        length, bend = rng.uniform(50, 160), {}
         if rng.random() < 0.75:
-            radius = 35 * 12 ** rng.random()
+            radius = 35 * 10 ** (rng.random() ** 1.5)
             length, side = min(length, 2.5 * radius), int(rng.choice([-1, 1]))
             bend = {"radius": side * round(radius), "bank_deg": round(side * rng.uniform(-1, 5), 1)}
-        transition = rng.uniform(0, min(length / 2, 60)) * (rng.random() < 0.7)
+        transition = rng.uniform(0, min(length / 2, 60)) * (rng.random() < 0.6)
         # A bend in two parts has a crest or a dip within it.
         parts = 2 if length > 80 and rng.random() < 0.3 else 1
         for part in range(parts):

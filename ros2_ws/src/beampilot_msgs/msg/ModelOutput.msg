@@ -27,3 +27,5 @@ float64 scale                # by which its lengths were multiplied, to fit the 
 bool timed                   # its pictures were rightly spaced; if not, speeds and rates are off
 bool changing_lane           # it was asked to, so path leaves the lane
 bool brake_warning           # it has expected hard braking for several frames
+float64 sight                # m within which light and air let a car ahead show; 0 if not known
+float64 lead_range           # m within which the model finds a car in clear air; 0 if not known

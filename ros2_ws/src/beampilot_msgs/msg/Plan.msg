@@ -22,3 +22,4 @@ bool emergency_braking
 uint8 lane_change
 Limits limits
 Gearbox gearbox              # in reverse, curvature, speed and accel are along the way that the car goes
+float64 lane_doubt           # that has added up over the last pictures; at 1 the lane is lost

@@ -1141,6 +1141,8 @@ class ModelOutput(Message):
         "bool timed",
         "bool changing_lane",
         "bool brake_warning",
+        "float64 sight",
+        "float64 lead_range",
     )
     FAR_LEFT: ClassVar[int] = 0
     LEFT: ClassVar[int] = 1
@@ -1167,6 +1169,8 @@ class ModelOutput(Message):
     timed: bool = False
     changing_lane: bool = False
     brake_warning: bool = False
+    sight: float = 0.0
+    lead_range: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1305,6 +1309,7 @@ class Plan(Message):
         "uint8 lane_change",
         "beampilot_msgs/Limits limits",
         "beampilot_msgs/Gearbox gearbox",
+        "float64 lane_doubt",
     )
     KEEPING: ClassVar[int] = 0
     WAITING: ClassVar[int] = 1
@@ -1327,6 +1332,7 @@ class Plan(Message):
     lane_change: int = 0
     limits: Limits = field(default_factory=Limits)
     gearbox: Gearbox = field(default_factory=Gearbox)
+    lane_doubt: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)

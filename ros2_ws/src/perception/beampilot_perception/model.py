@@ -13,6 +13,7 @@ from beampilot_core.stamps import seconds
 from beampilot_perception.driving_model import DrivingModel
 from beampilot_perception.feeder import PERIOD, Moment
 from beampilot_perception.model_files import find_model
+from beampilot_perception.visibility import LEAD_RANGE, sight
 
 MAX_AGE = 0.5  # s, of the car's state and of the plan
 TIMED_FRAMES = 20
@@ -38,7 +39,7 @@ class ModelSettings:
 
 
 class Model(Daemon):
-    """Reads lane lines, road edges, a path and leads from the camera's views.
+    """Reads lane lines, road edges, a path and leads from the camera's views, and how far it sees.
 
     comma's models are also told of lane changes, the side of the road, and our speed and lags.
     """
@@ -65,8 +66,10 @@ class Model(Daemon):
     def infer(self, now: float, views: msgs.Image) -> None:
         if mount := self.latest(topics.CAMERA_MOUNT):
             started, moment = self.steady(), self._moment(now, seconds(views.header.stamp))
-            output = self.model.run(from_image(views), mount.height, moment)
+            picture = from_image(views)
+            output = self.model.run(picture, mount.height, moment)
             output.header = views.header
+            output.sight, output.lead_range = sight(picture, output.path), LEAD_RANGE
             self.publish(topics.MODEL, output)
             self._durations.append(self.steady() - started)
             self._report_slowness(now)

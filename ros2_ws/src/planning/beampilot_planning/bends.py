@@ -23,6 +23,7 @@ SURE = 4.0  # m; where the line is less sure than this, it does not justify more
 # m. In rain, fog or darkness the model reads curvature well this far, and takes it to stay the same
 # from there. But the entry to a bend goes on for at least this much longer.
 CLEAR, ENTRY = 35.0, 35.0
+FAR_TOO_FAST = 1.2  # times the speed that sight allows
 STRAIGHT = 1e-5  # 1/m
 
 _UNTIL_CLEAR = DISTANCES < CLEAR
@@ -51,15 +52,19 @@ def assess(
     travelled: float,
     limits: msgs.Limits,
     learned: msgs.LearnedValues,
+    sight_speed: float = math.inf,
 ) -> Bends:
-    """`travelled` is how far the car goes before its pedals can answer."""
+    """`travelled` is how far the car goes before its pedals can answer.
+
+    The car slows gently to `sight_speed`, and firmly while it is far above it.
+    """
     curvature = _feared(road)
     lateral = limits.lateral_accel
     squares = CORNERING_SHARE * lateral / curvature
     if learned.torque_gain:
         squares = np.minimum(squares, _rack_speeds(curvature, learned) ** 2)
-    easy = _approach(squares, EASY_SHARE * limits.decel)
-    safe = _approach(lateral / (curvature + road.doubt()), FIRM_SHARE * limits.decel)
+    easy = np.minimum(_approach(squares, EASY_SHARE * limits.decel), sight_speed)
+    safe = _approach(lateral / (curvature + road.hidden), FIRM_SHARE * limits.decel)
 
     room = 2 * np.maximum(DISTANCES - travelled, speed * BRAKE_TIME + STEP)
 
@@ -73,7 +78,7 @@ def assess(
     most = max(unused, LATE_SHARE * limits.emergency_decel)
     late = min(needed(CAP_SHARE * lateral / curvature), most)
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
-    safe_speed = float(safe[soon])
+    safe_speed = min(float(safe[soon]), FAR_TOO_FAST * sight_speed)
     caps = np.minimum(np.sqrt(CAP_SHARE * lateral / curvature), safe_speed)
     return Bends(curvature, easy.tolist(), easy_decel, caps, safe_speed, max(limits.decel, late))
 

@@ -9,6 +9,7 @@ from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import Daemon
 from beampilot_core.kinematics import as_travelled, curvature_of
 from beampilot_core.stamps import seconds
+from beampilot_planning.lane_monitor import LOST
 
 # Each input, the node to look at when it fails, and the age (s) at which it is stale. Causes come
 # before their effects, so that the first alert names the node that really failed.
@@ -116,7 +117,10 @@ class Gates:
             )
         if plan is None:
             return
-        if plan.path.probability < MIN_TRUST:
+        if plan.lane_doubt >= LOST:
+            text = f"the car has lost its lane (doubt {plan.lane_doubt:.2f}, limit {LOST:g})"
+            yield Fault("no_road", text, "Take over, and steer back into a lane.")
+        elif plan.path.probability < MIN_TRUST:
             trust = min(plan.path.probability, MIN_TRUST - LAST_DIGIT)
             text = f"no road in sight (trust {trust:.2f}, needs {MIN_TRUST})"
             yield Fault("no_road", text, "Drive onto a road, and check the camera's view.", 1.0)

@@ -7,6 +7,7 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp, lagged, ramp, toward
+from beampilot_planning.unmarked import UnmarkedRoad
 
 FRAME_PERIOD = 0.05  # s
 HAND_OVER = 0.5  # s from lane mode to laneless, or back
@@ -30,6 +31,7 @@ class LaneChoice:
         self.width = 3.6
         self.lane_weight = 0.0  # 1 in lane mode, 0 in laneless mode
         self.trust = 0.0  # that there is a road to follow at all
+        self.edges = UnmarkedRoad()
         self._frames = self._width_samples = 0
 
     def sight(
@@ -58,6 +60,11 @@ class LaneChoice:
 
         path = _resample(model.path.x + camera_forward, model.path.y, model.path.std, distances)
         self.trust = max(on_lines, ramp(float(np.interp(NEAR, distances, path.std)), 0.8, 0.4))
+        self.edges.update(model)
+        if self.edges.two_way:
+            path = path._replace(y=path.y + self.edges.shift(model, distances - camera_forward))
+            width = self.edges.lane_width
+            self.width = lagged(self.width, width, FRAME_PERIOD * self.edges.two_way, HAND_OVER)
         if self.lane_weight == 0.0:
             return path
         # Where one line is better than the other, the lane's usual width stands in for the other.

@@ -8,6 +8,7 @@ import numpy as np
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, Health, every, on
+from beampilot_core.notifier import Notifier
 from beampilot_core.stamps import seconds
 from beampilot_planning import lane_change
 from beampilot_planning.bends import assess
@@ -19,6 +20,7 @@ from beampilot_planning.longitudinal import LongitudinalPlanner
 from beampilot_planning.model_plan import WantedAccel
 from beampilot_planning.plans import make_plan
 from beampilot_planning.profiles import PlannerSettings
+from beampilot_planning.sight import SightLimit
 
 MAX_MOTION_AGE, MAX_FRAME_AGE, MAX_BLIND_SPOT_AGE = 0.15, 0.4, 0.5  # s
 MISSED_FRAME = 0.075  # s without a picture, after which the planner goes on by memory
@@ -35,9 +37,9 @@ class Planner(Daemon):
     name = "planner"
     reads = (
         *(topics.CAMERA_MOUNT, topics.CAR_STATE, topics.MOTION),
-        *(topics.LEARNED, topics.LEADS, topics.BLIND_SPOTS, topics.STATUS),
+        *(topics.LEARNED, topics.LEADS, topics.RADAR, topics.BLIND_SPOTS, topics.STATUS),
     )
-    writes = (topics.PLAN,)
+    writes = (topics.PLAN, topics.NOTICES)
     urgent = True
     settings: PlannerSettings
 
@@ -48,6 +50,7 @@ class Planner(Daemon):
         self._framed = self._distrusted = -math.inf
         self._reported = msgs.Leads(), 0.0  # and the odometer then
         self._wanted = WantedAccel()
+        self._sight, self._notifier = SightLimit(), Notifier(self)
         self._was_guided = False  # whether the last plan was
 
     @on(topics.VEHICLE_INFO)
@@ -120,7 +123,11 @@ class Planner(Daemon):
             self._longitudinal.follow_driver(motion)
         road, move, width = self._lane.road, self._lane_change.move, self._lane.choice.width
         leads = self._leads(time, motion)
-        bends = functools.partial(assess, road, limits=self.settings.limits, learned=learned)
+        limits, radar_range = self.settings.limits, 180.0 * bool(self.fresh(topics.RADAR, now, 0.4))
+        self._sight.update(elapsed, self._lane, model, motion, limits, radar_range)
+        bends = functools.partial(
+            assess, road, limits=limits, learned=learned, sight_speed=self._sight.speed
+        )
         wanted = (
             self._wanted.at(time, self._longitudinal.hold) if self.settings.end_to_end else None
         )
@@ -143,7 +150,15 @@ class Planner(Daemon):
         )
         if model and model.brake_warning and not car.driver_braking:
             plan.collision_warning = True
+        alerts = []
+        if status.state == status.ENGAGED:
+            self._lane.check_place(info, car, changing_lane=bool(move))
+            alerts += self._lane.monitor.alerts
+            if info.brake_gain and not plan.lane_change:  # whose own alert it would hide
+                alerts += self._sight.alerts(now, motion.speed, status.set_speed)
+        plan.lane_doubt = self._lane.monitor.doubt
         self.publish(topics.PLAN, plan)
+        self._notifier.tell(now, [], alerts)
 
     def _change_lane(self, now: float, time: float, motion: msgs.Motion) -> None:
         car, model = self.latest(topics.CAR_STATE), self.latest(topics.MODEL)

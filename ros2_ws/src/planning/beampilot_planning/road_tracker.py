@@ -35,6 +35,8 @@ CORRELATION = 3.0
 FRESHNESS = 0.2
 MIN_STD = 0.03  # m
 MAX_DOUBT, DOUBT_RANGE = 0.02, 90.0  # 1/m; m, past which every road is in doubt
+# Past a picture's last point its uncertainty grows by this power, and the road may bend unseen.
+GROWTH, UNSEEN_BEND = 4, 0.002  # 1/m
 MAX_TURN = 1.2  # rad; no camera sees further round a bend
 # Most roads bend gently and a few do not. A picture that disagrees by more than this (its mean
 # squared surprise, in variances) is taken to show one of the few, and loosens the shape.
@@ -44,6 +46,7 @@ SURPRISING = 0.15
 _INTEGRAL = STEP * (np.tri(len(DISTANCES)) - np.eye(len(DISTANCES)) / 2)
 _INTEGRAL[:, 0] -= STEP / 2
 _DOUBT_BY_STD = 8 / np.maximum(DISTANCES, FAR) ** 2 * (DISTANCES <= DOUBT_RANGE)
+_SIGHTED_DISTANCES = DISTANCES[SIGHTED]
 _KNOT_INDICES = np.arange(KNOTS)
 _KNOTS_APART = abs(_KNOT_INDICES[:, None] - _KNOT_INDICES)
 _WALK = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES) * BEND_CHANGE**2
@@ -53,13 +56,17 @@ _WANDER[CURVATURES, CURVATURES] = np.outer(_BY_KNOT, _BY_KNOT) * 0.7**_KNOTS_APA
 
 
 class RoadTracker:
-    """`x`, `y`, `heading`, `curvature` and `std` describe the line in base_link, at `DISTANCES`."""
+    """`x`, `y`, `heading`, `curvature` and `std` describe the line in base_link, at `DISTANCES`.
+
+    `hidden` is the further curvature that could hide in that uncertainty.
+    """
 
     distances: Floats = DISTANCES
     follower = 0.0
 
     def __init__(self) -> None:
-        self.std: Floats = np.full(len(DISTANCES), 1e3)
+        self.std: Floats = np.full(len(DISTANCES), UNSEEN)
+        self.hidden: Floats = np.zeros(len(DISTANCES))
         self.forget()
 
     def forget(self) -> None:
@@ -84,6 +91,7 @@ class RoadTracker:
         self.state[HEADING] -= turn
         self.state[OFFSET] -= slid + turn * run / 2
         self._covariance = step @ self._covariance @ step.T + _WANDER * dt
+        self.std = np.interp(DISTANCES + run, DISTANCES, self.std)
 
         self._past_knot += run
         while self._past_knot >= KNOT_SPACING:
@@ -129,7 +137,7 @@ class RoadTracker:
             self._correct(self.left_of(sighting) - beside, std)
             self.trace()
         self.seen = True
-        self.std = np.interp(DISTANCES, DISTANCES[SIGHTED], sighting.std)
+        self.std = _spread(sighting.std)
 
     def _correct(self, surprise: Floats, std: Floats) -> None:
         turning = np.zeros((len(DISTANCES), len(self.state)))  # heading, by each state
@@ -148,18 +156,12 @@ class RoadTracker:
         self._covariance = (covariance + covariance.T) / 2
         self._covariance[CURVATURES, CURVATURES] += _WALK * clamp(mismatch - SURPRISING, 0.0, 5.0)
 
-    def doubt(self) -> Floats:
-        """Return the curvature that could hide in the uncertainty of the last picture.
-
-        A bend that begins halfway to a point moves it by curvature * distance^2 / 8.
-        """
-        doubt: Floats = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
-        return doubt
-
     def distrust_distance(self) -> None:
         """No more pictures will correct the far road, so keep only its changes that are clear."""
         knots = _KNOT_INDICES * KNOT_SPACING - self._past_knot
-        noise = 2 * np.interp(knots, DISTANCES, np.maximum.accumulate(self.doubt())) + 1e-9
+        # A bend that begins halfway to a point moves it by curvature * distance^2 / 8.
+        doubt = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
+        noise = 2 * np.interp(knots, DISTANCES, np.maximum.accumulate(doubt)) + 1e-9
         here = self.curvature[DISTANCES <= FAR].mean()
         change = self.state[CURVATURES] - here
         kept = np.where(knots > FAR / 2, change**2 / (change**2 + noise**2), 1.0)
@@ -168,3 +170,13 @@ class RoadTracker:
     def error(self, motion: msgs.Motion) -> tuple[float, float, float]:
         offset, heading, slant, slip, drift = self.state[:FIRST_KNOT].tolist()
         return offset, heading - slant - slip * motion.speed * motion.yaw_rate, drift
+
+
+def _spread(sighted: Floats) -> Floats:
+    """Return the uncertainty at DISTANCES, given that of the points which a picture showed."""
+    count = max(int((sighted < UNSEEN).sum()), 1)
+    shown = _SIGHTED_DISTANCES[:count]
+    std = np.interp(DISTANCES, shown, sighted[:count])
+    beyond = np.maximum(DISTANCES - shown[-1], 0.0)
+    spread: Floats = std * (1 + beyond / shown[-1]) ** GROWTH + UNSEEN_BEND / 2 * beyond**2
+    return spread

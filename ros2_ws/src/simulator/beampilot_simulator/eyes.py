@@ -152,6 +152,6 @@ class IdealModel(Eye):
             x, y, _ = ((rear - lens) @ axes).tolist()
             leads.append(msgs.ModelLead(1.0, x, y, lead.speed, 0.3, 0.1, 0.2))
         stamped = header(captured, frames.CAMERA_LEVEL)
-        self.publish(
-            topics.MODEL, msgs.ModelOutput(stamped, curves[:4], curves[4:6], curves[6], leads)
-        )
+        output = msgs.ModelOutput(stamped, curves[:4], curves[4:6], curves[6], leads)
+        output.sight = output.lead_range = self.RANGE
+        self.publish(topics.MODEL, output)

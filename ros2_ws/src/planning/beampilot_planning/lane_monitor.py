@@ -1,0 +1,58 @@
+"""Add up the doubt that we still know our lane and are in it."""
+
+import math
+
+from beampilot_core import msgs
+from beampilot_core.numeric import clamp, ramp
+
+LOST = 1.0  # the doubt at which the car gives up
+MOST = 1.2  # so that a lane that was lost stays so for long enough to be acted on
+# s of useless pictures that lose the lane, and of good ones that make up for them. So doubt grows
+# if more than about one picture in five is useless.
+LOSING_TIME, RECOVERY_TIME = 1.5, 5.0
+MAX_INTERVAL = 0.2  # s that one picture can stand for
+TRUSTS = (0.6, 0.2)  # at which a picture begins to add doubt, and adds the most
+MISSES = (0.5, 1.0)  # m between its near lane and the remembered one, likewise
+UNEASY = 0.2  # the doubt from which the car slows
+LEAST_SPEED = 7.0  # m/s; any slower, and it might as well stop and say so
+OVER_LINE = 0.15  # m; a tyre this far over has left the lane, whatever the estimate's error
+FURTHER = 0.3  # m that a car which was given to us on a line may go on outward
+DEPARTURE = msgs.Alert("lane_departure", msgs.Alert.CRITICAL, "the car is leaving its lane", "Steer.")
+
+
+class LaneMonitor:
+    """`doubt` runs from 0 to beyond `LOST`, and `speed` is the most that it allows."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.doubt, self.speed = 0.0, math.inf
+        self.alerts: list[msgs.Alert] = []
+        self._sure_speed, self._taken = 0.0, math.inf
+        self._allowed = math.inf  # m over a line
+
+    def weigh(self, taken: float, trust: float, miss: float, speed: float) -> None:
+        """Take in a picture, whose near lane lies `miss` metres from where it was expected."""
+        dt, self._taken = clamp(taken - self._taken, 0.0, MAX_INTERVAL), taken
+        useless = max(ramp(trust, *TRUSTS), ramp(abs(miss), *MISSES))
+        change = useless / LOSING_TIME - (1 - useless) / RECOVERY_TIME
+        self.doubt = clamp(self.doubt + change * dt, 0.0, MOST)
+        if self.doubt <= UNEASY:
+            self._sure_speed, self.speed = speed, math.inf
+        else:
+            self.speed = max(self._sure_speed * ramp(self.doubt, LOST, UNEASY), LEAST_SPEED)
+
+    def place(self, over_line: float, excused: bool, can_stop: bool) -> None:
+        """Take in how far a tyre is over a line. The car is `excused` if it is meant to be."""
+        if excused:
+            self._allowed = math.inf
+        elif over_line <= 0.0:
+            self._allowed = OVER_LINE
+        else:
+            self._allowed = min(self._allowed, over_line + FURTHER)
+        departed = over_line > self._allowed
+        # A car without pedals would be let go of, when it most needs its steering.
+        self.alerts = [DEPARTURE] if departed and not can_stop else []
+        if departed and can_stop:
+            self.doubt, self._allowed = MOST, math.inf
