@@ -1218,6 +1218,8 @@ class ModelOutput(Message):
         "bool brake_warning",
         "bool oncoming_left",
         "bool oncoming_right",
+        "float64 sight",
+        "float64 lead_range",
     )
     FAR_LEFT: ClassVar[int] = 0
     LEFT: ClassVar[int] = 1
@@ -1246,6 +1248,8 @@ class ModelOutput(Message):
     brake_warning: bool = False
     oncoming_left: bool = False
     oncoming_right: bool = False
+    sight: float = 0.0
+    lead_range: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1387,6 +1391,7 @@ class Plan(Message):
         "uint8 lane_change",
         "beampilot_msgs/Limits limits",
         "beampilot_msgs/Gearbox gearbox",
+        "float64 lane_doubt",
     )
     KEEPING: ClassVar[int] = 0
     WAITING: ClassVar[int] = 1
@@ -1411,6 +1416,7 @@ class Plan(Message):
     lane_change: int = 0
     limits: Limits = field(default_factory=Limits)
     gearbox: Gearbox = field(default_factory=Gearbox)
+    lane_doubt: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)

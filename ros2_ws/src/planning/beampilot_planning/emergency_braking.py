@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from beampilot_core import msgs
 from beampilot_planning.behaviour.placing import Placed
 from beampilot_planning.kinematic_limits import braking_left, needed_decel
+from beampilot_planning.reference_path import ReferencePath
 
 TRIGGER = 1.15  # times the comfort limit; the MPC has had its chance by then
 RESERVE = 1.15  # braking is this much harder than needed, because brakes take time to bite
@@ -33,10 +34,11 @@ class EmergencyBraking:
         motion: msgs.Motion,
         objects: Sequence[Placed],
         leads: Sequence[msgs.Lead],
-        stop: float | None,
+        path: ReferencePath,
         delay: float,
-        limits: msgs.Limits,
     ) -> None:
+        """`leads` are the behaviour layer's. This check adds whatever it finds itself."""
+        stop, limits = path.stop, path.settings.limits
         known = {lead.id for lead in leads}
         targets = [*leads, *(o.as_lead() for o in objects if _about_to_hit(o, motion.speed, known))]
         if kept := self._kept(elapsed, motion.speed, objects, targets):

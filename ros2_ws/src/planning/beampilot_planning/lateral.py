@@ -16,7 +16,6 @@ from beampilot_core.kinematics import (
     rear_slip_now,
 )
 from beampilot_core.stamps import seconds
-from beampilot_planning.behaviour.lane_change import Move
 from beampilot_planning.lateral_mpc import MAPPED_JERK_SHARE, TIMES, LateralMpc
 from beampilot_planning.reference_path import ReferencePath
 
@@ -46,7 +45,6 @@ class LateralPlanner:
     def update(
         self,
         path: ReferencePath,
-        move: Move | None,
         motion: msgs.Motion,
         speeds: tuple[Floats, Floats],
         learned: msgs.LearnedValues,
@@ -56,7 +54,7 @@ class LateralPlanner:
         `speeds` are distances ahead, and the speeds that are planned there.
         """
         now, info = seconds(motion.header.stamp), self._info
-        road, settings, mpc = path.line, path.settings, self._mpcs[path.mapped]
+        road, move, settings, mpc = path.line, path.move, path.settings, self._mpcs[path.mapped]
         reverse = path.gearbox.gear == msgs.Gearbox.REVERSE
         speed, lag = max(motion.speed, MIN_PLANNING_SPEED), learned.steer_lag
         if info.steering == info.STEER_ANGLE:  # a slower car gets less far while the steering lags

@@ -35,11 +35,11 @@ _STEPS = np.diff(TIMES)
 class LongitudinalPlanner:
     """`speed` and `accel` at `times` after the last update are the plan."""
 
-    def __init__(self, info: msgs.VehicleInfo, settings: PlannerSettings) -> None:
+    def __init__(self, info: msgs.VehicleInfo) -> None:
         self._lag, self._make_mpc = info.pedal_lag, functools.lru_cache(2)(LongitudinalMpc)
         self.times, self.speed, self.accel = np.zeros((3, 2))
         self.hold = False
-        self.limits = settings.limits  # as they stand for this plan
+        self.limits = PlannerSettings().limits  # as they stand for this plan
 
     def follow_driver(self, motion: msgs.Motion) -> None:
         self.accel = np.full(len(self.times), motion.accel)

@@ -7,15 +7,14 @@ import numpy as np
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, Health, every, on
 from beampilot_core.kinematics import as_travelled
+from beampilot_core.notifier import Notifier
 from beampilot_core.numeric import value_at
-from beampilot_core.stamps import seconds
 from beampilot_planning.behaviour.behaviour import Behaviour
-from beampilot_planning.behaviour.lane_change import LaneChange
-from beampilot_planning.behaviour.next_lanes import NextLanes
-from beampilot_planning.behaviour.placing import Placed, place
+from beampilot_planning.behaviour.placing import place
 from beampilot_planning.emergency_braking import EmergencyBraking
-from beampilot_planning.lane_estimator import MAX_STEP, MIN_TRUST, LaneEstimator
-from beampilot_planning.lane_reference import driver_offsets, lane_reference
+from beampilot_planning.inputs import Inputs
+from beampilot_planning.lane_estimator import MAX_STEP, MIN_TRUST
+from beampilot_planning.lane_reference import LaneReference
 from beampilot_planning.lateral import LateralPlanner
 from beampilot_planning.longitudinal import LongitudinalPlanner
 from beampilot_planning.model_plan import WantedAccel
@@ -42,25 +41,23 @@ class Planner(Daemon):
         *(topics.CAMERA_MOUNT, topics.CAR_STATE, topics.MOTION),
         *(topics.LEARNED, topics.OBJECTS, topics.BLIND_SPOTS, topics.STATUS),
     )
-    writes = (topics.PLAN, topics.LEADS)
+    writes = (topics.PLAN, topics.LEADS, topics.NOTICES)
     urgent = True
     settings: PlannerSettings
 
     def __init__(self, settings: PlannerSettings) -> None:
         super().__init__(settings)
-        self._info: msgs.VehicleInfo | None = None
-        self._lane, self._wanted = LaneEstimator(), WantedAccel()
+        self._wanted, self._notifier = WantedAccel(), Notifier(self)
         self._frame_stamp = msgs.Time()
-        self._planned = self._framed = self._distrusted = -math.inf
+        self._framed = self._distrusted = -math.inf
         self._was_guided = False  # whether the last plan was
+        self.fit_car(0.0, msgs.VehicleInfo())
 
     @on(topics.VEHICLE_INFO)
     def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
-        self._info, self._lane, self._planned = info, LaneEstimator(), -math.inf
+        self._keeping, self._planned = LaneReference(info), -math.inf
         self._behaviour, self._emergency = Behaviour(info), EmergencyBraking()
-        self._next_lanes, self._lane_change = NextLanes(info), LaneChange(info.needs_nudge)
-        self._lateral = LateralPlanner(info)
-        self._longitudinal = LongitudinalPlanner(info, self.settings)
+        self._lateral, self._longitudinal = LateralPlanner(info), LongitudinalPlanner(info)
 
     def accepts(self, message: msgs.Message) -> bool:
         return not isinstance(message, msgs.Guidance) or is_whole(message)
@@ -68,10 +65,9 @@ class Planner(Daemon):
     @on(topics.GUIDANCE)
     def on_guidance(self, now: float, guidance: msgs.Guidance) -> None:
         if guidance.trip and (inputs := self._inputs(now)):
-            info, _, motion = inputs
-            self._lane_change.interrupt()
-            path = route_reference(guidance, motion, info, self.settings)
-            plan = self._plan(path, self._place(path, motion, info), *inputs)
+            self._keeping.change.interrupt()
+            path = route_reference(guidance, inputs.motion, inputs.info, self.settings)
+            plan = self._plan(inputs, path)
             plan.frame_stamp = guidance.header.stamp
             self.publish(topics.PLAN, plan)
 
@@ -83,121 +79,71 @@ class Planner(Daemon):
 
     @every(0.05)
     def by_memory(self, now: float) -> None:
-        if self._lane.road.seen and not 0 <= now - self._framed <= MISSED_FRAME:
+        road = self._keeping.lane.road
+        if road.seen and not 0 <= now - self._framed <= MISSED_FRAME:
             if now - self._framed > BLIND and self._distrusted != self._framed:
                 self._distrusted = self._framed
-                self._lane.road.distrust_distance()
+                road.distrust_distance()
             self._follow_lane(now, None)
 
-    def _inputs(
-        self, now: float
-    ) -> tuple[msgs.VehicleInfo, msgs.LearnedValues, msgs.Motion] | None:
-        learned, motion = (
-            self.latest(topics.LEARNED),
-            self.fresh(topics.MOTION, now, MAX_MOTION_AGE),
-        )
-        return (self._info, learned, motion) if self._info and learned and motion else None
+    def _inputs(self, now: float) -> Inputs | None:
+        info, learned = self.latest(topics.VEHICLE_INFO), self.latest(topics.LEARNED)
+        motion = self.fresh(topics.MOTION, now, MAX_MOTION_AGE)
+        if not (info and learned and motion):
+            return None
+        car = self.latest(topics.CAR_STATE) or msgs.CarState()
+        status = self.latest(topics.STATUS) or msgs.DriveStatus()
+        objects = self.latest(topics.OBJECTS) or msgs.TrackedObjects()
+        return Inputs(info, learned, motion, car, status, objects, self.settings)
 
     def _follow_lane(self, now: float, model: msgs.ModelOutput | None) -> None:
         if (inputs := self._inputs(now)) is None or self._on_trip(now):
             return
-        (info, learned, motion), lane = inputs, self._lane
-        status = self.latest(topics.STATUS) or msgs.DriveStatus()
-        car = self.latest(topics.CAR_STATE) or msgs.CarState()
-        lane.advance(motion)
         if model:
             self._frame_stamp = model.header.stamp
-            lane.observe(
-                model,
-                self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount(),
-                motion,
-                steering=status.state != status.OFF,
-                changing_lane=bool(self._lane_change.move),
-                use_lines=self.settings.use_lane_lines,
-            )
-            self._wanted.update(model, info.pedal_lag)
-
-        offsets = self._lateral.offsets
-        if status.state == status.OFF:
-            self._lane_change.interrupt()
-        elif status.state == status.ENGAGED:
-            offsets = offsets - self._change_lane(now, motion, car)
-        if _driver_steers(status, car) or self._was_guided or len(offsets) != len(lane.road.x):
-            offsets = driver_offsets(lane.road, motion)
-        path = lane_reference(lane, offsets, learned, self.settings)
-        objects = self._place(path, motion, info)
-        self._next_lanes.watch(objects, motion)
-        plan = self._plan(path, objects, *inputs)
-        plan.frame_stamp, plan.lane_change = self._frame_stamp, self._lane_change.state
-        plan.path.probability, plan.lane_weight = lane.choice.trust, lane.choice.lane_weight
-        if model and model.brake_warning and not car.driver_braking:
+            self._wanted.update(model, inputs.info.pedal_lag)
+        keeping, mount = self._keeping, self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount()
+        spots = self.fresh(topics.BLIND_SPOTS, now, MAX_BLIND_SPOT_AGE)
+        offsets = None if self._was_guided else self._lateral.offsets
+        plan = self._plan(inputs, keeping.update(inputs, model, mount, spots, offsets))
+        plan.frame_stamp, plan.lane_change = self._frame_stamp, keeping.change.state
+        choice, plan.lane_doubt = keeping.lane.choice, keeping.lane.monitor.doubt
+        plan.path.probability, plan.lane_weight = choice.trust, choice.lane_weight
+        if model and model.brake_warning and not inputs.car.driver_braking:
             plan.collision_warning = True
         self.publish(topics.PLAN, plan)
+        self._notifier.tell(now, [], keeping.alerts(inputs))
 
-    def _change_lane(self, now: float, motion: msgs.Motion, car: msgs.CarState) -> float:
-        """Return how far to the left the lane to follow has just moved."""
-        if (model := self.latest(topics.MODEL)) is None:
-            return 0.0
-        time, side, change = seconds(motion.header.stamp), car.blinker.side, self._lane_change
-        choice, spots = self._lane.choice, self.fresh(topics.BLIND_SPOTS, now, MAX_BLIND_SPOT_AGE)
-        changing, has_room = (
-            change.state == msgs.Plan.CHANGING,
-            side and choice.has_room(model, side),
-        )
-        lane = self._next_lanes.judge(time, side, changing, motion, spots, model, bool(has_room))
-        if shift := change.update(
-            time, car, lane, choice.width, self.settings.limits.lateral_accel
-        ):
-            self._lane.road.shift(shift)
-            self._next_lanes.moved(1 if shift > 0 else -1)
-        return shift
-
-    def _place(
-        self, path: ReferencePath, motion: msgs.Motion, info: msgs.VehicleInfo
-    ) -> list[Placed]:
-        return place(self.latest(topics.OBJECTS) or msgs.TrackedObjects(), path, motion, info)
-
-    def _plan(
-        self,
-        path: ReferencePath,
-        objects: list[Placed],
-        info: msgs.VehicleInfo,
-        learned: msgs.LearnedValues,
-        motion: msgs.Motion,
-    ) -> msgs.Plan:
+    def _plan(self, now: Inputs, path: ReferencePath) -> msgs.Plan:
         """Behaviour, emergency braking and the two MPCs, whichever the path is."""
         lateral, longitudinal, emergency = self._lateral, self._longitudinal, self._emergency
-        status = self.latest(topics.STATUS) or msgs.DriveStatus()
-        motion, time = as_travelled(motion, path.gearbox), seconds(motion.header.stamp)
-        elapsed, self._planned, self._was_guided = time - self._planned, time, path.mapped
+        info, status, motion = now.info, now.status, as_travelled(now.motion, path.gearbox)
+        elapsed, self._planned, self._was_guided = now.time - self._planned, now.time, path.mapped
         if broken := not 0 <= elapsed <= MAX_STEP:
             elapsed = 0.0
         if status.state != status.ENGAGED or broken:
             longitudinal.follow_driver(motion)
         if path.mapped and abs(motion.speed) < AT_REST:  # the wheels turn before moving off
             lateral.start_from(motion, value_at(0.0, path.distances, path.line.curvature))
-        elif broken or _driver_steers(status, self.latest(topics.CAR_STATE) or msgs.CarState()):
+        elif broken or now.driver_steers:
             lateral.follow_driver(motion)
 
+        objects, next_lanes = place(now.objects, path, motion, info), self._keeping.next_lanes
+        next_lanes.watch([] if path.mapped else objects, motion)
         decided = self._behaviour.decide(objects, path, motion.speed, status.set_speed)
-        limits = path.settings.limits
-        emergency.update(
-            elapsed, motion, objects, decided.urgent, path.stop, info.pedal_lag, limits
-        )
+        emergency.update(elapsed, motion, objects, decided.urgent, path, info.pedal_lag)
         wanted = None
         if self.settings.end_to_end and not path.mapped:
-            wanted = self._wanted.at(time, longitudinal.hold)
+            wanted = self._wanted.at(now.time, longitudinal.hold)
         solved = longitudinal.update(
             elapsed, motion, status.set_speed, path, decided, emergency.decel, wanted
         )
         speeds = longitudinal.speeds_ahead()
         if not info.brake_gain:  # the speed is the driver's, whatever is planned
             speeds = (speeds[0], np.full_like(speeds[1], motion.speed))
-        solved &= lateral.update(path, self._lane_change.move, motion, speeds, learned)
+        solved &= lateral.update(path, motion, speeds, now.learned)
 
-        self.publish(
-            topics.LEADS, msgs.Leads(motion.header, decided.leads, *self._next_lanes.coming)
-        )
+        self.publish(topics.LEADS, msgs.Leads(motion.header, decided.leads, *next_lanes.coming))
         plan = make_plan(motion, path, lateral, longitudinal)
         plan.solved, plan.collision_warning = solved, emergency.warning
         plan.emergency_braking = emergency.decel > 0
@@ -212,7 +158,7 @@ class Planner(Daemon):
         return self._was_guided and state == msgs.DriveStatus.STOPPING
 
     def health(self, now: float) -> Health:
-        choice = self._lane.choice
+        choice = self._keeping.lane.choice
         values: dict[str, object] = {
             "lane weight": f"{choice.lane_weight:.2f}",
             "lane width": f"{choice.width:.2f} m",
@@ -225,7 +171,3 @@ class Planner(Daemon):
             problem = "end_to_end is on, but the model plans no speed"
             return Health(msgs.DiagnosticStatus.WARN, problem, values)
         return Health(values=values)
-
-
-def _driver_steers(status: msgs.DriveStatus, car: msgs.CarState) -> bool:
-    return status.state == status.OFF or car.driver_steering or car.steering_paused

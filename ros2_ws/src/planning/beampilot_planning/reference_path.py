@@ -11,6 +11,7 @@ from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.boxes import Boxes
 from beampilot_planning.bends import Bends
+from beampilot_planning.lateral_move import Move
 from beampilot_planning.line import Line
 from beampilot_planning.profiles import PlannerSettings
 
@@ -33,6 +34,7 @@ class ReferencePath:
     bends: Callable[[float, float], Bends]
     settings: PlannerSettings
     margin: float  # m; passing what stands any closer counts as touching it
+    move: Move | None = None  # of a lane change toward `line`
     mapped: bool = False  # it has no noise to smooth away, and its stops are exact
     stop: float | None = None  # m to where the car must be at rest
     gearbox: msgs.Gearbox = field(default_factory=msgs.Gearbox)

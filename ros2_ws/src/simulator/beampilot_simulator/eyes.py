@@ -157,4 +157,5 @@ class IdealModel(Eye):
             layout.lanes <= layout.lane_at(centre + side * 2 * half) < layout.all_lanes
             for side in (1, -1)
         )
+        output.sight = output.lead_range = self.RANGE
         self.publish(topics.MODEL, output)

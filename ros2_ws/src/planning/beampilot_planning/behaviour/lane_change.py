@@ -1,43 +1,17 @@
-"""Lane changes on the indicator: when to go, and the sideways move itself."""
+"""Lane changes on the indicator: when to go, and when to turn back."""
 
 import math
 
 import numpy as np
 
 from beampilot_core import msgs
-from beampilot_core.arrays import Floats
 from beampilot_planning.behaviour.next_lanes import Availability
+from beampilot_planning.lateral_move import Move
 
 SIGNAL_TIME = 1.0  # s of signalling before any movement, as UN R79 asks
 NUDGE_TIME = 3.0  # s for which the driver's push on the wheel stands
 EARLY = 0.25  # the share of the way across, about where a tyre meets the line
 PEAK_ACCEL_SHARE = 0.28  # of the lateral limit; R79 allows 1 m/s^2 of 3
-
-
-class Move:
-    """An offset that goes to zero with the least jerk, which makes it a quintic in time."""
-
-    def __init__(self, start: float, duration: float, offset: float, rate: float, accel: float):
-        self.start, self.end = start, start + duration
-        t, half = duration, accel / 2
-        self._terms = np.array(
-            [
-                offset,
-                rate,
-                half,
-                -(10 * offset + 6 * rate * t + 3 * half * t**2) / t**3,
-                (15 * offset + 8 * rate * t + 3 * half * t**2) / t**4,
-                -(6 * offset + 3 * rate * t + half * t**2) / t**5,
-            ]
-        )
-
-    def at(self, times: Floats) -> Floats:
-        """Return rows of offset, rate and acceleration."""
-        order = np.arange(6)
-        powers = (times.clip(self.start, self.end) - self.start) ** order[:, None]
-        rate_terms = (self._terms * order)[1:]
-        accel_terms = (rate_terms * order[:5])[1:]
-        return np.array([self._terms @ powers, rate_terms @ powers[:5], accel_terms @ powers[:4]])
 
 
 class LaneChange:
