@@ -93,9 +93,9 @@ def known(curvature: Floats, speeds: Floats, limits: msgs.Limits) -> Bends:
 
 def _feared(road: RoadTracker) -> Floats:
     """Return the curvature to slow for, given that poor light makes a road look straighter."""
-    near, clear = road.curvature[0], road.curvature[place(CLEAR)]
+    near, clear = road.likely[0], road.likely[place(CLEAR)]
     # The bend that we are in is not over until we are nearly out of it.
-    feared: Floats = np.maximum(abs(road.curvature), abs(near) * _UNTIL_CLEAR + STRAIGHT)
+    feared: Floats = np.maximum(abs(road.likely), abs(near) * _UNTIL_CLEAR + STRAIGHT)
     if (clear - near) * clear > 0:  # and one that is tightening goes on doing so
         feared = np.maximum(feared, abs(clear + (clear - near) * _BEYOND_CLEAR) * ~_UNTIL_CLEAR)
     return feared

@@ -9,10 +9,10 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import ramp
-from beampilot_planning.road_tracker import DISTANCES, RoadTracker
+from beampilot_planning.road_tracker import DISTANCES, NEAR, RoadTracker
 
 TIGHTEST, LEAST_EXTRA = 0.025, 0.004  # 1/m that is feared in all, and on top of any bend
-SHOWS_AFTER, FURTHEST = 15.0, 100.0  # m into a bend that the line has moved; m that are judged
+FURTHEST = 100.0  # m; past this every road is in doubt
 # 1/m for each square metre of that uncertainty, and on a winding or hilly road for each metre.
 BY_VARIANCE, BY_STD = 0.006, 0.05
 # Roads keep their character, so one that has just had such a bend or hill is expected to have more.
@@ -22,9 +22,7 @@ MEMORY = 200.0  # m
 WIDTHS, WIDE_SHARE = (11.0, 12.5), 0.2  # m from edge to edge
 
 _HEIGHTS_AT = np.array([0.0, 10.0, 40.0, 60.0, 80.0, 100.0])  # m
-_SHOWN = np.minimum(DISTANCES + SHOWS_AFTER, DISTANCES[-1])
-_SHOWN_AT, _JUDGED = DISTANCES.searchsorted(_SHOWN), DISTANCES <= FURTHEST
-_NEAR = 4  # into DISTANCES; what is unsure even here is the lane's place, and not its shape
+_JUDGED = DISTANCES <= FURTHEST
 
 
 def hilliness(path: msgs.Curve) -> float:
@@ -45,9 +43,8 @@ class HiddenBends:
 
     def judge(self, road: RoadTracker, hilly: float, road_width: float) -> Floats:
         """Return the curvature that could come on top of the road's own, at DISTANCES."""
-        curvature = abs(road.curvature)
-        self._winding = max(self._winding, hilly, ramp(float(curvature[_NEAR]), *BENDS))
-        unsure = np.maximum(road.std[_SHOWN_AT] - road.std[_NEAR], 0.0)
+        curvature, unsure = abs(road.likely), road.unsure()
+        self._winding = max(self._winding, hilly, ramp(float(curvature[NEAR]), *BENDS))
         share = 1 - (1 - WIDE_SHARE) * ramp(road_width, *WIDTHS)
         feared = share * unsure * (BY_VARIANCE * unsure + BY_STD * self._winding) * _JUDGED
         hidden: Floats = np.minimum(feared, np.maximum(TIGHTEST - curvature, LEAST_EXTRA))

@@ -37,6 +37,9 @@ MIN_STD = 0.03  # m
 MAX_DOUBT, DOUBT_RANGE = 0.02, 90.0  # 1/m; m, past which every road is in doubt
 # Past a picture's last point its uncertainty grows by this power, and the road may bend unseen.
 GROWTH, UNSEEN_BEND = 4, 0.002  # 1/m
+SHOWS_AFTER = 15.0  # m into a bend, by which the line has moved enough to see
+NEAR = 4  # the place in DISTANCES that is seen best
+BELIEVED = 0.6  # m; where the shape is this unsure, half of its change is steered for
 MAX_TURN = 1.2  # rad; no camera sees further round a bend
 # Most roads bend gently and a few do not. A picture that disagrees by more than this (its mean
 # squared surprise, in variances) is taken to show one of the few, and loosens the shape.
@@ -47,6 +50,7 @@ _INTEGRAL = STEP * (np.tri(len(DISTANCES)) - np.eye(len(DISTANCES)) / 2)
 _INTEGRAL[:, 0] -= STEP / 2
 _DOUBT_BY_STD = 8 / np.maximum(DISTANCES, FAR) ** 2 * (DISTANCES <= DOUBT_RANGE)
 _SIGHTED_DISTANCES = DISTANCES[SIGHTED]
+_SHOWN_AT = DISTANCES.searchsorted(np.minimum(DISTANCES + SHOWS_AFTER, DISTANCES[-1]))
 _KNOT_INDICES = np.arange(KNOTS)
 _KNOTS_APART = abs(_KNOT_INDICES[:, None] - _KNOT_INDICES)
 _WALK = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES) * BEND_CHANGE**2
@@ -58,7 +62,8 @@ _WANDER[CURVATURES, CURVATURES] = np.outer(_BY_KNOT, _BY_KNOT) * 0.7**_KNOTS_APA
 class RoadTracker:
     """`x`, `y`, `heading`, `curvature` and `std` describe the line in base_link, at `DISTANCES`.
 
-    `hidden` is the further curvature that could hide in that uncertainty.
+    `curvature` is for steering by, and changes only as far as the pictures are sure that it does.
+    `likely` is the best guess at it, and `hidden` what could come on top of that.
     """
 
     distances: Floats = DISTANCES
@@ -73,6 +78,7 @@ class RoadTracker:
         self.state: Floats = np.zeros(FIRST_KNOT + KNOTS)
         self._covariance = np.diag(np.square([*FIRST_SPREAD, *[0.0] * KNOTS]))
         self._covariance[CURVATURES, CURVATURES] = 0.01**2 + _WALK
+        self._belief: Floats = np.ones(len(DISTANCES) - 1)  # in each change of curvature
         self._past_knot = 0.0  # m that the car is beyond the first knot
         self.seen = False
         self.trace()
@@ -117,8 +123,10 @@ class RoadTracker:
         """Work out the line's points from the state."""
         knots = (DISTANCES + self._past_knot) / KNOT_SPACING
         self._blend = np.maximum(1 - abs(knots[:, None] - _KNOT_INDICES), 0.0)
-        self.curvature = self._blend @ self.state[CURVATURES]
-        self.heading = self.state[HEADING] + _INTEGRAL @ self.curvature
+        self.likely = likely = self._blend @ self.state[CURVATURES]
+        self.curvature = likely.copy()
+        self.curvature[1:] = likely[0] + ((likely[1:] - likely[:-1]) * self._belief).cumsum()
+        self.heading = self.state[HEADING] + _INTEGRAL @ likely
         self.cos, self.sin = np.cos(self.heading), np.sin(self.heading)
         self.x, self.y = _INTEGRAL @ self.cos, self.state[OFFSET] + _INTEGRAL @ self.sin
 
@@ -130,6 +138,8 @@ class RoadTracker:
 
     def observe(self, sighting: Sighting, beside: float = 0.0) -> None:
         """Take in a picture of the line that runs `beside` metres to the left of ours."""
+        self.std = _spread(sighting.std)
+        self._belief = 1 / (1 + (self.unsure()[1:] / BELIEVED) ** 2)
         # The first picture may be far from a straight road, which one linear step cannot reach.
         for _ in range(1 if self.seen else 4):
             hidden = np.maximum.accumulate(abs(self.heading[SIGHTED])) > MAX_TURN
@@ -137,7 +147,12 @@ class RoadTracker:
             self._correct(self.left_of(sighting) - beside, std)
             self.trace()
         self.seen = True
-        self.std = _spread(sighting.std)
+
+    def unsure(self) -> Floats:
+        """Return how unsure the shape is at DISTANCES: a bend shows in the line just beyond it."""
+        # What is unsure even beside the car is the lane's place, and not its shape.
+        unsure: Floats = np.maximum(self.std[_SHOWN_AT] - self.std[NEAR], 0.0)
+        return unsure
 
     def _correct(self, surprise: Floats, std: Floats) -> None:
         turning = np.zeros((len(DISTANCES), len(self.state)))  # heading, by each state
@@ -162,7 +177,7 @@ class RoadTracker:
         # A bend that begins halfway to a point moves it by curvature * distance^2 / 8.
         doubt = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
         noise = 2 * np.interp(knots, DISTANCES, np.maximum.accumulate(doubt)) + 1e-9
-        here = self.curvature[DISTANCES <= FAR].mean()
+        here = self.likely[DISTANCES <= FAR].mean()
         change = self.state[CURVATURES] - here
         kept = np.where(knots > FAR / 2, change**2 / (change**2 + noise**2), 1.0)
         self.state[CURVATURES] = here + change * kept

@@ -109,9 +109,9 @@ def _hidden_bend(lane: LaneEstimator, speed: float, limits: msgs.Limits) -> tupl
     """Return the speed from which the worst bend that could hide can be taken, and its distance."""
     road = lane.road
     room = np.maximum(DISTANCES - speed * CAMERA_DELAY, 0.0)
-    squares = limits.lateral_accel / (abs(road.curvature) + road.hidden + 1e-6)
+    squares = limits.lateral_accel / (abs(road.likely) + road.hidden + 1e-6)
     squares += 2 * FIRM_SHARE * limits.decel * room
     # A bend that is plainly seen is no matter of sight.
-    squares[road.hidden < abs(road.curvature) / 2] = math.inf
+    squares[road.hidden < abs(road.likely) / 2] = math.inf
     worst = int(squares.argmin())
     return math.sqrt(squares[worst]), float(DISTANCES[worst])
