@@ -7,7 +7,7 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.numeric import clamp
+from beampilot_core.numeric import clamp, ramp
 from beampilot_planning.collision import braking_left
 from beampilot_planning.road_tracker import DISTANCES, STEP, RoadTracker
 from beampilot_planning.torque import K7
@@ -23,13 +23,27 @@ SURE = 4.0  # m; where the line is less sure than this, it does not justify more
 # m. In rain, fog or darkness the model reads curvature well this far, and takes it to stay the same
 # from there. But the entry to a bend goes on for at least this much longer.
 CLEAR, ENTRY = 35.0, 35.0
-FAR_TOO_FAST = 1.2  # times the speed that sight allows
+GENTLE_DECEL = 1.7  # m/s^2 toward a gentle cap, once the car is this share above it:
+WELL_ABOVE = (0.05, 0.15)
+# If the braking limit would leave a bend that is only feared needing this share of the lateral
+# limit, the car brakes harder, up to this share of emergency braking.
+UNSEEN_SHARE, UNSEEN_BRAKING = 1.3, 0.5
 STRAIGHT = 1e-5  # 1/m
 
 _UNTIL_CLEAR = DISTANCES < CLEAR
 _BEYOND_CLEAR = np.clip(DISTANCES - CLEAR, 0.0, ENTRY) / CLEAR
 _RACK_SPEEDS = np.geomspace(3.0, 100.0, 40)
 _RACK_GAINS = np.interp(_RACK_SPEEDS, K7.speeds, K7.gains)
+
+
+class SpeedCaps(NamedTuple):
+    """m/s that the car slows to gently, and with its whole braking limit."""
+
+    gentle: float = math.inf
+    firm: float = math.inf
+
+
+NO_CAPS = SpeedCaps()
 
 
 class Bends(NamedTuple):
@@ -52,18 +66,15 @@ def assess(
     travelled: float,
     limits: msgs.Limits,
     learned: msgs.LearnedValues,
-    sight_speed: float = math.inf,
+    sight: SpeedCaps = NO_CAPS,
 ) -> Bends:
-    """`travelled` is how far the car goes before its pedals can answer.
-
-    The car slows gently to `sight_speed`, and firmly while it is far above it.
-    """
+    """`travelled` is how far the car goes before its pedals can answer."""
     curvature = _feared(road)
     lateral = limits.lateral_accel
     squares = CORNERING_SHARE * lateral / curvature
     if learned.torque_gain:
         squares = np.minimum(squares, _rack_speeds(curvature, learned) ** 2)
-    easy = np.minimum(_approach(squares, EASY_SHARE * limits.decel), sight_speed)
+    easy = np.minimum(_approach(squares, EASY_SHARE * limits.decel), sight.gentle)
     safe = _approach(lateral / (curvature + road.hidden), FIRM_SHARE * limits.decel)
 
     room = 2 * np.maximum(DISTANCES - travelled, speed * BRAKE_TIME + STEP)
@@ -71,14 +82,17 @@ def assess(
     def needed(squared_speeds: Floats) -> float:
         return float(((speed**2 - squared_speeds) / room * (road.std < SURE)).max())
 
-    easy_decel = clamp(needed(squares), EASY_SHARE * limits.decel, limits.decel)
+    for_sight = GENTLE_DECEL * ramp(speed / sight.gentle - 1, *WELL_ABOVE)
+    easy_decel = clamp(max(needed(squares), for_sight), EASY_SHARE * limits.decel, limits.decel)
     # Leaving the road is worse than braking hard, and before the bend the brakes have all the grip.
     soon = place(travelled + speed * BRAKE_TIME)
     unused = braking_left(speed**2 * float(curvature[: soon + 1].max()), limits)
     most = max(unused, LATE_SHARE * limits.emergency_decel)
     late = min(needed(CAP_SHARE * lateral / curvature), most)
+    unseen = needed(UNSEEN_SHARE * lateral / (curvature + road.hidden))
+    late = max(late, min(unseen, UNSEEN_BRAKING * limits.emergency_decel))
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
-    safe_speed = min(float(safe[soon]), FAR_TOO_FAST * sight_speed)
+    safe_speed = min(float(safe[soon]), sight.firm)
     caps = np.minimum(np.sqrt(CAP_SHARE * lateral / curvature), safe_speed)
     return Bends(curvature, easy.tolist(), easy_decel, caps, safe_speed, max(limits.decel, late))
 

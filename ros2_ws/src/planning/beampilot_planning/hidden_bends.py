@@ -13,13 +13,16 @@ from beampilot_planning.road_tracker import DISTANCES, NEAR, RoadTracker
 
 TIGHTEST, LEAST_EXTRA = 0.025, 0.004  # 1/m that is feared in all, and on top of any bend
 FURTHEST = 100.0  # m; past this every road is in doubt
-# 1/m for each square metre of that uncertainty, and on a winding or hilly road for each metre.
-BY_VARIANCE, BY_STD = 0.006, 0.05
+USUAL = 0.35  # m of that uncertainty, which an open road has too
+# 1/m for each square metre beyond that, and on a winding or hilly road for each metre.
+BY_VARIANCE, BY_STD = 0.008, 0.05
+BLIND = (1.5, 2.5)  # m of it: as much as a sweeping bend gives, and what a crest or a tight one does
 # Roads keep their character, so one that has just had such a bend or hill is expected to have more.
-BENDS, HILLS = (0.004, 0.01), (2e-4, 5e-4)  # 1/m, sideways and upward: not at all so, and fully
-MEMORY = 200.0  # m
-# Roads of three lanes or more are built for speed, and only this share is feared of them.
-WIDTHS, WIDE_SHARE = (11.0, 12.5), 0.2  # m from edge to edge
+BENDS, HILLS = (0.006, 0.012), (3.5e-4, 7e-4)  # 1/m, sideways and upward: not at all so, and fully
+MEMORY = 250.0  # m
+# Only this share is feared of a road that is built for speed, which shows in either of two ways.
+FAST_SHARE = 0.2
+WIDTHS, CALM_RUNS = (11.0, 12.5), (300.0, 900.0)  # m from edge to edge; m since it last wound
 
 _HEIGHTS_AT = np.array([0.0, 10.0, 40.0, 60.0, 80.0, 100.0])  # m
 _JUDGED = DISTANCES <= FURTHEST
@@ -35,17 +38,29 @@ def hilliness(path: msgs.Curve) -> float:
 
 
 class HiddenBends:
+    """The curvature at DISTANCES that could come on top of the road's own.
+
+    `possible` is reason to ease off. `expected` is the part of it that this road has given cause
+    for, and is reason to brake.
+    """
+
     def __init__(self) -> None:
-        self._winding = 0.0
+        self.possible: Floats = np.zeros(len(DISTANCES))
+        self.expected: Floats = np.zeros(len(DISTANCES))
+        self._winding = self._calm_run = self._last = 0.0
 
     def advance(self, run: float) -> None:
         self._winding = max(self._winding - run / MEMORY, 0.0)
+        self._calm_run = 0.0 if self._winding > 0.5 else self._calm_run + run
 
-    def judge(self, road: RoadTracker, hilly: float, road_width: float) -> Floats:
-        """Return the curvature that could come on top of the road's own, at DISTANCES."""
-        curvature, unsure = abs(road.likely), road.unsure()
+    def judge(self, road: RoadTracker, hilly: float, road_width: float) -> None:
+        curvature, unsure = abs(road.likely), road.unsure * _JUDGED
         self._winding = max(self._winding, hilly, ramp(float(curvature[NEAR]), *BENDS))
-        share = 1 - (1 - WIDE_SHARE) * ramp(road_width, *WIDTHS)
-        feared = share * unsure * (BY_VARIANCE * unsure + BY_STD * self._winding) * _JUDGED
-        hidden: Floats = np.minimum(feared, np.maximum(TIGHTEST - curvature, LEAST_EXTRA))
-        return hidden
+        fast = max(ramp(road_width, *WIDTHS), ramp(self._calm_run, *CALM_RUNS))
+        feared = BY_VARIANCE * np.maximum(unsure - USUAL, 0.0) ** 2 + BY_STD * self._winding * unsure
+        most = np.maximum(TIGHTEST - curvature, LEAST_EXTRA)
+        self.possible = np.minimum(feared, most) * (1 - (1 - FAST_SHARE) * fast)
+        # One picture alone, in which a vehicle may hide the road, is no cause.
+        lasting, self._last = min(self._last, worst := float(unsure.max())), worst
+        cause = max(self._winding, ramp(lasting, *BLIND) * (1 - fast))
+        self.expected = np.maximum(self.possible * cause, road.doubt())

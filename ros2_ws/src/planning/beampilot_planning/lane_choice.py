@@ -12,6 +12,7 @@ from beampilot_planning.unmarked import UnmarkedRoad
 FRAME_PERIOD = 0.05  # s
 HAND_OVER = 0.5  # s from lane mode to laneless, or back
 WIDTH_TIME = 3.0  # s over which the lane's width is averaged
+MAX_WIDTH_ERROR = 0.3  # m that one picture counts for; a dip or a crest distorts it by far more
 NEAR = 12.0  # m, where the lines are seen best
 # Lines are offsets from straight ahead, which suits them to the near road only.
 LINES_FULL, LINES_GONE = 25.0, 60.0  # m
@@ -50,9 +51,7 @@ class LaneChoice:
         if min(on_left, on_right) > 0.5:
             on_left, on_right = on_left * plausible, on_right * plausible
             if plausible == 1.0:
-                self._width_samples += 1
-                memory = min((self._width_samples - 1) * FRAME_PERIOD, WIDTH_TIME) + 1e-3
-                self.width = lagged(self.width, width, FRAME_PERIOD, memory)
+                self._measure(width)
         on_lines = on_left + on_right - on_left * on_right if use_lines else 0.0
         step = FRAME_PERIOD / HAND_OVER if self._frames else 1.0
         self.lane_weight = toward(self.lane_weight, on_lines, step)
@@ -63,8 +62,8 @@ class LaneChoice:
         self.edges.update(model)
         if self.edges.two_way:
             path = path._replace(y=path.y + self.edges.shift(model, distances - camera_forward))
-            width = self.edges.lane_width
-            self.width = lagged(self.width, width, FRAME_PERIOD * self.edges.two_way, HAND_OVER)
+        if self.edges.two_way == 1.0:
+            self._measure(self.edges.lane_width)
         if self.lane_weight == 0.0:
             return path
         # Where one line is better than the other, the lane's usual width stands in for the other.
@@ -82,6 +81,13 @@ class LaneChoice:
             y=path.y + weight[join] * (lane.y[join] - path.y[join]) * (distances > LINES_FULL)
         )
         return Sighting(*(p + weight * (c - p) for p, c in zip(path, lane, strict=True)))
+
+    def _measure(self, width: float) -> None:
+        memory = min(self._width_samples * FRAME_PERIOD, WIDTH_TIME)
+        if memory == WIDTH_TIME:
+            width = toward(self.width, width, MAX_WIDTH_ERROR)
+        self.width = lagged(self.width, width, FRAME_PERIOD, memory + 1e-3)
+        self._width_samples += 1
 
     def has_room(self, model: msgs.ModelOutput, side: int) -> bool:
         """Return whether there is another lane on the left (1) or the right (-1)."""

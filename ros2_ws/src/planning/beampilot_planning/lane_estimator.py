@@ -1,5 +1,7 @@
 """Estimate our lane from the model's pictures and the car's own motion."""
 
+import math
+
 import numpy as np
 
 from beampilot_core import msgs
@@ -7,13 +9,14 @@ from beampilot_core.kinematics import seen_later
 from beampilot_core.stamps import seconds
 from beampilot_planning.hidden_bends import HiddenBends, hilliness
 from beampilot_planning.lane_choice import LaneChoice, Sighting
-from beampilot_planning.lane_monitor import LaneMonitor
+from beampilot_planning.lane_monitor import MISSES, LaneMonitor
 from beampilot_planning.model_plan import as_road
 from beampilot_planning.road_tracker import DISTANCES, OFFSET, SIGHTED, RoadTracker
 
 MAX_STEP = 1.0  # s; after a longer break the remembered road is worthless
 MIN_TRUST = 0.2  # a picture that is trusted less is not used
 MAX_SURPRISE = 1.2  # m; a near line that jumps further is not the same road
+DISTRUST = 5.0  # m of uncertainty for each metre by which a picture contradicts the last ones
 PLACED = 1.5  # m; where the line is less sure, a thing cannot be placed in or out of our lane
 # m of error that the model does not own to, where a sharp dip or crest lies ahead.
 _HILL_STD = (DISTANCES / 70.0) ** 3
@@ -27,7 +30,7 @@ class LaneEstimator:
 
     def __init__(self) -> None:
         self.choice, self.road, self.monitor = LaneChoice(), RoadTracker(), LaneMonitor()
-        self._hidden_bends = HiddenBends()
+        self.hidden_bends = HiddenBends()
         self._motion: msgs.Motion | None = None
         self._camera_yaw = 0.0
 
@@ -43,7 +46,7 @@ class LaneEstimator:
             elapsed = seconds(motion.header.stamp) - seconds(last.header.stamp)
             if 0 <= elapsed <= MAX_STEP and 0 <= motion.odometer - last.odometer < DISTANCES[-1]:
                 self.road.advance(last, motion, elapsed)
-                self._hidden_bends.advance(motion.odometer - last.odometer)
+                self.hidden_bends.advance(motion.odometer - last.odometer)
                 return
         self.road.forget()
 
@@ -73,7 +76,8 @@ class LaneEstimator:
             seen = Sighting(*seen_later(seen.x, seen.y, age, motion), seen.std + 0.3 * blind)
             miss = self._track(seen, steering, changing_lane)
             hilly = hilliness(model.path)
-            road.hidden = self._hidden_bends.judge(road, hilly, self.choice.edges.width)
+            self.hidden_bends.judge(road, hilly, self.choice.edges.width)
+            road.hidden = self.hidden_bends.expected
             road.std += hilly * _HILL_STD
         if steering:
             self.monitor.weigh(seconds(model.header.stamp), self.choice.trust, miss, motion.speed)
@@ -84,8 +88,11 @@ class LaneEstimator:
         """Tell the monitor where in its lane the car is. Call it while the stack steers."""
         by_driver = car.driver_steering or car.steering_paused
         excused = changing_lane or by_driver or (info.shared_control and bool(car.blinker.side))
-        over_line = abs(float(self.road.state[OFFSET])) + (info.width - self.choice.width) / 2
-        self.monitor.place(over_line, excused, can_stop=info.brake_gain > 0)
+        motion = self._motion or msgs.Motion()
+        offset, heading, _ = self.road.error(motion)
+        over_line = abs(offset) + (info.width - self.choice.width) / 2
+        outward = (motion.speed * math.sin(heading) - motion.side_speed) * math.copysign(1, offset)
+        self.monitor.place(over_line, outward, excused, can_stop=info.brake_gain > 0)
 
     def _track(self, seen: Sighting, steering: bool, changing_lane: bool) -> float:
         """Take in a picture, and return how far its near lane lies from where it was expected."""
@@ -101,5 +108,8 @@ class LaneEstimator:
         elif beside and (strayed or not steering):
             road.shift(beside)
             beside = 0.0
+        elif steering and abs(miss) > MISSES[0]:
+            # A lane does not jump. Either the pictures come back to it, or the doubt stops the car.
+            seen = seen._replace(std=seen.std + DISTRUST * (abs(miss) - MISSES[0]))
         road.observe(seen, beside)
         return miss

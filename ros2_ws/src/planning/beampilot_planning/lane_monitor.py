@@ -9,13 +9,15 @@ LOST = 1.0  # the doubt at which the car gives up
 MOST = 1.2  # so that a lane that was lost stays so for long enough to be acted on
 # s of useless pictures that lose the lane, and of good ones that make up for them. So doubt grows
 # if more than about one picture in five is useless.
-LOSING_TIME, RECOVERY_TIME = 1.5, 5.0
+LOSING_TIME, RECOVERY_TIME = 1.2, 5.0
+LINGER = 0.6  # s for which a useless picture taints the next ones, at a doubt of 1
 MAX_INTERVAL = 0.2  # s that one picture can stand for
 TRUSTS = (0.6, 0.2)  # at which a picture begins to add doubt, and adds the most
 MISSES = (0.5, 1.0)  # m between its near lane and the remembered one, likewise
 UNEASY = 0.2  # the doubt from which the car slows
 LEAST_SPEED = 7.0  # m/s; any slower, and it might as well stop and say so
-OVER_LINE = 0.15  # m; a tyre this far over has left the lane, whatever the estimate's error
+# m. A tyre that is this far over a line, or will be within LOOK_AHEAD seconds, has left the lane.
+OVER_LINE, LOOK_AHEAD = 0.2, 0.3
 FURTHER = 0.3  # m that a car which was given to us on a line may go on outward
 DEPARTURE = msgs.Alert("lane_departure", msgs.Alert.CRITICAL, "the car is leaving its lane", "Steer.")
 
@@ -29,13 +31,15 @@ class LaneMonitor:
     def reset(self) -> None:
         self.doubt, self.speed = 0.0, math.inf
         self.alerts: list[msgs.Alert] = []
-        self._sure_speed, self._taken = 0.0, math.inf
+        self._sure_speed, self._useless, self._taken = 0.0, 0.0, math.inf
         self._allowed = math.inf  # m over a line
 
     def weigh(self, taken: float, trust: float, miss: float, speed: float) -> None:
         """Take in a picture, whose near lane lies `miss` metres from where it was expected."""
         dt, self._taken = clamp(taken - self._taken, 0.0, MAX_INTERVAL), taken
-        useless = max(ramp(trust, *TRUSTS), ramp(abs(miss), *MISSES))
+        # After a bad spell, one picture that looks sure proves little.
+        lingering = self._useless - dt / (LINGER * self.doubt + 1e-3)
+        self._useless = useless = max(ramp(trust, *TRUSTS), ramp(abs(miss), *MISSES), lingering)
         change = useless / LOSING_TIME - (1 - useless) / RECOVERY_TIME
         self.doubt = clamp(self.doubt + change * dt, 0.0, MOST)
         if self.doubt <= UNEASY:
@@ -43,8 +47,12 @@ class LaneMonitor:
         else:
             self.speed = max(self._sure_speed * ramp(self.doubt, LOST, UNEASY), LEAST_SPEED)
 
-    def place(self, over_line: float, excused: bool, can_stop: bool) -> None:
-        """Take in how far a tyre is over a line. The car is `excused` if it is meant to be."""
+    def place(self, over_line: float, outward: float, excused: bool, can_stop: bool) -> None:
+        """Take in how far a tyre is over a line, and the speed at which that grows.
+
+        The car is `excused` if it is meant to be there.
+        """
+        over_line += max(outward, 0.0) * LOOK_AHEAD
         if excused:
             self._allowed = math.inf
         elif over_line <= 0.0:

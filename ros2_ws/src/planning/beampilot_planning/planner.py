@@ -126,7 +126,7 @@ class Planner(Daemon):
         limits, radar_range = self.settings.limits, 180.0 * bool(self.fresh(topics.RADAR, now, 0.4))
         self._sight.update(elapsed, self._lane, model, motion, limits, radar_range)
         bends = functools.partial(
-            assess, road, limits=limits, learned=learned, sight_speed=self._sight.speed
+            assess, road, limits=limits, learned=learned, sight=self._sight.caps
         )
         wanted = (
             self._wanted.at(time, self._longitudinal.hold) if self.settings.end_to_end else None

@@ -34,6 +34,9 @@ CORRELATION = 3.0
 # Where it is metres unsure, it is mostly guessing at a bend, and its newest guess is the best one.
 FRESHNESS = 0.2
 MIN_STD = 0.03  # m
+# rad for each metre of near uncertainty, up to MAX_SKEWED metres. A poor picture is skewed alike for
+# many frames, and a heading that could not give way to it would push the offset off instead.
+SKEW, MAX_SKEWED = 0.011, 0.4
 MAX_DOUBT, DOUBT_RANGE = 0.02, 90.0  # 1/m; m, past which every road is in doubt
 # Past a picture's last point its uncertainty grows by this power, and the road may bend unseen.
 GROWTH, UNSEEN_BEND = 4, 0.002  # 1/m
@@ -71,6 +74,7 @@ class RoadTracker:
 
     def __init__(self) -> None:
         self.std: Floats = np.full(len(DISTANCES), UNSEEN)
+        self.unsure: Floats = np.zeros(len(DISTANCES))  # m, of the shape at each place
         self.hidden: Floats = np.zeros(len(DISTANCES))
         self.forget()
 
@@ -139,7 +143,9 @@ class RoadTracker:
     def observe(self, sighting: Sighting, beside: float = 0.0) -> None:
         """Take in a picture of the line that runs `beside` metres to the left of ours."""
         self.std = _spread(sighting.std)
-        self._belief = 1 / (1 + (self.unsure()[1:] / BELIEVED) ** 2)
+        # What is unsure even beside the car is the lane's place, and not its shape.
+        self.unsure = np.maximum(self.std[_SHOWN_AT] - self.std[NEAR], 0.0)
+        self._belief = 1 / (1 + (self.unsure[1:] / BELIEVED) ** 2)
         # The first picture may be far from a straight road, which one linear step cannot reach.
         for _ in range(1 if self.seen else 4):
             hidden = np.maximum.accumulate(abs(self.heading[SIGHTED])) > MAX_TURN
@@ -147,12 +153,6 @@ class RoadTracker:
             self._correct(self.left_of(sighting) - beside, std)
             self.trace()
         self.seen = True
-
-    def unsure(self) -> Floats:
-        """Return how unsure the shape is at DISTANCES: a bend shows in the line just beyond it."""
-        # What is unsure even beside the car is the lane's place, and not its shape.
-        unsure: Floats = np.maximum(self.std[_SHOWN_AT] - self.std[NEAR], 0.0)
-        return unsure
 
     def _correct(self, surprise: Floats, std: Floats) -> None:
         turning = np.zeros((len(DISTANCES), len(self.state)))  # heading, by each state
@@ -168,15 +168,22 @@ class RoadTracker:
         gain, mismatch = solved[:, :-1].T, float(solved[:, -1] @ surprise) / len(surprise)
         self.state += gain @ surprise
         covariance = self._covariance - gain @ shared.T
+        covariance[HEADING, HEADING] += (SKEW * (min(float(std[2]), MAX_SKEWED) - MIN_STD)) ** 2
         self._covariance = (covariance + covariance.T) / 2
         self._covariance[CURVATURES, CURVATURES] += _WALK * clamp(mismatch - SURPRISING, 0.0, 5.0)
+
+    def doubt(self) -> Floats:
+        """Return the least curvature that could hide in the uncertainty of the last picture.
+
+        A bend that begins halfway to a point moves it by curvature * distance^2 / 8.
+        """
+        doubt: Floats = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
+        return doubt
 
     def distrust_distance(self) -> None:
         """No more pictures will correct the far road, so keep only its changes that are clear."""
         knots = _KNOT_INDICES * KNOT_SPACING - self._past_knot
-        # A bend that begins halfway to a point moves it by curvature * distance^2 / 8.
-        doubt = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
-        noise = 2 * np.interp(knots, DISTANCES, np.maximum.accumulate(doubt)) + 1e-9
+        noise = 2 * np.interp(knots, DISTANCES, np.maximum.accumulate(self.doubt())) + 1e-9
         here = self.likely[DISTANCES <= FAR].mean()
         change = self.state[CURVATURES] - here
         kept = np.where(knots > FAR / 2, change**2 / (change**2 + noise**2), 1.0)

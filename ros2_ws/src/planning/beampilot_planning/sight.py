@@ -10,7 +10,7 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.constants import GRAVITY
-from beampilot_planning.bends import FIRM_SHARE
+from beampilot_planning.bends import FIRM_SHARE, SpeedCaps
 from beampilot_planning.lane_estimator import LaneEstimator
 from beampilot_planning.road_tracker import DISTANCES
 
@@ -22,7 +22,8 @@ ROAD_SIGHT = 1.3  # paint shows this much further than a car does
 # m. Over a crest a car's roof shows long before the road does, so the road hides none this near.
 LEAST_REACH = 25.0
 # s in which an estimate follows a fall and a rise. The slow rise keeps the speed from surging.
-SIGHT_TIMES, SPEED_TIMES = (0.7, 4.0), (0.3, 2.0)
+SIGHT_TIMES, SPEED_TIMES = (0.7, 4.0), (0.3, 3.0)
+FAR_TOO_FAST = 1.15  # times the speed from which the car can stop; from there it brakes firmly
 BINDING, SLACK = 1.0, 2.0  # m/s under the set speed; m/s above our own, at which a limit counts
 SHOW_TIME = 1.5  # s for which the alert outlasts its cause
 
@@ -51,10 +52,11 @@ class _Estimate:
 
 
 class SightLimit:
-    """`speed` is the most that the car should drive at, for `bends.assess`."""
+    """`caps` are for `bends.assess`."""
 
     def __init__(self) -> None:
-        self.speed = math.inf
+        self.caps = SpeedCaps()
+        self._stopping = _Estimate(SPEED_TIMES)
         self._sight, self._speed = _Estimate(SIGHT_TIMES), _Estimate(SPEED_TIMES)
         self._lead_range = math.inf
         self._cause = HIDDEN_ROAD, 0.0
@@ -90,13 +92,17 @@ class SightLimit:
         self._speed.add(speed, dt)
         if speed < self._speed.value + BINDING:
             self._cause = why, reach
-        self.speed = min(self._speed.value, lane.monitor.speed)
+        self._stopping.add(allowed[0], dt)
+        self.caps = SpeedCaps(
+            min(self._speed.value, lane.monitor.speed),
+            min(FAR_TOO_FAST * self._stopping.value, lane.monitor.speed),
+        )
         if lane.monitor.speed < self._speed.value:
             self._cause = UNSURE_LANE, 0.0
 
     def alerts(self, now: float, speed: float, set_speed: float) -> list[msgs.Alert]:
         """Return the alert, if it is this limit that keeps the car under its set speed."""
-        if self.speed < min(set_speed - BINDING, speed + SLACK):
+        if self.caps.gentle < min(set_speed - BINDING, speed + SLACK):
             self._shown_until = now + SHOW_TIME
         if not 0 < self._shown_until - now <= SHOW_TIME:
             return []
@@ -107,11 +113,11 @@ class SightLimit:
 
 def _hidden_bend(lane: LaneEstimator, speed: float, limits: msgs.Limits) -> tuple[float, float]:
     """Return the speed from which the worst bend that could hide can be taken, and its distance."""
-    road = lane.road
+    curvature, hidden = abs(lane.road.likely), lane.hidden_bends.possible
     room = np.maximum(DISTANCES - speed * CAMERA_DELAY, 0.0)
-    squares = limits.lateral_accel / (abs(road.likely) + road.hidden + 1e-6)
+    squares = limits.lateral_accel / (curvature + hidden + 1e-6)
     squares += 2 * FIRM_SHARE * limits.decel * room
     # A bend that is plainly seen is no matter of sight.
-    squares[road.hidden < abs(road.likely) / 2] = math.inf
+    squares[hidden < curvature / 2] = math.inf
     worst = int(squares.argmin())
     return math.sqrt(squares[worst]), float(DISTANCES[worst])
