@@ -78,7 +78,7 @@ class LaneReference:
             lane_offset=aside,
             lane_width=lane.choice.width,
             bends=lambda speed, run: assess(
-                road, speed, run, settings.limits, now.learned, self._sight.speed
+                road, speed, run, settings.limits, now.learned, self._sight.caps
             ),
             settings=settings,
             margin=MARGIN,

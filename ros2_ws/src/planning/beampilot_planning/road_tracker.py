@@ -34,9 +34,15 @@ CORRELATION = 3.0
 # Where it is metres unsure, it is mostly guessing at a bend, and its newest guess is the best one.
 FRESHNESS = 0.2
 MIN_STD = 0.03  # m
+# rad for each metre of near uncertainty, up to MAX_SKEWED metres. A poor picture is skewed alike for
+# many frames, and a heading that could not give way to it would push the offset off instead.
+SKEW, MAX_SKEWED = 0.011, 0.4
 MAX_DOUBT, DOUBT_RANGE = 0.02, 90.0  # 1/m; m, past which every road is in doubt
 # Past a picture's last point its uncertainty grows by this power, and the road may bend unseen.
 GROWTH, UNSEEN_BEND = 4, 0.002  # 1/m
+SHOWS_AFTER = 15.0  # m into a bend, by which the line has moved enough to see
+NEAR = 4  # the place in DISTANCES that is seen best
+BELIEVED = 0.6  # m; where the shape is this unsure, half of its change is steered for
 MAX_TURN = 1.2  # rad; no camera sees further round a bend
 # Most roads bend gently and a few do not. A picture that disagrees by more than this (its mean
 # squared surprise, in variances) is taken to show one of the few, and loosens the shape.
@@ -47,6 +53,7 @@ _INTEGRAL = STEP * (np.tri(len(DISTANCES)) - np.eye(len(DISTANCES)) / 2)
 _INTEGRAL[:, 0] -= STEP / 2
 _DOUBT_BY_STD = 8 / np.maximum(DISTANCES, FAR) ** 2 * (DISTANCES <= DOUBT_RANGE)
 _SIGHTED_DISTANCES = DISTANCES[SIGHTED]
+_SHOWN_AT = DISTANCES.searchsorted(np.minimum(DISTANCES + SHOWS_AFTER, DISTANCES[-1]))
 _KNOT_INDICES = np.arange(KNOTS)
 _KNOTS_APART = abs(_KNOT_INDICES[:, None] - _KNOT_INDICES)
 _WALK = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES) * BEND_CHANGE**2
@@ -58,7 +65,8 @@ _WANDER[CURVATURES, CURVATURES] = np.outer(_BY_KNOT, _BY_KNOT) * 0.7**_KNOTS_APA
 class RoadTracker:
     """`x`, `y`, `heading`, `curvature` and `std` describe the line in base_link, at `DISTANCES`.
 
-    `hidden` is the further curvature that could hide in that uncertainty.
+    `curvature` is for steering by, and changes only as far as the pictures are sure that it does.
+    `likely` is the best guess at it, and `hidden` what could come on top of that.
     """
 
     distances: Floats = DISTANCES
@@ -66,6 +74,7 @@ class RoadTracker:
 
     def __init__(self) -> None:
         self.std: Floats = np.full(len(DISTANCES), UNSEEN)
+        self.unsure: Floats = np.zeros(len(DISTANCES))  # m, of the shape at each place
         self.hidden: Floats = np.zeros(len(DISTANCES))
         self.forget()
 
@@ -73,6 +82,7 @@ class RoadTracker:
         self.state: Floats = np.zeros(FIRST_KNOT + KNOTS)
         self._covariance = np.diag(np.square([*FIRST_SPREAD, *[0.0] * KNOTS]))
         self._covariance[CURVATURES, CURVATURES] = 0.01**2 + _WALK
+        self._belief: Floats = np.ones(len(DISTANCES) - 1)  # in each change of curvature
         self._past_knot = 0.0  # m that the car is beyond the first knot
         self.seen = False
         self.trace()
@@ -117,8 +127,10 @@ class RoadTracker:
         """Work out the line's points from the state."""
         knots = (DISTANCES + self._past_knot) / KNOT_SPACING
         self._blend = np.maximum(1 - abs(knots[:, None] - _KNOT_INDICES), 0.0)
-        self.curvature = self._blend @ self.state[CURVATURES]
-        self.heading = self.state[HEADING] + _INTEGRAL @ self.curvature
+        self.likely = likely = self._blend @ self.state[CURVATURES]
+        self.curvature = likely.copy()
+        self.curvature[1:] = likely[0] + ((likely[1:] - likely[:-1]) * self._belief).cumsum()
+        self.heading = self.state[HEADING] + _INTEGRAL @ likely
         self.cos, self.sin = np.cos(self.heading), np.sin(self.heading)
         self.x, self.y = _INTEGRAL @ self.cos, self.state[OFFSET] + _INTEGRAL @ self.sin
 
@@ -130,6 +142,10 @@ class RoadTracker:
 
     def observe(self, sighting: Sighting, beside: float = 0.0) -> None:
         """Take in a picture of the line that runs `beside` metres to the left of ours."""
+        self.std = _spread(sighting.std)
+        # What is unsure even beside the car is the lane's place, and not its shape.
+        self.unsure = np.maximum(self.std[_SHOWN_AT] - self.std[NEAR], 0.0)
+        self._belief = 1 / (1 + (self.unsure[1:] / BELIEVED) ** 2)
         # The first picture may be far from a straight road, which one linear step cannot reach.
         for _ in range(1 if self.seen else 4):
             hidden = np.maximum.accumulate(abs(self.heading[SIGHTED])) > MAX_TURN
@@ -137,7 +153,6 @@ class RoadTracker:
             self._correct(self.left_of(sighting) - beside, std)
             self.trace()
         self.seen = True
-        self.std = _spread(sighting.std)
 
     def _correct(self, surprise: Floats, std: Floats) -> None:
         turning = np.zeros((len(DISTANCES), len(self.state)))  # heading, by each state
@@ -153,16 +168,23 @@ class RoadTracker:
         gain, mismatch = solved[:, :-1].T, float(solved[:, -1] @ surprise) / len(surprise)
         self.state += gain @ surprise
         covariance = self._covariance - gain @ shared.T
+        covariance[HEADING, HEADING] += (SKEW * (min(float(std[2]), MAX_SKEWED) - MIN_STD)) ** 2
         self._covariance = (covariance + covariance.T) / 2
         self._covariance[CURVATURES, CURVATURES] += _WALK * clamp(mismatch - SURPRISING, 0.0, 5.0)
+
+    def doubt(self) -> Floats:
+        """Return the least curvature that could hide in the uncertainty of the last picture.
+
+        A bend that begins halfway to a point moves it by curvature * distance^2 / 8.
+        """
+        doubt: Floats = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
+        return doubt
 
     def distrust_distance(self) -> None:
         """No more pictures will correct the far road, so keep only its changes that are clear."""
         knots = _KNOT_INDICES * KNOT_SPACING - self._past_knot
-        # A bend that begins halfway to a point moves it by curvature * distance^2 / 8.
-        doubt = np.minimum(self.std * _DOUBT_BY_STD, MAX_DOUBT)
-        noise = 2 * np.interp(knots, DISTANCES, np.maximum.accumulate(doubt)) + 1e-9
-        here = self.curvature[DISTANCES <= FAR].mean()
+        noise = 2 * np.interp(knots, DISTANCES, np.maximum.accumulate(self.doubt())) + 1e-9
+        here = self.likely[DISTANCES <= FAR].mean()
         change = self.state[CURVATURES] - here
         kept = np.where(knots > FAR / 2, change**2 / (change**2 + noise**2), 1.0)
         self.state[CURVATURES] = here + change * kept
