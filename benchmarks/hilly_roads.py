@@ -1,6 +1,6 @@
 """Drive seeded, hilly two-way roads on the camera alone, and judge how the car keeps its lane.
 
-    python benchmarks/hilly_roads.py --drives 200 --seed 0
+    python -m benchmarks.hilly_roads --drives 200 --seed 0
 
 A drive is *lost in silence* if a tyre gets more than 0.5 m over a line before the car has raised
 its alert and begun to stop. None may be, and at most 15 % of drives may have a lane departure.
@@ -10,21 +10,17 @@ its alert and begun to stop. None may be, and at most 15 % of drives may have a 
 import argparse
 import json
 import math
-import os
 import statistics
 import sys
 from typing import Any, NamedTuple
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-import joblib
 import numpy as np
 from numpy.random import Generator
-from scripted import drive_of
 
 from beampilot.drive import Drive
 from beampilot_core import msgs, topics
 from beampilot_simulator.road_world import RoadWorld
+from benchmarks.sweep import add_sweep_arguments, make_drive, sweep
 
 DURATION = 25.0  # s
 FAR_OVER = 0.5  # m
@@ -129,7 +125,7 @@ def judge(drive: Drive) -> Outcome:
 
 
 def run(seed: int) -> Outcome:
-    return judge(drive_of(scenario(seed)))
+    return judge(make_drive(scenario(seed)))
 
 
 def describe(outcome: Outcome) -> str:
@@ -154,18 +150,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--drives", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0, help="of the first drive")
-    parser.add_argument("--jobs", type=int, default=-1, help="default: one a core")
+    add_sweep_arguments(parser, drives=200)
     parser.add_argument("--show", type=int, metavar="SEED", help="print its scenario, and exit")
     options = parser.parse_args()
     if options.show is not None:
         print(json.dumps(scenario(options.show)))
         return
 
-    seeds, outcomes = range(options.seed, options.seed + options.drives), []
-    parallel = joblib.Parallel(options.jobs, return_as="generator", batch_size=1)
-    for outcome in parallel(joblib.delayed(run)(seed) for seed in seeds):
+    outcomes = []
+    for _, outcome in sweep(run, options):
         outcomes.append(outcome)
         if outcome.departures or outcome.stop:
             print(describe(outcome), flush=True)

@@ -24,9 +24,7 @@ def scenario(seed: int) -> dict[str, Any]:
     speed, side = choose.uniform(14, 36), choose.choice((-1, 1))
     gap = max(choose.uniform(5.5, 7.0) * speed, 120.0)
     road: list[dict[str, float]] = [{"length": 1200}]
-    if (
-        choose.random() < 0.5
-    ):  # a bend that the speed allows, and that begins anywhere before the car
+    if choose.random() < 0.5:  # a bend that the speed allows, which begins before the car
         radius = max(speed**2 / 2.0, 150) * choose.uniform(1.0, 2.5)
         bend = {"length": 600, "radius": side * radius, "transition": choose.uniform(30, 90)}
         road = [{"length": choose.uniform(30, gap - 30)}, bend]
@@ -87,8 +85,9 @@ def main() -> None:
             print(seed, *(f"{key} {summary[key]:.3g}" for key in shown), flush=True)
     gaps = sorted(summary["min_gap"] for summary in summaries)
     braking = sorted(summary["decel_max"] for summary in summaries)
+    contacts = sum(summary["collisions"] for summary in summaries)
     print(
-        f"{options.misread}: {sum(s['collisions'] for s in summaries)} contacts in {len(gaps)} drives;",
+        f"{options.misread}: {contacts} contacts in {len(gaps)} drives;",
         f"least gap {gaps[0]:.1f} m; median braking {braking[math.floor(len(gaps) / 2)]:.1f} m/s^2",
     )
 

@@ -28,4 +28,4 @@ float64 yaw_rate             # rad/s
 float64 climb                # m/s
 float32[16] covariance       # of x, y, vx and vy
 float64 scale_std            # the share by which its distance and closing speed may both be off
-bool in_lane                 # the camera judges it to be in our lane, by the lines beside it
+float64 in_lane              # the probability that it leads our lane, by the camera's last pictures

@@ -1729,7 +1729,7 @@ class TrackedObject(Message):
         "float64 climb",
         "float32[16] covariance",
         "float64 scale_std",
-        "bool in_lane",
+        "float64 in_lane",
     )
     UNKNOWN: ClassVar[int] = 0
     VEHICLE: ClassVar[int] = 1
@@ -1757,7 +1757,7 @@ class TrackedObject(Message):
     climb: float = 0.0
     covariance: NDArray[np.float32] = field(default_factory=lambda: np.zeros(16, np.float32))
     scale_std: float = 0.0
-    in_lane: bool = False
+    in_lane: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)

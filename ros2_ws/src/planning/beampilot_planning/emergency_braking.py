@@ -9,14 +9,13 @@ from beampilot_planning.kinematic_limits import braking_left, needed_decel
 from beampilot_planning.reference_path import ReferencePath
 
 TRIGGER = 1.15  # times the comfort limit; the MPC has had its chance by then
-RESERVE = 1.15  # braking is this much harder than needed, because brakes take time to bite
+# Braking is this much harder than needed, because brakes take time to bite. A camera may also read
+# the gap too long, and a wet road has no grip left to make that up later.
+RESERVE, CAMERA_RESERVE = 1.15, 1.4
 RELEASE = 1.0  # m/s^2 needed, below which the emergency is over
 IMMINENT = 1.5  # s to contact, within which this check does not wait for the behaviour layer
 ASKEW = 0.5  # m/s across the path; what goes faster may be gone when we get there
-SAME_PLACE, SAME_SHARE = (
-    4.0,
-    0.2,
-)  # m and share of the gap, within which a new track is the lost one
+SAME_PLACE, SAME_SHARE = 4.0, 0.2  # m and share of the gap; a new track so near is the lost one
 WALKING = 3.5  # m/s, below which a planned stop can be relied on
 
 
@@ -53,7 +52,9 @@ class EmergencyBraking:
         self.target = targets[needs.index(needed)] if braking else None
         # The tyres have one budget, and a car that leaves its lane has only found another crash.
         most = max(braking_left(motion.speed * motion.yaw_rate, limits), limits.decel)
-        self.decel = min(RESERVE * needed + 0.3, most) if braking else 0.0
+        unranged = self.target and self.target.camera and not self.target.radar
+        reserve = CAMERA_RESERVE if unranged else RESERVE
+        self.decel = min(reserve * needed + 0.3, most) if braking else 0.0
         self.warning = braking or needed > limits.decel
 
     def _kept(

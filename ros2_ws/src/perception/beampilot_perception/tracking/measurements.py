@@ -40,6 +40,7 @@ class Measurement(NamedTuple):
     width: float = CAR_WIDTH
     z: float = 0.0
     kind: int = TrackedObject.UNKNOWN
+    in_lane: float = 0.0  # the probability that it leads our lane, which only a camera judges
 
 
 def from_camera(model: msgs.ModelOutput, camera_forward: float) -> Iterator[Measurement]:
@@ -55,6 +56,7 @@ def from_camera(model: msgs.ModelOutput, camera_forward: float) -> Iterator[Meas
                 (abs(lead.speed_std) + RADAR_SPEED_STD, UNMEASURED),
                 CLEAR * ramp(lead.probability, MIN_PROBABILITY, SURE_PROBABILITY),
                 kind=TrackedObject.VEHICLE,
+                in_lane=min(lead.probability, 1.0),
             )
 
 

@@ -76,9 +76,8 @@ class MultiObjectTracker:
             track = self._tracks[row]
             was_ranged = track.ranged(time)
             if sensor == CAMERA and not was_ranged and self.working(TrackedObject.RADAR):
-                reading = reading._replace(
-                    evidence=min(reading.evidence, FAINT)
-                )  # it may be a shadow
+                # What a working radar does not see may be a shadow.
+                reading = reading._replace(evidence=min(reading.evidence, FAINT))
             track.see(time, sensor, reading, view.yaw, view.altitude)
             if sensor == CAMERA and was_ranged:
                 continue  # its word that the thing is there counts, but its distance adds nothing
@@ -104,6 +103,11 @@ class MultiObjectTracker:
             for reading, row in zip(readings, rows, strict=True)
             if reading.id is not None
         }
+        if sensor == CAMERA:
+            leads = {row: reading.in_lane for reading, row in zip(readings, rows, strict=True)}
+            for row, track in enumerate(self._tracks):
+                if CAMERA in track.sightings:
+                    track.weigh_lane(leads.get(row, 0.0))
         if sensor & LISTS_ALL:
             listed = set(rows)
             self._keep(
@@ -131,7 +135,7 @@ class MultiObjectTracker:
                     *(ax * heading.real + ay * heading.imag, track.yaw_rate, track.climb),
                     spreads[row],
                     0.0 if track.ranged(track.seen) else SCALE_STD,
-                    bool(sensors & CAMERA or (CAMERA in track.sightings and not sensors)),
+                    track.in_lane(bool(working & CAMERA)),
                 )
             )
         self._keep(alive)
@@ -177,7 +181,7 @@ class MultiObjectTracker:
         places: list[complex],
         rows: Iterable[int],
     ) -> Iterator[tuple[float, int]]:
-        """Yield the tracks that a reading may be of, each with twice its negative log likelihood."""
+        """Yield the tracks that a reading may be of, with twice the negative log likelihood."""
         distance = abs(sight) + 1e-6
         for row in rows:
             if abs(places[row] - sight) > 0.6 * distance + 2 * MAX_JUMP:

@@ -22,6 +22,9 @@ RANGED_JERK, CAMERA_JERK = 3.0, 1.5  # m/s^2 in a second; a poorer sensor can fo
 VAGUENESS, MAX_SPEED_WANDER = 0.2, 11.0  # m/s in a second: for each m^2 of variance, and at most
 SCALE_STD = 0.15  # of every distance that one camera gives
 SMOOTHING = 0.2  # s
+# A far car in the next lane is often called our lead, but never firmly for long. So the camera's
+# word is averaged in log odds, over this many pictures and within these bounds.
+LANE_PICTURES, LANE_ODDS = 8, (-3.0, 7.0)
 
 
 @dataclass(slots=True, eq=False)
@@ -42,6 +45,7 @@ class Track:
     yaw_rate: float = 0.0
     climb: float = 0.0
     wander: tuple[float, float] = (0.0, 0.0)
+    lane_odds: float = 0.0
 
     def ranged(self, time: float) -> bool:
         return time - self.ranged_at <= IN_VIEW
@@ -78,6 +82,16 @@ class Track:
             vague = min(VAGUENESS * reading.position_std[0] ** 2, MAX_SPEED_WANDER)
             self.wander = vague**2, CAMERA_JERK**2
         self.seen, self.sightings[sensor] = max(time, self.seen), time
+
+    def weigh_lane(self, probability: float) -> None:
+        """Take in how likely one picture makes it that this is our lead."""
+        odds = math.log((probability + 1e-6) / (1 - probability + 1e-6))
+        self.lane_odds += (clamp(odds, *LANE_ODDS) - self.lane_odds) / LANE_PICTURES
+
+    def in_lane(self, camera_works: bool) -> float:
+        if CAMERA not in self.sightings or (self.ranged(self.seen) and not camera_works):
+            return 0.0
+        return 1 / (1 + math.exp(-self.lane_odds))
 
     def existence(self, time: float, speed: float, distance: float, working: int) -> float:
         """Return the probability that it is there. It is 0 once the track is to be dropped."""

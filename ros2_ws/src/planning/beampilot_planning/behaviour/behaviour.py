@@ -17,19 +17,22 @@ from beampilot_planning.kinematic_limits import needed_decel
 from beampilot_planning.reference_path import ReferencePath
 
 # Doubt is met by braking no harder than this, so that a false alarm is no danger to those behind.
-CAUTION = 1.7  # m/s^2
-REACTION_TIME, SPARE = 0.9, 8.0  # s, m
-# m/s^2 that stopping would need: from which something in doubt is slowed for, from which one of
-# unknown speed is, and from which the doubt can be afforded no longer.
-DUE, DUE_UNKNOWN, OVERDUE = 3.0, 4.0, 6.0
+CAUTION = 1.8  # m/s^2
+REACTION_TIME, SPARE = 0.9, 8.0  # s and m, with which it is judged whether caution is due
+BRAKE_DELAY = 0.4  # s, once the car is already slowing
+# m/s^2 that keeping clear would need. Up to the first the MPC is gentle by itself. Caution is due
+# from the next two: for what may not be in our way, and for what may not be standing.
+GENTLE, DUE, DUE_UNKNOWN = 1.0, 3.0, 3.5
+# The same, from which each of those doubts can be afforded no longer. A wet road allows about 6.5.
+OVERDUE, OVERDUE_UNKNOWN = 5.3, 4.9
 ONSET = 0.5  # m/s^2 of that need, over which caution sets in
 KNOWN_SPEED, UNKNOWN_SPEED, SETTLED = 2.5, 5.0, 11.0  # m/s of a speed's spread
-SEEMS_STANDING = 0.35, 0.6  # shares of our own speed, at which we close on it
+SEEMS_SLOW = 0.7  # of our own speed
+CALLED_FIRMLY = 0.95, 0.99  # the camera's probabilities, between which its word becomes proof
+NEAR = 50.0, 30.0  # m, between which the lanes become plain
+FAR_BEND = 100.0  # m at which a bend that the camera has not yet noticed moves its lane by a metre
 NEXT_LANE = 1.2  # m; the side of a car in the next lane is never nearer to ours than this
-ONCOMING_TIME, ONCOMING_STEPS = (
-    4.0,
-    8,
-)  # s to contact; steps for which it must have been in our lane
+ONCOMING_TIME, ONCOMING_STEPS = 4.0, 8  # s to contact; steps for which it has been in our lane
 CROSSING_GAP, STANDING_GAP = 1.0, 0.25  # m short of them that we stop, if nothing asks for more
 EMERGENCY = 1.2  # s to a crossing object, within which it is one for emergency braking
 
@@ -51,7 +54,7 @@ class Behaviour:
 
     def __init__(self, info: msgs.VehicleInfo) -> None:
         self._info, self._conflicts = info, Conflicts()
-        self._heeded: set[int] = set()
+        self._committed: set[int] = set()  # those that we brake for, whatever doubt returns
         self._steps: dict[int, int] = {}  # for which each has been in our path
 
     def decide(
@@ -61,11 +64,12 @@ class Behaviour:
         found = following.find(objects, path, self._info, speed)
         ids = [each.placed.source.id for each in found]
         self._steps = {number: self._steps.get(number, 0) + 1 for number in ids}
+        self._committed &= set(ids)
         for each in found:
             self._follow(decided, each, path, speed)
-        self._heeded = {lead.id for lead in decided.leads}
         if not path.manoeuvring:
-            others = [each for each in objects if each.source.id not in self._heeded]
+            heeded = {lead.id for lead in decided.urgent}
+            others = [each for each in objects if each.source.id not in heeded]
             stop = math.inf if decided.stop is None else decided.stop
             for conflict in self._conflicts.find(others, path, self._info, speed, set_speed, stop):
                 _yield_to(decided, conflict, speed, path.settings.limits)
@@ -81,13 +85,15 @@ class Behaviour:
         known = ramp(placed.speed_std, UNKNOWN_SPEED, KNOWN_SPEED)
         if known < 1:
             slowest = dataclasses.replace(lead, speed=max(lead.speed, 0.0) * known, accel=0.0)
-            # The nearer it seems to standing, the less this is a matter of doubt.
-            closing = (speed - placed.read_speed) / max(speed, 1.0) * (placed.speed_std < SETTLED)
-            most = CAUTION + (path.settings.limits.decel - CAUTION) * ramp(closing, *SEEMS_STANDING)
-            _be_cautious(decided, _need(slowest, speed), DUE_UNKNOWN, most)
+            _be_cautious(decided, _need(slowest, speed), DUE_UNKNOWN)
             lead.accel *= known
-        if lead.id not in self._heeded and not self._is_certain(placed, lead, path, speed):
-            _be_cautious(decided, _need(lead, speed), DUE)
+            slow = placed.speed_std < SETTLED and placed.read_speed < SEEMS_SLOW * speed
+            if slow and not oncoming and self._cannot_wait(slowest, speed):
+                lead.speed = slowest.speed
+        if not self._acts_on(placed, lead, path, speed, known):
+            likely = placed.called_lead and not placed.standing
+            _be_cautious(decided, _need(lead, speed), GENTLE if likely else DUE)
+            decided.leads += [lead] * placed.called_lead
             return
         decided.leads.append(lead)
         decided.urgent.append(lead)
@@ -96,23 +102,45 @@ class Behaviour:
         else:
             decided.follow.append(lead)
 
-    def _is_certain(self, placed: Placed, lead: Lead, path: ReferencePath, speed: float) -> bool:
-        """Far away one lane is hard to tell from the next, and a gantry from a car at rest."""
-        source = placed.source
+    def _cannot_wait(self, slowest: Lead, speed: float) -> bool:
+        """Return whether it is too late to learn its speed before braking for it."""
+        overdue = DUE_UNKNOWN if slowest.id in self._committed else OVERDUE_UNKNOWN
+        return needed_decel(speed, slowest, BRAKE_DELAY) > overdue
+
+    def _acts_on(
+        self, placed: Placed, lead: Lead, path: ReferencePath, speed: float, known: float
+    ) -> bool:
+        """Return whether to plan for it in full. The more doubt, the longer that is put off."""
         if lead.role == Lead.ONCOMING:
-            return (
+            if (
                 placed.clearance < -3 * placed.std
                 and lead.gap < ONCOMING_TIME * (speed - lead.speed) + SPARE
                 and self._steps[lead.id] >= ONCOMING_STEPS
-            )
-        if path.mapped or source.in_lane:
+            ):
+                self._committed.add(lead.id)
+            return lead.id in self._committed
+        if path.mapped:
             return True
-        need, sure = _need(lead, speed), placed.clearance < NEXT_LANE - 3 * placed.std
-        if placed.standing:
-            return need > DUE and (
-                placed.clearance < -2 * placed.std or need > OVERDUE or lead.gap < 2 * SPARE
-            )
-        return sure or need > OVERDUE or placed.std < 0.2
+        sure, need = _sure_in_path(placed), needed_decel(speed, lead, BRAKE_DELAY)
+        if need <= GENTLE:
+            self._committed.discard(lead.id)
+            return sure > 0.5 or (placed.called_lead and not placed.standing)
+        evident = sure > 0 or placed.called_lead or not placed.source.scale_std
+        if evident and need > max(OVERDUE * (1 - sure), OVERDUE_UNKNOWN * (1 - known)):
+            self._committed.add(lead.id)
+        return lead.id in self._committed
+
+
+def _sure_in_path(placed: Placed) -> float:
+    """Far away one lane is hard to tell from the next. Return 1 if there is no such doubt."""
+    source, std = placed.source, placed.std + (max(placed.gap, 0.0) / FAR_BEND) ** 3
+    # A camera puts whatever it calls our lead in our lane, so only another sensor's place is proof.
+    if not source.scale_std and placed.clearance < (
+        -2 * std if placed.standing else NEXT_LANE - 3 * std
+    ):
+        return 1.0
+    plain = placed.called_lead or not source.scale_std or placed.gap < 2 * SPARE
+    return max(ramp(source.in_lane, *CALLED_FIRMLY), ramp(placed.gap, *NEAR) * plain)
 
 
 def _yield_to(decided: Constraints, conflict: Conflict, speed: float, limits: msgs.Limits) -> None:
@@ -137,8 +165,8 @@ def _need(lead: Lead, speed: float) -> float:
     return needed_decel(speed, lead, REACTION_TIME, SPARE)
 
 
-def _be_cautious(decided: Constraints, need: float, due: float, most: float = CAUTION) -> None:
+def _be_cautious(decided: Constraints, need: float, due: float) -> None:
     """Stop speeding up as the need nears `due`, and brake gently beyond it."""
     share = max((need - due) / ONSET, -4.0)
     if share > -4.0:
-        decided.max_accel = min(decided.max_accel, -most * min(share, 1.0))
+        decided.max_accel = min(decided.max_accel, -CAUTION * min(share, 1.0))

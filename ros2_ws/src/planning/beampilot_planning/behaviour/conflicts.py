@@ -24,7 +24,7 @@ from beampilot_planning.reference_path import ReferencePath
 # s, for one that is not on our road, since it may yet stop or turn. Where the right of way has been
 # settled by its lanes, that looked further along them, and it is not expected outside them.
 UNJUDGED, IN_ITS_LANES, OUT_OF_THEM = 2.2, 1.3, 0.5
-# m at the closest approach: for any, for one that drifts toward us, and on top once it is confirmed.
+# m at the closest approach: for any, for one that drifts toward us, and more once it is confirmed.
 MARGIN, DRIFT_MARGIN, HYSTERESIS = 0.2, 0.5, 0.3
 CONFIRMATIONS, URGENT = 3, 0.75  # steps; s, within which one is enough
 UNSURE, USUAL_STD = 3.0, 0.1  # spreads that a contact must be sure by, beyond these m
@@ -99,7 +99,7 @@ class Conflicts:
 
 
 def _may_meet(placed: Placed, path: ReferencePath, speed: float, weave: float) -> bool:
-    """Rule out, cheaply, most of the traffic. `weave` is how far our path moves across the lanes."""
+    """Cheaply rule out most of the traffic. `weave` is how far our path moves across lanes."""
     if placed.standing or placed.source.scale_std:  # a camera sees only what is in our lane anyway
         return False
     if abs(placed.position) > TIMES[-1] * (placed.ground_speed + speed) + 15.0:

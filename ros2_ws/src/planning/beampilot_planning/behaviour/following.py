@@ -49,7 +49,7 @@ def find(
     near = []
     for each in objects:
         source, margin, benefit, coming = each.source, path.margin, 0.0, 0.0
-        if each.station <= 0 or (each.clearance > 2 * swing + 3.0 and not source.in_lane):
+        if each.station <= 0 or (each.clearance > 2 * swing + 3.0 and not each.called_lead):
             continue
         if is_oncoming(each, our_speed):
             skew = abs(each.side_speed) - each.side_speed_std - HEAD_ON_FLOOR
@@ -58,13 +58,13 @@ def find(
             margin = 0.0
         elif not (each.standing or each.alignment > SAME_WAY or source.scale_std):
             continue
-        elif source.in_lane:
+        elif each.called_lead:
             benefit = 2 * each.std if source.scale_std else min(each.path_std, RANGED_BENEFIT)
         if each.speed > 0 and not each.standing:
             if each.gap < BESIDE and each.clearance > 0 and not path.mapped:
                 continue
             # A simple radar reports a passed car's near corner, which seems to be over the line.
-            margin = lane_margin if source.oriented or source.in_lane else margin
+            margin = lane_margin if source.oriented or each.called_lead else margin
             if 0 < each.gap < CUT_IN_RANGE and not path.mapped:
                 coming = max(-drift(each) * math.copysign(CUT_IN_TIME, each.left), 0.0)
         if each.clearance - benefit - coming < margin + swing:

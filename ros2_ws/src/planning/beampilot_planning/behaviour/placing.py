@@ -12,7 +12,7 @@ from beampilot_core.numeric import clamp
 from beampilot_core.stamps import seconds
 from beampilot_planning.reference_path import ReferencePath
 
-LIKELY = 0.5  # the least existence that is acted on
+LIKELY = 0.5  # the least probability that is acted on
 STANDING = 0.4  # m/s
 MAX_AGE = 20.0  # s for which objects are dead-reckoned after their tracker has failed
 # m/s of a speed's spread. Up to the first it is taken as it is, and beyond that given some benefit.
@@ -45,6 +45,11 @@ class Placed:
     @property
     def standing(self) -> bool:
         return self.ground_speed < STANDING
+
+    @property
+    def called_lead(self) -> bool:
+        """Whether the camera, which sees the lines beside it, takes it for our lead."""
+        return self.source.in_lane > LIKELY
 
     def as_lead(self, gap: float | None = None, role: int = msgs.Lead.IN_PATH) -> msgs.Lead:
         source, rear = self.source, self.position - self.direction * self.source.length / 2
@@ -92,9 +97,7 @@ def place(
             position += (direction - axis) * source.length / 2
             axis = direction
         offset = (position - point) / direction
-        if (
-            not index and offset.real < 0
-        ):  # behind us, the road is taken to have bent as it does here
+        if not index and offset.real < 0:  # the road behind is taken to bend as it does here
             turned = clamp(bend * offset.real, -1.0, 1.0)
             offset -= 0.5j * turned * offset.real
             direction *= cmath.rect(1.0, turned)
