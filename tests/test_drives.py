@@ -104,12 +104,21 @@ def test_the_stack_never_reads_the_simulators_truth(scenario):
     for daemon in stack:
         inputs, on_trips = daemon.interface().inputs, "navigation" in daemon.__module__
         assert not [topic.name for topic in inputs if topic.name.startswith(("sim/", "tf"))]
-        assert topics.NEARBY not in inputs or on_trips or daemon.name in ("radar", "bsm")
+        assert topics.NEARBY not in inputs or on_trips or daemon.name in ("radar", "bsm", "tracker")
         assert on_trips or not {topics.POSE, topics.RAY_HITS} & inputs.keys()
         # It only chimes, and heeds the lights on a trip alone.
         assert on_trips or topics.SIGNALS not in inputs or daemon.name == "departures"
         # comma's models are told which side the traffic keeps to.
         assert on_trips or topics.ROADS not in inputs or daemon.name == "model"
+
+
+def test_without_a_trip_the_tracker_makes_nothing_of_the_worlds_boxes(make_drive):
+    keys = {"ego": {"speed": 20, "sensors": ["truth"]}, "events": [{"at": 0, "stall": "bsm"}]}
+    drive = make_drive(duration=1, actors=[{"lane": 1, "gap": 20, "speed": 20}], **keys)
+    boxes, reports = drive.log(topics.NEARBY), drive.log(topics.OBJECTS)
+    drive.run()
+    assert boxes[-1][1].vehicles and reports
+    assert not any(report.objects for _, report in reports)
 
 
 def test_every_input_has_a_publisher():

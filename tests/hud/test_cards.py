@@ -25,7 +25,7 @@ def test_no_card_hides_a_blind_spot():
 @pytest.mark.parametrize("driving", [True, False])
 def test_the_help_lists_driving_keys_only_where_they_work(words, driving):
     drawn(1, [(topics.SCREEN, msgs.Screen(640, 360, driving, help=True))])
-    assert "Quit" in words and ("Steer" in words) == driving
+    assert "Quit" in words and ("Steer, or tap to nudge" in words) == driving
 
 
 def test_taps_turn_the_cards_which_close_by_time_or_for_danger(words):

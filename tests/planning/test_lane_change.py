@@ -55,31 +55,56 @@ def test_a_car_that_appears_early_in_the_move_aborts_it(make_drive, appears, abo
         assert max(world.offsets[0] for _, world in worlds) < 1.5  # a car there starts at 2.7
 
 
-def test_a_stale_blind_spot_warning_clears_but_the_driver_must_signal_again(make_drive):
+def test_no_change_is_made_while_the_blind_spot_feed_is_dead(make_drive):
     events = [{"at": at, "blinker": "left"} for at in (1, 5)]
-    drive = make_drive(duration=7, ego=CRUISE, events=events)
+    drive = make_drive(duration=9, ego=CRUISE, events=events)
     drive.intercept(
         topics.BLIND_SPOTS, lambda s: dataclasses.replace(s, left=True) if drive.now < 3 else None
     )
     plans = drive.log(topics.PLAN)
-    drive.run()
+    assert drive.run()["lateral_error_max"] < 0.1
     blocked = [now for now, plan in plans if plan.lane_change == msgs.Plan.BLOCKED]
     assert max(blocked) == pytest.approx(3.45, abs=0.07)
-    assert drive.alerts["lane_change"] == pytest.approx(6.0, abs=0.15)
+    assert "lane_change_refused" in drive.alerts and "lane_change" not in drive.alerts
 
 
-@pytest.mark.parametrize(
-    ("road", "other"),
-    [
-        ({"lanes": 1, "oncoming_lanes": 1}, {"lane": 1, "gap": 200, "speed": 20}),
-        ({}, {"lane": 1, "gap": -65, "speed": 28}),
-    ],
-)
-def test_a_change_waits_for_a_car_that_would_arrive_during_it(make_drive, road, other):
-    events = [{"at": 1, "blinker": "left"}]
-    drive = make_drive(duration=18, road=road, ego=CRUISE, actors=[other], events=events)
-    summary = drive.run()
+def test_a_change_waits_for_a_car_that_would_arrive_during_it(make_drive):
+    events, other = [{"at": 1, "blinker": "left"}], {"lane": 1, "gap": -65, "speed": 28}
+    summary = make_drive(duration=18, ego=CRUISE, actors=[other], events=events).run()
     assert (summary["collisions"], summary["final_lane"]) == (0, 1)
+
+
+@pytest.mark.parametrize(("speed", "lane"), [(8.5, 0), (9.5, 1)])
+def test_no_change_is_made_below_9_m_s(make_drive, speed, lane):
+    ego, events = {"speed": speed, "set_speed": speed}, [{"at": 1, "blinker": "left"}]
+    drive = make_drive(duration=8, ego=ego, events=events)
+    assert drive.run()["final_lane"] == lane
+    assert ("lane_change_refused" in drive.alerts) == (not lane)
+
+
+@pytest.mark.parametrize("known_by", ["the model", "a car that came by"])
+def test_no_change_is_made_into_a_lane_that_is_known_to_be_oncoming(make_drive, known_by):
+    passed = known_by != "the model"
+    drive = make_drive(
+        duration=11,
+        road={"lanes": 1, "oncoming_lanes": 1},
+        ego=CRUISE,
+        actors=[{"lane": 1, "gap": 100, "speed": 20}] * passed,
+        events=[{"at": 5, "blinker": "left"}],
+    )
+    if passed:
+        drive.intercept(topics.MODEL, lambda m: dataclasses.replace(m, oncoming_left=False))
+    assert drive.run()["lateral_error_max"] < 0.1
+    assert "lane_change_refused" in drive.alerts
+
+
+@pytest.mark.parametrize(("nudge", "lane"), [(None, 1), ("right", 1), ("left", 2)])
+def test_a_real_car_waits_for_a_nudge_toward_the_signalled_side(make_drive, nudge, lane):
+    events = [{"at": 1, "blinker": "left"}] + [{"at": 3, "nudge": nudge}] * bool(nudge)
+    ego = CRUISE | {"vehicle": "k7", "lane": 1}
+    drive = make_drive(duration=9, road={"lanes": 3}, ego=ego, events=events)
+    assert drive.run()["final_lane"] == lane
+    assert drive.alerts["lane_change_unconfirmed"] < 2.1
 
 
 def test_one_signal_never_makes_two_changes(make_drive):
@@ -90,9 +115,9 @@ def test_one_signal_never_makes_two_changes(make_drive):
     )
 
 
-def nearest_after_the_change(make_drive, other, **keys):
+def nearest_after_the_change(make_drive, other, nudges=(), **keys):
     """Signal at 1 s. Return the least gap to `other` once we are in its lane, and when that was."""
-    events = [{"at": 1, "blinker": "left"}]
+    events = [{"at": 1, "blinker": "left"}, *({"at": at, "nudge": "left"} for at in nudges)]
     drive = make_drive(actors=[{"lane": 1, **other}], events=events, **{"ego": CRUISE} | keys)
     worlds = drive.log(topics.SIM_WORLD)
     drive.run()
@@ -119,6 +144,6 @@ def test_a_slower_car_far_enough_ahead_neither_delays_nor_undoes_the_change(make
 def test_the_k7_lets_a_car_draw_ahead_after_its_lamp_has_gone_out(make_drive):
     pytest.importorskip("cantools")
     nearest, _ = nearest_after_the_change(
-        make_drive, {"gap": -8, "speed": 23}, via="k7", duration=10
+        make_drive, {"gap": -8, "speed": 23}, nudges=range(1, 8), via="k7", duration=10
     )
     assert nearest >= 16

@@ -40,6 +40,8 @@ MIN_TRUST = 0.3
 EXCESS = 1.5  # m/s^2 beyond a limit
 # m/s^2 between command and response, and how long (s) that may last with no sign of a response.
 STEERING_GAP, PEDAL_GAP, RESPONSE_TIME = 0.4, 0.5, 1.3
+HINDSIGHT = 0.4  # s of that, which are enough to blame the steering once the lane is lost
+AIR_DRAG = 1e-4  # 1/m; half that of a sleek car
 ROLL_BACK, PULLING = 0.5, 0.2  # m/s against the gear, unless this many m/s^2 are undoing it
 RELEASE_RATE = 5.0  # m/s^3
 RIVAL_MEMORY = 2.5  # s
@@ -65,14 +67,14 @@ class Response:
         self._tolerance = tolerance
         self._since, self._first = math.inf, 0.0
 
-    def ignored(self, now: float, wanted: float, measured: float, excused: bool) -> bool:
+    def ignored_for(self, now: float, wanted: float, measured: float, excused: bool) -> float:
         gap = wanted - measured
         gained = (measured - self._first) * math.copysign(1.0, gap)
         if excused or abs(gap) < self._tolerance:
             self._since = math.inf
         elif self._since == math.inf or gained > 0.3 * abs(gap):
             self._since, self._first = now, measured
-        return now - self._since > RESPONSE_TIME
+        return now - self._since
 
 
 class Gates:
@@ -118,6 +120,10 @@ class Gates:
             )
         if plan is None:
             return
+        motion, command = self._inputs.latest(topics.MOTION), self._inputs.latest(topics.CONTROL)
+        if motion and command and car:
+            motion = as_travelled(motion, command.gearbox)
+            yield from self._actuation(now, motion, command, car, plan, on_trip)
         if plan.lane_doubt >= LOST:
             text = f"the car has lost its lane (doubt {plan.lane_doubt:.2f}, limit {LOST:g})"
             yield Fault("no_road", text, "Take over, and steer back into a lane.")
@@ -127,10 +133,6 @@ class Gates:
             yield Fault("no_road", text, "Drive onto a road, and check the camera's view.", 1.0)
         if not plan.solved:
             yield Fault("solve_failed", "the planner's solver failed", TAKE_OVER, 0.25)
-        motion, command = self._inputs.latest(topics.MOTION), self._inputs.latest(topics.CONTROL)
-        if motion and command and car:
-            motion = as_travelled(motion, command.gearbox)
-            yield from self._actuation(now, motion, command, car, plan.limits, on_trip)
 
     def warnings(self, now: float) -> Iterator[Fault]:
         """Yield the sensors that a car may lack, but that this one had and has lost."""
@@ -159,10 +161,11 @@ class Gates:
         motion: msgs.Motion,
         command: msgs.ControlCommand,
         car: msgs.CarState,
-        limits: msgs.Limits,
+        plan: msgs.Plan,
         on_trip: bool,
     ) -> Iterator[Fault]:
         info, off = self._inputs.latest(topics.VEHICLE_INFO), command.mode == command.OFF
+        limits, patience = plan.limits, HINDSIGHT if plan.lane_doubt >= LOST else RESPONSE_TIME
         idle = off or car.driver_steering or car.steering_paused
         no_pedals = off or car.driver_accelerating or info is None or not info.brake_gain
         squared = motion.speed**2
@@ -183,17 +186,17 @@ class Gates:
 
         # A car that does all it can is not ignoring us.
         at_lock = command.saturated and lateral * math.copysign(1.0, wanted) > STEERING_GAP
-        if self._steering.ignored(now, wanted, lateral, idle or at_lock):
+        if self._steering.ignored_for(now, wanted, lateral, idle or at_lock) > patience:
             text = f"the car corners at {lateral:.1f} m/s^2, asked for {wanted:.1f}"
             yield Fault("steering_ignored", text, "Take over, and check the steering input.")
         # A coasting car loses more than this, unless it is at rest on the level.
-        least = -0.05 if motion.speed > 0.5 else 0.3
+        least = -0.05 - AIR_DRAG * squared if motion.speed > 0.5 else 0.3
         pulling = motion.accel + GRAVITY * math.sin(motion.grade) > least
         flat_out = command.throttle > 0.95 and pulling
         skidding = command.brake > 0 and motion.accel < -limits.decel
         held = motion.speed < 0.5 and (command.accel < 0 or on_trip)  # a trip gets itself unstuck
         eager = 0 < command.accel < motion.accel  # too much is the other gate's business
         excused = no_pedals or eager or flat_out or skidding or held
-        if self._pedals.ignored(now, command.accel, motion.accel, excused):
+        if self._pedals.ignored_for(now, command.accel, motion.accel, excused) > RESPONSE_TIME:
             text = f"the car accelerates at {motion.accel:.1f} m/s^2, asked for {command.accel:.1f}"
             yield Fault("pedals_ignored", text, "Take over, and check the pedal inputs.")

@@ -57,6 +57,7 @@ class LaneEstimator:
         motion: msgs.Motion,
         *,
         steering: bool,
+        overridden: bool,
         changing_lane: bool,
         use_lines: bool,
     ) -> None:
@@ -79,7 +80,7 @@ class LaneEstimator:
             self.hidden_bends.judge(road, hilly, self.choice.edges.width)
             road.hidden = self.hidden_bends.expected
             road.std += hilly * _HILL_STD
-        if steering:
+        if steering and not overridden:
             self.monitor.weigh(seconds(model.header.stamp), self.choice.trust, miss, motion.speed)
         else:
             self.monitor.reset()

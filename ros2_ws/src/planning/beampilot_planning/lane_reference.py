@@ -52,6 +52,7 @@ class LaneReference:
                 mount,
                 now.motion,
                 steering=status.state != status.OFF,
+                overridden=now.car.driver_steering or now.car.steering_paused,
                 changing_lane=bool(self.change.move),
                 use_lines=settings.use_lane_lines,
             )
