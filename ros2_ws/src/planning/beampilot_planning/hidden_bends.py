@@ -1,7 +1,7 @@
 """Judge how tight a bend could hide in the road ahead.
 
-The model sees a bend late, and first shows it only as a growing uncertainty just beyond. On hills it
-is surer than it should be, because a dip or a crest takes the far road out of its view.
+The model sees a bend late, and first shows it only as a growing uncertainty just beyond. On hills
+and without paint it is surer than it should be, since it sees less of the far road there.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ FURTHEST = 100.0  # m; past this every road is in doubt
 USUAL = 0.35  # m of that uncertainty, which an open road has too
 # 1/m for each square metre beyond that, and on a winding or hilly road for each metre.
 BY_VARIANCE, BY_STD = 0.008, 0.05
-BLIND = (1.5, 2.5)  # m of it: as much as a sweeping bend gives, and what a crest or a tight one does
+BLIND = (1.5, 2.5)  # m of it: what a sweeping bend gives, and what a crest or a tight one does
 # Roads keep their character, so one that has just had such a bend or hill is expected to have more.
 BENDS, HILLS = (0.006, 0.012), (3.5e-4, 7e-4)  # 1/m, sideways and upward: not at all so, and fully
 MEMORY = 250.0  # m
@@ -29,7 +29,7 @@ _JUDGED = DISTANCES <= FURTHEST
 
 
 def hilliness(path: msgs.Curve) -> float:
-    """Return 0 if the road ahead stays in the plane under the car, and 1 for a sharp dip or crest."""
+    """Return 0 if the road ahead stays in the plane under us, and 1 for a sharp dip or crest."""
     here, near, *heights = np.interp(_HEIGHTS_AT, np.maximum.accumulate(path.x), path.z).tolist()
     slope, end = (near - here) / _HEIGHTS_AT[1], float(path.x.max())
     rises = zip(_HEIGHTS_AT[2:].tolist(), heights, strict=True)
@@ -53,11 +53,13 @@ class HiddenBends:
         self._winding = max(self._winding - run / MEMORY, 0.0)
         self._calm_run = 0.0 if self._winding > 0.5 else self._calm_run + run
 
-    def judge(self, road: RoadTracker, hilly: float, road_width: float) -> None:
+    def judge(self, road: RoadTracker, obscure: float, road_width: float) -> None:
+        """`obscure` is 1 for a road that is hilly or has no paint."""
         curvature, unsure = abs(road.likely), road.unsure * _JUDGED
-        self._winding = max(self._winding, hilly, ramp(float(curvature[NEAR]), *BENDS))
+        self._winding = max(self._winding, obscure, ramp(float(curvature[NEAR]), *BENDS))
         fast = max(ramp(road_width, *WIDTHS), ramp(self._calm_run, *CALM_RUNS))
-        feared = BY_VARIANCE * np.maximum(unsure - USUAL, 0.0) ** 2 + BY_STD * self._winding * unsure
+        feared = BY_VARIANCE * np.maximum(unsure - USUAL, 0.0) ** 2
+        feared += BY_STD * self._winding * unsure
         most = np.maximum(TIGHTEST - curvature, LEAST_EXTRA)
         self.possible = np.minimum(feared, most) * (1 - (1 - FAST_SHARE) * fast)
         # One picture alone, in which a vehicle may hide the road, is no cause.

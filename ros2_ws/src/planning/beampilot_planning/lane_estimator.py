@@ -61,7 +61,7 @@ class LaneEstimator:
         changing_lane: bool,
         use_lines: bool,
     ) -> None:
-        road = self.road
+        road, edges = self.road, self.choice.edges
         # The points are taken from where the car was at capture, so aim them ahead by its travel.
         age = seconds(motion.header.stamp) - seconds(model.header.stamp)
         distances = DISTANCES[SIGHTED] + motion.speed * age
@@ -77,11 +77,12 @@ class LaneEstimator:
             seen = Sighting(*seen_later(seen.x, seen.y, age, motion), seen.std + 0.3 * blind)
             miss = self._track(seen, steering, changing_lane)
             hilly = hilliness(model.path)
-            self.hidden_bends.judge(road, hilly, self.choice.edges.width)
+            self.hidden_bends.judge(road, max(hilly, edges.two_way), edges.width)
             road.hidden = self.hidden_bends.expected
             road.std += hilly * _HILL_STD
         if steering and not overridden:
-            self.monitor.weigh(seconds(model.header.stamp), self.choice.trust, miss, motion.speed)
+            trust = min(self.choice.trust, edges.trust)
+            self.monitor.weigh(seconds(model.header.stamp), trust, miss, motion.speed)
         else:
             self.monitor.reset()
 

@@ -18,6 +18,8 @@ MARGIN = 0.25  # m of paving on either side that belongs to no lane
 MAX_SHIFT = 1.5  # m that the model's path is ever moved
 PATH_STD = 0.06  # m; a path that is as sure as this counts as much as the edges
 MAX_EDGE_STD = (0.4, 0.8)  # m, at which the nearer edge begins to count for less, and for nothing
+# m of the near path's spread, from no trust to full trust. Without paint it errs by thrice as much.
+TRUSTED_STD = (0.5, 0.1)
 FITTED = 20.0  # m, as far as the edges are compared with the path
 
 
@@ -26,6 +28,7 @@ class UnmarkedRoad:
 
     def __init__(self) -> None:
         self.width = self.two_way = 0.0
+        self.trust = 1.0  # that the last picture showed which half is ours, if that is in question
         self._share = 0.5  # of that width, from the right edge to the path
         self._samples = 0
 
@@ -49,6 +52,8 @@ class UnmarkedRoad:
             * ramp(abs(self._share - 0.5), 0.06, 0.12)
             * (not len(model.times))  # one that plans a drive may be steering round a parked car
         )
+        unsure = float(np.interp(ahead, model.path.x, model.path.std))
+        self.trust = 1 - self.two_way * (1 - ramp(unsure, *TRUSTED_STD))
 
     def shift(self, model: msgs.ModelOutput, distances: Floats) -> Floats:
         """Return how far left of the path the middle of our half lies, so far from the camera."""
