@@ -13,6 +13,7 @@ FRAME_PERIOD = 0.05  # s
 HAND_OVER = 0.5  # s from lane mode to laneless, or back
 WIDTH_TIME = 3.0  # s over which the lane's width is averaged
 MAX_WIDTH_ERROR = 0.3  # m that one picture counts for; a dip or a crest distorts it by far more
+SCALE_NOISE, MAX_SCALE = 0.04, 1.25  # of the usual width over that in one picture
 NEAR = 12.0  # m, where the lines are seen best
 # Lines are offsets from straight ahead, which suits them to the near road only.
 LINES_FULL, LINES_GONE = 25.0, 60.0  # m
@@ -48,16 +49,19 @@ class LaneChoice:
             ramp(line.probability, 0.3, 0.7) * ramp(float(line.std[near]), 0.8, 0.4)
             for line in (left, right)
         )
+        scale = 1.0
         if min(on_left, on_right) > 0.5:
             on_left, on_right = on_left * plausible, on_right * plausible
             if plausible == 1.0:
                 self._measure(width)
+                scale = self._scale(width)
         on_lines = on_left + on_right - on_left * on_right if use_lines else 0.0
         step = FRAME_PERIOD / HAND_OVER if self._frames else 1.0
         self.lane_weight = toward(self.lane_weight, on_lines, step)
         self._frames += 1
 
-        path = _resample(model.path.x + camera_forward, model.path.y, model.path.std, distances)
+        x, y = scale * model.path.x + camera_forward, scale * model.path.y
+        path = _resample(x, y, model.path.std, distances)
         self.trust = max(on_lines, ramp(float(np.interp(NEAR, distances, path.std)), 0.8, 0.4))
         self.edges.update(model)
         if self.edges.two_way:
@@ -68,8 +72,8 @@ class LaneChoice:
             return path
         # Where one line is better than the other, the lane's usual width stands in for the other.
         share = clamp((on_left + 1e-3) / (on_left + on_right + 2e-3), 0.0, 1.0)
-        centre = share * (left.y - self.width / 2) + (1 - share) * (right.y + self.width / 2)
-        x = share * left.x + (1 - share) * right.x
+        centre = scale * (share * left.y + (1 - share) * right.y) + (0.5 - share) * self.width
+        x = scale * (share * left.x + (1 - share) * right.x)
         std = share * left.std + (1 - share) * right.std
         lane = _resample(x + camera_forward, centre, std, distances)
         weight = np.interp(distances, (LINES_FULL, LINES_GONE), (self.lane_weight, 0.0))
@@ -81,6 +85,11 @@ class LaneChoice:
             y=path.y + weight[join] * (lane.y[join] - path.y[join]) * (distances > LINES_FULL)
         )
         return Sighting(*(p + weight * (c - p) for p, c in zip(path, lane, strict=True)))
+
+    def _scale(self, width: float) -> float:
+        """Return what undoes a dip or a crest, which makes the lane look nearer or further off."""
+        ratio = toward(self.width / width, 1.0, SCALE_NOISE)
+        return clamp(ratio, 1 / MAX_SCALE, MAX_SCALE)
 
     def _measure(self, width: float) -> None:
         memory = min(self._width_samples * FRAME_PERIOD, WIDTH_TIME)

@@ -11,7 +11,7 @@ from beampilot_planning.hidden_bends import HiddenBends, hilliness
 from beampilot_planning.lane_choice import LaneChoice, Sighting
 from beampilot_planning.lane_monitor import MISSES, LaneMonitor
 from beampilot_planning.model_plan import as_road
-from beampilot_planning.road_tracker import DISTANCES, OFFSET, SIGHTED, RoadTracker
+from beampilot_planning.road_tracker import DISTANCES, NEAR, OFFSET, SIGHTED, RoadTracker
 
 MAX_STEP = 1.0  # s; after a longer break the remembered road is worthless
 MIN_TRUST = 0.2  # a picture that is trusted less is not used
@@ -81,8 +81,8 @@ class LaneEstimator:
             road.hidden = self.hidden_bends.expected
             road.std += hilly * _HILL_STD
         if steering and not overridden:
-            trust = min(self.choice.trust, edges.trust)
-            self.monitor.weigh(seconds(model.header.stamp), trust, miss, motion.speed)
+            trust, bend = min(self.choice.trust, edges.trust), float(road.likely[NEAR])
+            self.monitor.weigh(seconds(model.header.stamp), trust, miss, motion.speed, bend)
         else:
             self.monitor.reset()
 

@@ -30,7 +30,7 @@ BEND_CHANGE = 0.0012  # 1/m from knot to knot on a straight; more where the road
 # 1/m in a second, and twice that FAR metres ahead, so that a mistake about a bend is forgotten.
 BEND_WANDER, FAR = 0.00018, 25.0
 # A model errs alike from point to point and from frame to frame, so each counts for less.
-CORRELATION = 3.0
+CORRELATION = 2.4
 # Where it is metres unsure, it is mostly guessing at a bend, and its newest guess is the best one.
 FRESHNESS = 0.2
 MIN_STD = 0.03  # m
@@ -42,11 +42,14 @@ MAX_DOUBT, DOUBT_RANGE = 0.02, 90.0  # 1/m; m, past which every road is in doubt
 GROWTH, UNSEEN_BEND = 4, 0.002  # 1/m
 SHOWS_AFTER = 15.0  # m into a bend, by which the line has moved enough to see
 NEAR = 4  # the place in DISTANCES that is seen best
-BELIEVED = 0.6  # m; where the shape is this unsure, half of its change is steered for
-MAX_TURN = 1.2  # rad; no camera sees further round a bend
+BELIEVED = 0.25  # m; where the shape is this unsure, half of its change is steered for
+MAX_TURN = 0.8  # rad; further round a bend, the road has left the picture
 # Most roads bend gently and a few do not. A picture that disagrees by more than this (its mean
 # squared surprise, in variances) is taken to show one of the few, and loosens the shape.
 SURPRISING = 0.15
+LOOSE_FROM = (10.0, 35.0)  # m; the road is loosened less before that, or a far bend would leak to it
+SHARPEN = 0.3  # of each change of curvature, by which it is loosened, so that it can become a step
+ASIDE = 0.05  # of a point's way to the side: a dip or a crest misjudges its distance by that much
 
 # Multiplying by this integrates along the line, by the trapezoid rule.
 _INTEGRAL = STEP * (np.tri(len(DISTANCES)) - np.eye(len(DISTANCES)) / 2)
@@ -56,7 +59,8 @@ _SIGHTED_DISTANCES = DISTANCES[SIGHTED]
 _SHOWN_AT = DISTANCES.searchsorted(np.minimum(DISTANCES + SHOWS_AFTER, DISTANCES[-1]))
 _KNOT_INDICES = np.arange(KNOTS)
 _KNOTS_APART = abs(_KNOT_INDICES[:, None] - _KNOT_INDICES)
-_WALK = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES) * BEND_CHANGE**2
+_NEARER = np.minimum.outer(_KNOT_INDICES, _KNOT_INDICES)
+_WALK = _NEARER * BEND_CHANGE**2
 _WANDER = np.diag(np.square([*WANDER, *[0.0] * KNOTS]))
 _BY_KNOT = BEND_WANDER * (1 + (_KNOT_INDICES * KNOT_SPACING / FAR) ** 2)
 _WANDER[CURVATURES, CURVATURES] = np.outer(_BY_KNOT, _BY_KNOT) * 0.7**_KNOTS_APART
@@ -150,6 +154,7 @@ class RoadTracker:
         for _ in range(1 if self.seen else 4):
             hidden = np.maximum.accumulate(abs(self.heading[SIGHTED])) > MAX_TURN
             std = np.maximum(sighting.std, np.where(hidden, UNSEEN, MIN_STD))
+            std += ASIDE * abs(sighting.y - sighting.y[0])
             self._correct(self.left_of(sighting) - beside, std)
             self.trace()
         self.seen = True
@@ -170,7 +175,14 @@ class RoadTracker:
         covariance = self._covariance - gain @ shared.T
         covariance[HEADING, HEADING] += (SKEW * (min(float(std[2]), MAX_SKEWED) - MIN_STD)) ** 2
         self._covariance = (covariance + covariance.T) / 2
-        self._covariance[CURVATURES, CURVATURES] += _WALK * clamp(mismatch - SURPRISING, 0.0, 5.0)
+        self._loosen(clamp(mismatch - SURPRISING, 0.0, 5.0))
+
+    def _loosen(self, surprise: float) -> None:
+        """Let the curvature change more freely from knot to knot, as real roads' does in places."""
+        knots, ahead = self.state[CURVATURES], _KNOT_INDICES * KNOT_SPACING - self._past_knot
+        steps = BEND_CHANGE**2 * surprise * np.interp(ahead, LOOSE_FROM, (0.0, 1.0))
+        steps[1:] += (SHARPEN * (knots[1:] - knots[:-1])) ** 2
+        self._covariance[CURVATURES, CURVATURES] += steps.cumsum()[_NEARER]
 
     def doubt(self) -> Floats:
         """Return the least curvature that could hide in the uncertainty of the last picture.
