@@ -79,8 +79,11 @@ class Behaviour:
     def _follow(
         self, decided: Constraints, found: InPath, path: ReferencePath, speed: float
     ) -> None:
-        placed, oncoming = found.placed, following.is_oncoming(found.placed, speed)
-        lead = placed.as_lead(found.gap, Lead.ONCOMING if oncoming else Lead.IN_PATH)
+        placed = found.placed
+        if following.is_oncoming(placed, speed):
+            self._meet(decided, placed, placed.as_lead(found.gap, Lead.ONCOMING), speed)
+            return
+        lead = placed.as_lead(found.gap)
         # Far away a camera cannot tell whether a car moves, so we stay able to stop for it.
         known = ramp(placed.speed_std, UNKNOWN_SPEED, KNOWN_SPEED)
         if known < 1:
@@ -88,7 +91,7 @@ class Behaviour:
             _be_cautious(decided, _need(slowest, speed), DUE_UNKNOWN)
             lead.accel *= known
             slow = placed.speed_std < SETTLED and placed.read_speed < SEEMS_SLOW * speed
-            if slow and not oncoming and self._cannot_wait(slowest, speed):
+            if slow and self._cannot_wait(slowest, speed):
                 lead.speed = slowest.speed
         if not self._acts_on(placed, lead, path, speed, known):
             likely = placed.called_lead and not placed.standing
@@ -97,10 +100,20 @@ class Behaviour:
             return
         decided.leads.append(lead)
         decided.urgent.append(lead)
-        if path.mapped and lead.speed < STANDING and not oncoming:
+        if path.mapped and lead.speed < STANDING:
             decided.stop_by(lead.gap - STANDING_GAP)  # the route's own stop leaves room to pass
         else:
             decided.follow.append(lead)
+
+    def _meet(self, decided: Constraints, placed: Placed, lead: Lead, speed: float) -> None:
+        """Stop for one that comes toward us, once it has plainly been in our lane for a while."""
+        if placed.clearance < -3 * placed.std and self._steps[lead.id] >= ONCOMING_STEPS:
+            _be_cautious(decided, _need(lead, speed), DUE)
+            if lead.gap < ONCOMING_TIME * (speed - lead.speed) + SPARE:
+                self._committed.add(lead.id)
+        if lead.id in self._committed:
+            for leads in (decided.leads, decided.urgent, decided.follow):
+                leads.append(lead)
 
     def _cannot_wait(self, slowest: Lead, speed: float) -> bool:
         """Return whether it is too late to learn its speed before braking for it."""
@@ -111,14 +124,6 @@ class Behaviour:
         self, placed: Placed, lead: Lead, path: ReferencePath, speed: float, known: float
     ) -> bool:
         """Return whether to plan for it in full. The more doubt, the longer that is put off."""
-        if lead.role == Lead.ONCOMING:
-            if (
-                placed.clearance < -3 * placed.std
-                and lead.gap < ONCOMING_TIME * (speed - lead.speed) + SPARE
-                and self._steps[lead.id] >= ONCOMING_STEPS
-            ):
-                self._committed.add(lead.id)
-            return lead.id in self._committed
         if path.mapped:
             return True
         sure, need = _sure_in_path(placed), needed_decel(speed, lead, BRAKE_DELAY)
