@@ -53,6 +53,8 @@ class Radar(Daemon):
         for box in sorted(boxes, key=lambda box: math.hypot(box.x - bumper, box.y)):
             # From the bumper to the middle of whichever end faces us.
             cos, sin, x = math.cos(box.yaw), math.sin(box.yaw), box.x - bumper
+            if x <= 0:  # it is beside us, and the end that reaches past the bumper faces away
+                continue
             to_end = math.copysign(box.length / 2, x * cos + box.y * sin)
             x, y = x - to_end * cos, box.y - to_end * sin
             distance, bearing = math.hypot(x, y), math.atan2(y, x)

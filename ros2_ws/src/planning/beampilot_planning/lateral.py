@@ -15,11 +15,13 @@ from beampilot_core.kinematics import (
     lag_distance,
     rear_slip_now,
 )
+from beampilot_core.numeric import toward
 from beampilot_core.stamps import seconds
 from beampilot_planning.lateral_mpc import MAPPED_JERK_SHARE, TIMES, LateralMpc
 from beampilot_planning.reference_path import ReferencePath
 
 LINE_MARGIN = 0.2  # m between a tyre and the line, for all that the plan does not know
+ASIDE_SPEEDS = 0.3, 1.2  # m/s, back to the line and away from it
 _COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
 _SOON = TIMES <= 2.0  # further ahead, the road is too unsure to justify an emergency
 _MEAN = np.array([0.5, 1, 1, 1, 1, 0.5]) / 5
@@ -34,6 +36,7 @@ class LateralPlanner:
         self.odometer: NDArray[np.float64] = np.zeros(1)
         self.curvature: NDArray[np.float64] = np.zeros(1)
         self.offsets: Floats = np.zeros(1)
+        self._aside = 0.0
 
     def follow_driver(self, motion: msgs.Motion) -> None:
         """Start the next plan from what the car is doing, so that engaging is smooth."""
@@ -41,6 +44,11 @@ class LateralPlanner:
 
     def start_from(self, motion: msgs.Motion, curvature: float) -> None:
         self.odometer, self.curvature = np.array([motion.odometer]), np.array([curvature])
+
+    def move_aside(self, wanted: float, elapsed: float) -> None:
+        """Aim for `wanted` metres left of the line."""
+        speed = ASIDE_SPEEDS[abs(wanted) > abs(self._aside)]
+        self._aside = toward(self._aside, wanted, speed * elapsed)
 
     def update(
         self,
@@ -67,7 +75,8 @@ class LateralPlanner:
         pivot += info.rear_axle if reverse else -info.rear_axle
         line = np.interp(ahead + pivot - road.follower, road.distances, road.curvature)
         left, heading, gyro_bias = road.error(motion)
-        offset, drift = -left, -speed * math.sin(heading + (pivot - road.follower) * line[0])
+        offset = -left - self._aside
+        drift = -speed * math.sin(heading + (pivot - road.follower) * line[0])
         drift += (motion.side_speed + pivot * motion.yaw_rate) * speed / max(motion.speed, 1.0)
         # The controller holds the gyro to the plan, so the plan includes the gyro's error.
         gyro_error = gyro_bias / speed
@@ -115,7 +124,7 @@ class LateralPlanner:
         self.curvature = np.concatenate(
             [committed[:-1], accels / speed**2, road.curvature[beyond::2] + gyro_error]
         )
-        self.offsets = np.interp(road.distances, ahead[split:], offsets, right=0.0)
+        self.offsets = np.interp(road.distances, ahead[split:], offsets, right=0.0) + self._aside
         if move:
             self.offsets += move.at(now + road.distances / speed)[0]
         return True

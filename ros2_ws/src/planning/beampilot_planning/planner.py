@@ -141,6 +141,7 @@ class Planner(Daemon):
         speeds = longitudinal.speeds_ahead()
         if not info.brake_gain:  # the speed is the driver's, whatever is planned
             speeds = (speeds[0], np.full_like(speeds[1], motion.speed))
+        lateral.move_aside(0.0 if now.driver_steers else decided.aside, elapsed)
         solved &= lateral.update(path, motion, speeds, now.learned)
 
         self.publish(topics.LEADS, msgs.Leads(motion.header, decided.leads, *next_lanes.coming))

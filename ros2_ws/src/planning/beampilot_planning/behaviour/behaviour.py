@@ -10,6 +10,7 @@ from beampilot_core.msgs import Lead
 from beampilot_core.numeric import ramp
 from beampilot_planning.behaviour import following
 from beampilot_planning.behaviour.conflicts import Conflict, Conflicts
+from beampilot_planning.behaviour.evasion import evasive_offset
 from beampilot_planning.behaviour.following import InPath
 from beampilot_planning.behaviour.placing import STANDING, Placed
 from beampilot_planning.behaviour.prediction import ALONG_ROAD
@@ -44,6 +45,7 @@ class Constraints:
     urgent: list[Lead] = field(default_factory=list)  # those that may call for emergency braking
     stop: float | None = None  # m to where the car must be at rest
     max_accel: float = math.inf
+    aside: float = 0.0  # m left of the line to follow
 
     def stop_by(self, distance: float) -> None:
         self.stop = distance if self.stop is None else min(self.stop, distance)
@@ -61,6 +63,7 @@ class Behaviour:
         self, objects: Sequence[Placed], path: ReferencePath, speed: float, set_speed: float
     ) -> Constraints:
         decided, speed = Constraints(stop=path.stop), max(speed, 0.0)
+        decided.aside = evasive_offset(objects, path, self._info)
         found = following.find(objects, path, self._info, speed)
         ids = [each.placed.source.id for each in found]
         self._steps = {number: self._steps.get(number, 0) + 1 for number in ids}
