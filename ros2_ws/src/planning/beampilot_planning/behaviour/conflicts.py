@@ -28,6 +28,7 @@ UNJUDGED, IN_ITS_LANES, OUT_OF_THEM = 2.2, 1.3, 0.5
 MARGIN, DRIFT_MARGIN, HYSTERESIS = 0.2, 0.5, 0.3
 CONFIRMATIONS, URGENT = 3, 0.75  # steps; s, within which one is enough
 UNSURE, USUAL_STD = 3.0, 0.1  # spreads that a contact must be sure by, beyond these m
+SOON = 12  # the point of a lane, 30 m ahead, by which we have moved over
 IN_LINE = 1.3  # m from our lane's centre
 ACCEL_SHARE, MOVING_OFF = 0.85, 0.45  # of the limit that the planner really uses; s
 
@@ -72,12 +73,13 @@ class Conflicts:
         )
         gaps[~in_lanes[:, None] & (horizon < TIMES)] = np.inf
 
-        found = []
+        # The room that we make by moving over is kept in reserve.
+        found, evaded = [], 0.0 if path.mapped or path.move else abs(path.lane_offset.item(SOON))
         for row, (each, closest) in enumerate(zip(near, gaps.min(axis=1).tolist(), strict=True)):
             margin = MARGIN
             if in_lanes[row] and drift(each) * each.left < 0:
                 confirmed = steps.get(each.source.id, 0) >= CONFIRMATIONS
-                margin = DRIFT_MARGIN + HYSTERESIS * confirmed
+                margin = DRIFT_MARGIN + HYSTERESIS * confirmed + evaded
             if closest >= margin:
                 continue
             first = int((gaps[row] <= max(closest, MARGIN)).argmax())
