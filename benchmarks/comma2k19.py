@@ -1,11 +1,12 @@
-"""Run the pose filter and lead fusion on a real minute of comma2k19, against its reference pose.
+"""Run pose filter, tracker and planner on a real minute of comma2k19, against its reference pose.
 
     python benchmarks/comma2k19.py SEGMENT_FOLDER
 
 The data is comma.ai's (Schafer and others, "A Commute in Data"). The segment has no video here, so
-the path that leads are gated against is the one that the driver went on to take.
+the lane that the planner is shown runs along the path that the driver went on to take.
 """
 
+import dataclasses
 import sys
 from pathlib import Path
 
@@ -17,11 +18,20 @@ from beampilot_core.arrays import Floats
 from beampilot_core.daemon import Daemon
 from beampilot_core.stamps import header, seconds
 from beampilot_perception.tracking.node import Tracker
+from beampilot_planning.planner import Planner
 from beampilot_planning.pose_filter import PoseFilter
+from beampilot_planning.profiles import PlannerSettings
 
-RAV4 = msgs.VehicleInfo(length=4.6, width=1.85, rear_axle=1.35, rear_slip=0.007)
+RAV4 = msgs.VehicleInfo(
+    length=4.6,
+    width=1.85,
+    wheelbase=2.65,
+    rear_axle=1.35,
+    rear_slip=0.007,
+    max_steering_angle=8.0,
+)
 TO_ROS = np.array([1, -1, -1])  # from forward, right, down
-SCAN_PERIOD = 0.05
+SCAN_PERIOD, LANE_WIDTH = 0.05, 3.66
 
 
 def log(folder: Path, name: str) -> tuple[Floats, Floats]:
@@ -112,9 +122,16 @@ def driven_path(time: float, truth: dict[str, Floats]) -> msgs.Curve:
     return msgs.Curve(*np.array([ahead.real, ahead.imag, 0 * std, std], np.float32), 1.0)
 
 
+def lane_along(stamped: msgs.Header, path: msgs.Curve) -> msgs.ModelOutput:
+    lines = [dataclasses.replace(path, y=path.y + side * LANE_WIDTH / 2) for side in (3, 1, -1, -3)]
+    return msgs.ModelOutput(stamped, lines, lines[::3], path)
+
+
 def report_leads(folder: Path, motions: list[msgs.Motion], truth: dict[str, Floats]) -> None:
-    fusion = Tracker()
-    published = connect(fusion)
+    tracker, planner = Tracker(), Planner(PlannerSettings())
+    tracked, published = connect(tracker)[topics.OBJECTS], connect(planner)
+    planner.receive(0.0, topics.VEHICLE_INFO, RAV4)
+    planner.receive(0.0, topics.LEARNED, msgs.LearnedValues(steer_ratio=15.0, steer_lag=0.2))
     times, rows = log(folder, "CAN/radar")
     # The radar reuses its slots, and flags the first report of a new object in one.
     starts = np.zeros(len(rows))
@@ -131,9 +148,12 @@ def report_leads(folder: Path, motions: list[msgs.Motion], truth: dict[str, Floa
         tracks = [
             msgs.RadarTrack(key, r[0] + RAV4.length / 2, r[1], r[2]) for key, r in scan.items()
         ]
-        fusion.receive(time, topics.MOTION, motions[motion_times.searchsorted(time, "right") - 1])
-        fusion.receive(time, topics.PLAN, msgs.Plan(stamped, path=driven_path(time, truth)))
-        fusion.receive(time, topics.RADAR, msgs.RadarTracks(stamped, tracks))
+        for node in (tracker, planner):
+            node.receive(time, topics.MOTION, motions[motion_times.searchsorted(time, "right") - 1])
+        tracker.receive(time, topics.RADAR, msgs.RadarTracks(stamped, tracks))
+        planner.receive(time, topics.OBJECTS, tracked[-1])
+        planner.receive(time, topics.MODEL, lane_along(stamped, driven_path(time, truth)))
+    warned = sum(m.collision_warning for m in published[topics.PLAN] if isinstance(m, msgs.Plan))
     scans = [m.leads for m in published[topics.LEADS] if isinstance(m, msgs.Leads)]
     nearest = [leads[0] for leads in scans if leads]
     jumps = int((abs(np.diff([lead.gap for lead in nearest])) > 3).sum())
@@ -141,7 +161,8 @@ def report_leads(folder: Path, motions: list[msgs.Motion], truth: dict[str, Floa
     phantoms = sum(any(lead.speed < 2 for lead in leads) for leads in scans)
     aside = sum(any(abs(lead.y) > 2.2 and lead.gap < 30 for lead in leads) for leads in scans)
     print(f"{len(scans)} scans: a lead in {len(nearest)}, {jumps} changes of lead,", end="")
-    print(f" {phantoms} with a phantom at rest, {aside} with a near lead in the next lane")
+    print(f" {phantoms} with a phantom at rest, {aside} with a near lead in the next lane,", end="")
+    print(f" {warned} with a collision warning")
     for lead in nearest[:: round(5 / SCAN_PERIOD)]:
         place = f"gap {lead.gap:5.1f} m, {lead.y:+.1f} m left"
         print(f"  {place}, {lead.speed:4.1f} m/s, {lead.accel:+.1f} m/s^2")

@@ -43,7 +43,9 @@ class LaneMonitor:
         # After a bad spell, one picture that looks sure proves little.
         lingering = self._useless - dt / (LINGER * self.doubt + 1e-3)
         self._useless = useless = max(ramp(trust, *TRUSTS), ramp(abs(miss), *MISSES), lingering)
-        change = useless * (1 + ramp(abs(bend), *TIGHT)) / LOSING_TIME - (1 - useless) / RECOVERY_TIME
+        change = (
+            useless * (1 + ramp(abs(bend), *TIGHT)) / LOSING_TIME - (1 - useless) / RECOVERY_TIME
+        )
         self.doubt = clamp(self.doubt + change * dt, 0.0, MOST)
         if self.doubt <= UNEASY:
             self._sure_speed, self.speed = speed, math.inf

@@ -47,7 +47,10 @@ MAX_TURN = 0.8  # rad; further round a bend, the road has left the picture
 # Most roads bend gently and a few do not. A picture that disagrees by more than this (its mean
 # squared surprise, in variances) is taken to show one of the few, and loosens the shape.
 SURPRISING = 0.15
-LOOSE_FROM = (10.0, 35.0)  # m; the road is loosened less before that, or a far bend would leak to it
+LOOSE_FROM = (
+    10.0,
+    35.0,
+)  # m; the road is loosened less before that, or a far bend would leak to it
 SHARPEN = 0.3  # of each change of curvature, by which it is loosened, so that it can become a step
 ASIDE = 0.05  # of a point's way to the side: a dip or a crest misjudges its distance by that much
 

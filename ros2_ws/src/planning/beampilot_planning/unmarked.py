@@ -9,9 +9,9 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.numeric import clamp, ramp
+from beampilot_core.numeric import clamp, ramp, value_at
 
-NEAR = 8  # the point of a line, about 12 m ahead, by which it is judged
+NEAR = 12.0  # m ahead, where the edges are judged
 MEMORY = 100  # pictures over which the road's width and our side of it are averaged
 TWO_LANES = (5.0, 5.5, 8.4, 9.0)  # m between the edges: never, surely, surely, never
 MARGIN = 0.25  # m of paving on either side that belongs to no lane
@@ -37,12 +37,14 @@ class UnmarkedRoad:
         return self.width / 2 - MARGIN
 
     def update(self, model: msgs.ModelOutput) -> None:
-        left, right = model.road_edges
-        ahead, right_y = left.x[NEAR], float(right.y[NEAR])
-        width = float(left.y[NEAR]) - right_y
+        if len(model.road_edges) != 2 or not all(len(edge.x) for edge in model.road_edges):
+            self.two_way, self.trust = 0.0, 1.0
+            return
+        path, (left_y, right_y) = model.path, (value_at(NEAR, e.x, e.y) for e in model.road_edges)
+        width = left_y - right_y
         if width > TWO_LANES[0] / 2:
             self._samples = min(self._samples + 1, MEMORY)
-            share = (float(np.interp(ahead, model.path.x, model.path.y)) - right_y) / width
+            share = (value_at(NEAR, path.x, path.y) - right_y) / width
             self.width += (width - self.width) / self._samples
             self._share += (clamp(share, 0.0, 1.0) - self._share) / self._samples
         painted = max(line.probability for line in model.lane_lines[model.LEFT : model.RIGHT + 1])
@@ -52,8 +54,7 @@ class UnmarkedRoad:
             * ramp(abs(self._share - 0.5), 0.06, 0.12)
             * (not len(model.times))  # one that plans a drive may be steering round a parked car
         )
-        unsure = float(np.interp(ahead, model.path.x, model.path.std))
-        self.trust = 1 - self.two_way * (1 - ramp(unsure, *TRUSTED_STD))
+        self.trust = 1 - self.two_way * (1 - ramp(value_at(NEAR, path.x, path.std), *TRUSTED_STD))
 
     def shift(self, model: msgs.ModelOutput, distances: Floats) -> Floats:
         """Return how far left of the path the middle of our half lies, so far from the camera."""
@@ -63,7 +64,7 @@ class UnmarkedRoad:
         path = model.path
         ahead = np.minimum(distances, FITTED)
         shift = np.interp(ahead, near.x, middle) - np.interp(ahead, path.x, path.y)
-        unsure = float(np.interp(near.x[NEAR], path.x, path.std)) ** 2
-        weight = unsure / (unsure + PATH_STD**2) * ramp(float(near.std[NEAR]), *MAX_EDGE_STD[::-1])
+        unsure, edge_std = value_at(NEAR, path.x, path.std) ** 2, value_at(NEAR, near.x, near.std)
+        weight = unsure / (unsure + PATH_STD**2) * ramp(edge_std, *MAX_EDGE_STD[::-1])
         limited: Floats = shift.clip(-MAX_SHIFT, MAX_SHIFT) * (self.two_way * weight)
         return limited

@@ -79,29 +79,22 @@ def from_detections(scan: msgs.Detections, evidence: float) -> Iterator[Measurem
     for seen in scan.detections:
         position_std, velocity_std = abs(seen.position_std) + 1e-3, abs(seen.velocity_std) + 1e-3
         yield Measurement(
-            seen.id,
-            complex(seen.x, seen.y),
-            (position_std, position_std),
-            complex(seen.vx, seen.vy),
-            (velocity_std, velocity_std),
-            evidence,
-            *(1, seen.yaw, seen.length, seen.width, seen.z, seen.kind),
-        )
+            seen.id, complex(seen.x, seen.y), (position_std, position_std),
+            complex(seen.vx, seen.vy), (velocity_std, velocity_std), evidence,
+            1, seen.yaw, seen.length, seen.width, seen.z, seen.kind,
+        )  # fmt: skip
 
 
 def from_boxes(nearby: msgs.NearbyVehicles) -> Iterator[Measurement]:
     level = (b for b in nearby.vehicles if abs(b.z) < STOREY + STEEPEST * math.hypot(b.x, b.y))
     for box in heapq.nsmallest(MAX_BOXES, level, key=_remoteness):
         position, heading = complex(box.x, box.y), cmath.rect(1.0, box.yaw)
+        spread = BOX_STD, BOX_STD + BOX_BEARING_STD * abs(position)
+        speed_spread = BOX_SPEED_STD, BOX_SLIDE_STD if box.speed else BOX_SPEED_STD
         yield Measurement(
-            box.id,
-            position,
-            (BOX_STD, BOX_STD + BOX_BEARING_STD * abs(position)),
-            box.speed * heading,
-            (BOX_SPEED_STD, BOX_SLIDE_STD if box.speed else BOX_SPEED_STD),
-            CERTAIN,
-            *(heading, box.yaw, box.length, box.width, box.z, TrackedObject.VEHICLE),
-        )
+            box.id, position, spread, box.speed * heading, speed_spread, CERTAIN,
+            heading, box.yaw, box.length, box.width, box.z, TrackedObject.VEHICLE,
+        )  # fmt: skip
 
 
 def beyond_near_end(sight: complex, yaw: float, length: float) -> complex:

@@ -63,11 +63,9 @@ class MultiObjectTracker:
         turn = cmath.rect(1.0, view.yaw)
         sights = [reading.position * turn for reading in readings]
         # A scan may be older than the last one, so it is compared with the tracks as they were.
-        late, states = self.time - time, self._filter.state.tolist()
-        drifts = [complex(state[2], state[3]) * late for state in states]
-        places = [
-            complex(s[0], s[1]) - d - view.position for s, d in zip(states, drifts, strict=True)
-        ]
+        state = self._filter.state.view(complex)
+        since = state[:, 1] * (self.time - time)
+        drifts, places = since.tolist(), (state[:, 0] - since - view.position).tolist()
         rows = self._match(time, sensor, readings, sights, places)
         self._start(time, sensor, readings, rows, [view.position + sight for sight in sights])
 
@@ -118,7 +116,7 @@ class MultiObjectTracker:
         """Drop the tracks that have faded, and return the confirmed ones. We are at `position`."""
         time, working = self.time, sum(sensor for sensor in self._scanned if self.working(sensor))
         spreads = self._filter.covariance[:, :4, :4].astype(np.float32).reshape(-1, 16)
-        objects, alive = [], []
+        objects, alive, camera_works = [], [], bool(working & CAMERA)
         for row, (x, y, vx, vy, ax, ay) in enumerate(self._filter.state.tolist()):
             track, speed = self._tracks[row], math.hypot(vx, vy)
             existence = track.existence(time, speed, abs(complex(x, y) - position), working)
@@ -128,16 +126,13 @@ class MultiObjectTracker:
             if not (sensors := track.sensors(time)) and speed <= MOVING:
                 self._filter.state[row, 2:] = vx = vy = ax = ay = 0.0  # or it would creep away
             heading = complex(vx, vy) / speed if speed > MOVING else cmath.rect(1.0, track.yaw)
-            objects.append(
-                msgs.TrackedObject(
-                    *(track.id, track.kind, sensors, existence, x, y, track.z),
-                    *(track.yaw, track.oriented, track.length, track.width, vx, vy),
-                    *(ax * heading.real + ay * heading.imag, track.yaw_rate, track.climb),
-                    spreads[row],
-                    0.0 if track.ranged(track.seen) else SCALE_STD,
-                    track.in_lane(bool(working & CAMERA)),
-                )
-            )
+            accel = ax * heading.real + ay * heading.imag
+            scale_std = 0.0 if track.ranged(track.seen) else SCALE_STD
+            objects.append(msgs.TrackedObject(
+                track.id, track.kind, sensors, existence, x, y, track.z, track.yaw, track.oriented,
+                track.length, track.width, vx, vy, accel, track.yaw_rate, track.climb,
+                spreads[row], scale_std, track.in_lane(camera_works),
+            ))  # fmt: skip
         self._keep(alive)
         return objects
 
@@ -183,8 +178,10 @@ class MultiObjectTracker:
     ) -> Iterator[tuple[float, int]]:
         """Yield the tracks that a reading may be of, with twice the negative log likelihood."""
         distance = abs(sight) + 1e-6
+        widest = MAX_JUMP + math.sqrt(GATE) * reading.position_std[1]
         for row in rows:
-            if abs(places[row] - sight) > 0.6 * distance + 2 * MAX_JUMP:
+            apart = (places[row] - sight) * distance / (sight or 1)
+            if abs(apart.real) > 0.6 * distance + 2 * MAX_JUMP or abs(apart.imag) > widest:
                 continue
             track, place = self._tracks[row], places[row]
             if reading.yaw is None:

@@ -51,22 +51,24 @@ class Track:
         return time - self.ranged_at <= IN_VIEW
 
     def sensors(self, time: float) -> int:
-        return sum([sensor for sensor, seen in self.sightings.items() if time - seen <= IN_VIEW])
+        bits = 0
+        for sensor, seen in self.sightings.items():
+            if time - seen <= IN_VIEW:
+                bits |= sensor
+        return bits
 
     def see(
         self, time: float, sensor: int, reading: Measurement, our_yaw: float, our_altitude: float
     ) -> None:
         if not self.confirmed:
             self.score -= TENTATIVE_FADE * max(time - self.seen - GRACE, 0.0)
-        self.score = min(max(self.score, FIRST_SCORE) + reading.evidence, MAX_SCORE)
+        if self.score < MAX_SCORE:
+            self.score = min(max(self.score, FIRST_SCORE) + reading.evidence, MAX_SCORE)
         self.confirmed |= self.score >= CONFIRMED
         self.kind = reading.kind or self.kind
         if reading.yaw is not None:
-            yaw, altitude, dt = (
-                our_yaw + reading.yaw,
-                our_altitude + reading.z,
-                time - self.ranged_at,
-            )
+            yaw, altitude = our_yaw + reading.yaw, our_altitude + reading.z
+            dt = time - self.ranged_at
             if self.oriented and dt > 1e-3:
                 turn = clamp(math.remainder(yaw - self.yaw, math.tau) / dt, -1.5, 1.5)
                 self.yaw_rate = lagged(self.yaw_rate, turn, dt, SMOOTHING)

@@ -29,6 +29,7 @@ MARGIN, DRIFT_MARGIN, HYSTERESIS = 0.2, 0.5, 0.3
 CONFIRMATIONS, URGENT = 3, 0.75  # steps; s, within which one is enough
 UNSURE, USUAL_STD = 3.0, 0.1  # spreads that a contact must be sure by, beyond these m
 SOON = 12  # the point of a lane, 30 m ahead, by which we have moved over
+PARALLEL = 0.97  # the cosine to our lane, from which one on another road keeps clear of it
 IN_LINE = 1.3  # m from our lane's centre
 ACCEL_SHARE, MOVING_OFF = 0.85, 0.45  # of the limit that the planner really uses; s
 
@@ -109,7 +110,7 @@ def _may_meet(placed: Placed, path: ReferencePath, speed: float, weave: float) -
     if placed.station < 0 and placed.alignment > ALONG_ROAD and abs(placed.left) < IN_LINE:
         return False  # it follows us
     if not along_road(placed, path):
-        return True
+        return path.mapped or abs(placed.alignment) < PARALLEL
     coming = max(-drift(placed) * math.copysign(DRIFT_TIME + 0.5, placed.left), 0.0)
     return placed.clearance - coming - weave < DRIFT_MARGIN + HYSTERESIS
 

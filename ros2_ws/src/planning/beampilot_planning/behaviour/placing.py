@@ -123,20 +123,15 @@ def place(
         alignment = (axis / direction).real
         cos, sin = abs(skew.real) / 2, abs(skew.imag) / 2
         station += offset.real
-        placed.append(
-            Placed(
-                *(source, position, cmath.phase(axis), ground_speed, index, direction),
-                *(
-                    station,
-                    offset.imag,
-                    station - source.length * cos - source.width * sin - bumper,
-                ),
-                abs(offset.imag) - source.length * sin - source.width * cos - info.width / 2,
-                *(alignment, speed, along.real, along.imag, source.accel * alignment),
-                *(path_std, math.sqrt(abs(variance)), speed_std, side_speed_std),
-                (offset.imag + moved_over * (not path.mapped)) / path.lane_width,
-            )
-        )
+        gap = station - source.length * cos - source.width * sin - bumper
+        clearance = abs(offset.imag) - source.length * sin - source.width * cos - info.width / 2
+        lanes = (offset.imag + moved_over * (not path.mapped)) / path.lane_width
+        placed.append(Placed(
+            source, position, cmath.phase(axis), ground_speed, index, direction,
+            station, offset.imag, gap, clearance, alignment,
+            speed, along.real, along.imag, source.accel * alignment,
+            path_std, math.sqrt(abs(variance)), speed_std, side_speed_std, lanes,
+        ))  # fmt: skip
     return placed
 
 

@@ -1,0 +1,93 @@
+"""Time the tracker and the planner, behaviour included, with 32 objects in the tracker's list.
+
+    python -m benchmarks.decision_time
+
+Each sample is all that the two nodes do in one 50 ms cycle of a real drive, in processor time.
+"""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import functools
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from beampilot_core import topics
+from beampilot_perception.tracking.node import Tracker
+from beampilot_planning.planner import Planner
+from benchmarks.sweep import make_drive
+
+OBJECTS = 32
+STEPS = (
+    *((Tracker, step) for step in ("on_picture", "on_scan", "on_corners", "on_rays", "on_boxes")),
+    *((Planner, step) for step in ("on_picture", "on_guidance", "by_memory")),
+)
+
+
+def motorway() -> dict[str, Any]:
+    choose = random.Random(1)
+    actors = [
+        {"lane": lane, "gap": gap + choose.uniform(-2, 2), "speed": 20 + choose.uniform(-0.1, 0.1)}
+        for lane in range(7)
+        for gap in (-46, -30, -14, 10, 35, 60)
+        if lane != 3 or gap > 30
+    ]
+    segments = [{"length": 200}, {"length": 2000, "radius": 800, "transition": 100}]
+    return {
+        "duration": 60,
+        "road": {"lanes": 7, "segments": segments},
+        "ego": {"lane": 3, "speed": 20, "set_speed": 20, "sensors": ["truth", "radar"]},
+        "actors": actors,
+    }
+
+
+def town() -> dict[str, Any]:
+    trip = {"distance": 1000}
+    return {"duration": 60, "map": "berlin", "traffic": 200, "trip": trip, "seed": 1} | {
+        "ego": {"sensors": ["truth"]}
+    }
+
+
+def timed(method: Callable[..., None], spent: dict[type, float]) -> Callable[..., None]:
+    @functools.wraps(method)  # which also carries over what triggers it
+    def wrapper(node: object, *arguments: object) -> None:
+        start = time.thread_time()
+        method(node, *arguments)
+        spent[type(node)] += time.thread_time() - start
+
+    return wrapper
+
+
+def measure(scenario: dict[str, Any], spent: dict[type, float]) -> str:
+    drive, counts, samples = make_drive(scenario), [0], []
+    drive.watch(topics.OBJECTS, lambda report: counts.append(len(report.objects)))
+
+    def close_cycle() -> None:
+        if drive.ticks % 5 == 0:
+            if counts[-1] >= OBJECTS and drive.now > 1:
+                samples.append((spent[Tracker], spent[Planner], sum(spent.values()), counts[-1]))
+            spent.clear()
+
+    drive.run(close_cycle)
+    *times, count = np.array(samples).T
+    cells = ("{:.2f}; {:.2f}".format(*np.percentile(each * 1e3, (50, 99))) for each in times)
+    return f"{len(count):8}{count.mean():9.1f}" + "".join(f"{cell:>14}" for cell in cells)
+
+
+def main() -> None:
+    spent: dict[type, float] = defaultdict(float)
+    for daemon, step in STEPS:
+        setattr(daemon, step, timed(getattr(daemon, step), spent))
+    print(f"{'ms: median; p99':16}  cycles  objects       tracker       planner      together")
+    for scenario in (motorway, town):
+        print(f"{scenario.__name__:16}{measure(scenario(), spent)}")
+
+
+if __name__ == "__main__":
+    main()
