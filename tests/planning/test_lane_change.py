@@ -98,6 +98,21 @@ def test_no_change_is_made_into_a_lane_that_is_known_to_be_oncoming(make_drive, 
     assert "lane_change_refused" in drive.alerts
 
 
+@pytest.mark.parametrize(("lane", "turn"), [(0, 0.08), (1, -0.08)])
+def test_the_oncoming_lane_is_still_known_after_the_driver_has_changed_lane(make_drive, lane, turn):
+    by_hand = [{"at": at, "grab_wheel": to} for at, to in ((4, turn), (5.5, -turn), (7, False))]
+    drive = make_drive(
+        duration=19,
+        road={"lanes": 2, "oncoming_lanes": 2},
+        ego=CRUISE | {"lane": lane},
+        actors=[{"lane": 2, "gap": 100, "speed": 20}],
+        events=[*by_hand, {"at": 7.5, "engage": True}, {"at": 12, "blinker": "left"}],
+    )
+    drive.intercept(topics.MODEL, lambda m: dataclasses.replace(m, oncoming_left=False))
+    assert drive.run()["final_lane"] == 1
+    assert ("lane_change_refused" in drive.alerts) == (lane == 0)
+
+
 @pytest.mark.parametrize(("nudge", "lane"), [(None, 1), ("right", 1), ("left", 2)])
 def test_a_real_car_waits_for_a_nudge_toward_the_signalled_side(make_drive, nudge, lane):
     events = [{"at": 1, "blinker": "left"}] + [{"at": 3, "nudge": nudge}] * bool(nudge)

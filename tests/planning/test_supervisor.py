@@ -220,3 +220,10 @@ def test_a_second_publisher_of_commands_stops_the_car_and_blocks_engagement(make
     drive.run_with({2: rival, 3: rival})
     assert drive.status.state == DriveStatus.STOPPING
     assert drive.call(topics.ENGAGE, TRIGGER).message.startswith("second_controller")
+
+
+def test_a_car_that_slows_at_full_throttle_above_its_top_speed_is_not_ignoring_us(make_drive):
+    drive = make_drive(duration=4, ego={"speed": 70, "set_speed": 70})
+    drive.intercept(topics.PLAN, lambda p: dataclasses.replace(p, accel=p.accel * 0 + 1))
+    summary = drive.run()
+    assert summary["final_speed"] < 70 and "pedals_ignored" not in drive.alerts

@@ -28,6 +28,7 @@ WELL_ABOVE = (0.05, 0.15)
 # If the braking limit would leave a bend that is only feared needing this share of the lateral
 # limit, the car brakes harder, up to this share of emergency braking.
 UNSEEN_SHARE, UNSEEN_BRAKING = 1.3, 0.5
+PRESSING = (2.3, 3.0)  # m/s^2 that a bend needs, between which braking for it ceases to be gentle
 STRAIGHT = 1e-5  # 1/m
 
 _UNTIL_CLEAR = DISTANCES < CLEAR
@@ -52,6 +53,7 @@ class Bends(NamedTuple):
     easy_decel: float  # that reaches them: more than easy, if the bend was seen late
     caps: Floats  # m/s at DISTANCES that must not be exceeded
     safe_speed: float  # for the next moment, for the road as it might be
+    safe_decel: float  # toward that speed and the caps: gentle, until it can wait no longer
     decel: float  # the braking that is allowed: the limit, or more if the car would leave the road
 
 
@@ -82,8 +84,6 @@ def assess(
     def needed(squared_speeds: Floats) -> float:
         return float(((speed**2 - squared_speeds) / room * (road.std < SURE)).max())
 
-    for_sight = GENTLE_DECEL * ramp(speed / sight.gentle - 1, *WELL_ABOVE)
-    easy_decel = clamp(max(needed(squares), for_sight), EASY_SHARE * limits.decel, limits.decel)
     # Leaving the road is worse than braking hard, and before the bend the brakes have all the grip.
     soon = place(travelled + speed * BRAKE_TIME)
     unused = braking_left(speed**2 * float(curvature[: soon + 1].max()), limits)
@@ -94,15 +94,21 @@ def assess(
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
     safe_speed = min(float(safe[soon]), sight.firm)
     caps = np.minimum(np.sqrt(CAP_SHARE * lateral / curvature), safe_speed)
-    return Bends(curvature, easy.tolist(), easy_decel, caps, safe_speed, max(limits.decel, late))
+    decel = max(limits.decel, late)
+    gentle = clamp(GENTLE_DECEL, EASY_SHARE * limits.decel, limits.decel)
+    safe_decel = gentle + (decel - gentle) * max(ramp(late, *PRESSING), speed > sight.firm)
+    for_sight = GENTLE_DECEL * ramp(speed / sight.gentle - 1, *WELL_ABOVE)
+    easy_decel = max(needed(squares), for_sight, EASY_SHARE * limits.decel)
+    easy_decel = min(easy_decel, safe_decel, limits.decel)
+    return Bends(curvature, easy.tolist(), easy_decel, caps, safe_speed, safe_decel, decel)
 
 
 def known(curvature: Floats, speeds: Floats, limits: msgs.Limits) -> Bends:
     """Return the bends of a mapped road, given its curvature and top speeds at DISTANCES."""
     curvature, decel = np.maximum(curvature, STRAIGHT), KNOWN_SHARE * limits.decel
     squares = np.minimum(KNOWN_CORNERING * limits.lateral_accel / curvature, speeds**2)
-    easy = _approach(squares, decel)
-    return Bends(curvature, easy.tolist(), limits.decel, easy, math.inf, limits.decel)
+    easy, most = _approach(squares, decel), limits.decel
+    return Bends(curvature, easy.tolist(), most, easy, math.inf, most, most)
 
 
 def _feared(road: RoadTracker) -> Floats:

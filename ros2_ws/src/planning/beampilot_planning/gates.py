@@ -147,7 +147,8 @@ class Gates:
                 continue
             remedy = f"Drive by hand, and check the {node} node."
             if now - self._inputs.spoiled.get(topic, -math.inf) < limit:
-                yield Fault(f"{node}_not_finite", f"{topic.name} holds NaN or infinity", remedy)
+                text = f"{topic.name} holds NaN, infinity or an impossible value"
+                yield Fault(f"{node}_not_finite", text, remedy)
             elif age == math.inf:
                 yield Fault(f"{node}_stale", f"nothing has come on {topic.name}", remedy)
             else:

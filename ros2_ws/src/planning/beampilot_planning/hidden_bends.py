@@ -22,7 +22,7 @@ BENDS, HILLS = (0.006, 0.012), (3.5e-4, 7e-4)  # 1/m, sideways and upward: not a
 MEMORY = 250.0  # m
 # Only this share is feared of a road that is built for speed, which shows in either of two ways.
 FAST_SHARE = 0.2
-WIDTHS, CALM_RUNS = (11.0, 12.5), (300.0, 900.0)  # m from edge to edge; m since it last wound
+WIDTHS, CALM_RUNS = (11.0, 12.5), (300.0, 900.0)  # m from edge to edge; m since a tight bend
 
 _HEIGHTS_AT = np.array([0.0, 10.0, 40.0, 60.0, 80.0, 100.0])  # m
 _JUDGED = DISTANCES <= FURTHEST
@@ -51,12 +51,14 @@ class HiddenBends:
 
     def advance(self, run: float) -> None:
         self._winding = max(self._winding - run / MEMORY, 0.0)
-        self._calm_run = 0.0 if self._winding > 0.5 else self._calm_run + run
+        self._calm_run += run
 
     def judge(self, road: RoadTracker, obscure: float, road_width: float) -> None:
         """`obscure` is 1 for a road that is hilly or has no paint."""
         curvature, unsure = abs(road.likely), road.unsure * _JUDGED
-        self._winding = max(self._winding, obscure, ramp(float(curvature[NEAR]), *BENDS))
+        bending = ramp(float(curvature[NEAR]), *BENDS)
+        self._winding = max(self._winding, obscure, bending)
+        self._calm_run *= bending < 0.5
         fast = max(ramp(road_width, *WIDTHS), ramp(self._calm_run, *CALM_RUNS))
         feared = BY_VARIANCE * np.maximum(unsure - USUAL, 0.0) ** 2
         feared += BY_STD * self._winding * unsure

@@ -1,12 +1,13 @@
 """Choose what to follow in one picture: the middle of the lane, the model's path, or a blend."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.numeric import clamp, lagged, ramp, toward
+from beampilot_core.numeric import clamp, lagged, ramp, toward, value_at
 from beampilot_planning.unmarked import UnmarkedRoad
 
 FRAME_PERIOD = 0.05  # s
@@ -26,6 +27,17 @@ class Sighting(NamedTuple):
     x: Floats
     y: Floats
     std: Floats
+
+
+def shows_lane(model: msgs.ModelOutput) -> bool:
+    """Return whether it has a path and all four lines, and every curve is whole."""
+    curves = (model.path, *model.lane_lines, *model.road_edges)
+    return (
+        len(model.lane_lines) == 4
+        and len(model.road_edges) in (0, 2)
+        and all(len(c.x) == len(c.y) == len(c.z) == len(c.std) > 0 for c in curves)
+        and all(len({len(c.x) for c in set_}) < 2 for set_ in (model.lane_lines, model.road_edges))
+    )
 
 
 class LaneChoice:
@@ -101,9 +113,11 @@ class LaneChoice:
     def has_room(self, model: msgs.ModelOutput, side: int) -> bool:
         """Return whether there is another lane on the left (1) or the right (-1)."""
         own, far = (model.LEFT, model.FAR_LEFT) if side > 0 else (model.RIGHT, model.FAR_RIGHT)
-        line, edge = model.lane_lines[own], model.road_edges[0 if side > 0 else 1]
-        near = _near(line)
-        room = side * float(edge.y[near] - line.y[near]) - float(edge.std[near])
+        line, room = model.lane_lines[own], math.inf
+        if model.road_edges:
+            edge = model.road_edges[0 if side > 0 else 1]
+            room = side * (value_at(NEAR, edge.x, edge.y) - value_at(NEAR, line.x, line.y))
+            room -= value_at(NEAR, edge.x, edge.std)
         return model.lane_lines[far].probability > 0.5 and room > 0.6 * self.width
 
 

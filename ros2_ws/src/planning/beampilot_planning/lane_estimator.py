@@ -33,6 +33,7 @@ class LaneEstimator:
         self.hidden_bends = HiddenBends()
         self._motion: msgs.Motion | None = None
         self._camera_yaw = 0.0
+        self.number = 0  # of our lane, counted to the left from the one that we began in
 
     @property
     def reach(self) -> float:
@@ -86,6 +87,11 @@ class LaneEstimator:
         else:
             self.monitor.reset()
 
+    def shift(self, distance: float) -> None:
+        """Take the lane that lies `distance` metres to the left for ours."""
+        self.road.shift(distance)
+        self.number += round(distance / self.choice.width)
+
     def check_place(self, info: msgs.VehicleInfo, car: msgs.CarState, changing_lane: bool) -> None:
         """Tell the monitor where in its lane the car is. Call it while the stack steers."""
         by_driver = car.driver_steering or car.steering_paused
@@ -108,7 +114,7 @@ class LaneEstimator:
             road.forget()
             beside = 0.0
         elif beside and (strayed or not steering):
-            road.shift(beside)
+            self.shift(beside)
             beside = 0.0
         elif steering and abs(miss) > MISSES[0]:
             # A lane does not jump. Either the pictures come back to it, or the doubt stops the car.

@@ -20,6 +20,7 @@ LEAST_SPEED = 7.0  # m/s; any slower, and it might as well stop and say so
 # m. A tyre that is this far over a line, or will be within LOOK_AHEAD seconds, has left the lane.
 OVER_LINE, LOOK_AHEAD = 0.2, 0.3
 FURTHER = 0.3  # m that a car which was given to us on a line may go on outward
+SETTLING = 50  # steps of 50 ms in which a car that was given to us may still be drifting
 DEPARTURE = msgs.Alert(
     "lane_departure", msgs.Alert.CRITICAL, "the car is leaving its lane", "Steer."
 )
@@ -35,7 +36,7 @@ class LaneMonitor:
         self.doubt, self.speed = 0.0, math.inf
         self.alerts: list[msgs.Alert] = []
         self._sure_speed, self._useless, self._taken = 0.0, 0.0, math.inf
-        self._allowed = math.inf  # m over a line
+        self._allowed, self._steps = math.inf, 0  # m over a line; since it was last excused
 
     def weigh(self, taken: float, trust: float, miss: float, speed: float, bend: float) -> None:
         """Take in a picture, whose near lane lies `miss` metres from where it was expected."""
@@ -58,7 +59,8 @@ class LaneMonitor:
         The car is `excused` if it is meant to be there.
         """
         over_line += max(outward, 0.0) * LOOK_AHEAD
-        if excused:
+        self._steps = 0 if excused else self._steps + 1
+        if self._steps < SETTLING:
             self._allowed = math.inf
         elif over_line <= 0.0:
             self._allowed = OVER_LINE

@@ -56,6 +56,7 @@ class LaneReference:
                 changing_lane=bool(self.change.move),
                 use_lines=settings.use_lane_lines,
             )
+        self.next_lanes.enter(lane.number)
         shift = 0.0
         if status.state == status.OFF:
             self.change.interrupt()
@@ -104,8 +105,8 @@ class LaneReference:
         free = self.next_lanes.judge(now.time, side, changing, now.motion, spots, model, has_room)
         max_accel = now.settings.limits.lateral_accel
         if shift := change.update(now.time, now.car, free, choice.width, max_accel):
-            self.lane.road.shift(shift)
-            self.next_lanes.moved(1 if shift > 0 else -1)
+            self.lane.shift(shift)
+            self.next_lanes.enter(self.lane.number)
         return shift
 
     def _driver_offsets(self, motion: msgs.Motion) -> Floats:

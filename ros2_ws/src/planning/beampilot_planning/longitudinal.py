@@ -25,6 +25,8 @@ CRAWL = 0.4  # m/s; slower than this, the car stops instead
 MOVING_OFF = 0.15  # m/s, clear of the noise in a lead's speed
 RESTART_GAP = 1.5  # m that a lead must draw away before we follow
 MODEL_GOES = 0.1  # m/s^2; a model that wants less at a crawl means to stand. Twice it moves off
+CATCH_UP = 1.07  # of the braking that the road asks for
+BRAKING = 1.5  # m/s^2 of a lead's, clear of the noise
 FAR = 1e4  # m
 MAPPED_BRISKNESS = 5.0  # a map has no noise to smooth away, so the car keeps closer to its speeds
 
@@ -151,7 +153,7 @@ def _demands(
         wanted = min(set_speed, following)
         wanted = clamp(wanted, aim - easy * dt, aim + settings.max_accel * dt)
         wanted = min(wanted, max(bends.easy_speeds[here], aim - bends.easy_decel * dt))
-        wanted = min(wanted, max(bends.safe_speed, aim - bends.decel * dt))
+        wanted = min(wanted, max(bends.safe_speed, aim - bends.safe_decel * dt))
         position, aim = position + (aim + wanted) / 2 * dt, wanted
         aims.append(aim)
         places.append(here)
@@ -164,15 +166,24 @@ def _demands(
     # Speeding up only spends the grip that the lateral limit leaves over.
     unused = np.sqrt(1 - (cornering / settings.max_lateral_accel) ** 2)
     # The nodes share one slack, so a cap that no braking could meet would loosen all the others.
-    reachable = speed - bends.decel * np.maximum(_FUTURE - bends.decel / (2 * MAX_JERK), 0.0)
+    slowing = bends.safe_decel
+    reachable = speed - slowing * np.maximum(_FUTURE - slowing / (2 * MAX_JERK), 0.0)
+    # With no lead to answer for, the MPC may not make up for its jerk limit by braking harder.
+    pressed = any(_presses(lead, speed, settings) for lead in leads)
+    most = bends.decel if pressed else min(slowing * CATCH_UP, bends.decel)
     return Demands(
         speed=aimed,
         speed_cap=np.maximum(bends.caps[places], reachable),
         gap_end=lead_position - settings.min_gap,
         room_end=lead_position - min(settings.min_gap, MARGIN + 0.5),
-        lowest_accel=-np.minimum(bends.decel, left),
+        lowest_accel=-np.minimum(most, left),
         highest_accel=settings.max_accel * unused,
     )
+
+
+def _presses(lead: msgs.Lead, speed: float, settings: PlannerSettings) -> bool:
+    spare = lead.gap - settings.min_gap - settings.follow_time * lead.speed
+    return spare < 0 or lead.accel < -BRAKING or max(speed - lead.speed, 0.0) ** 2 > spare
 
 
 def _nearest_lead(leads: Sequence[msgs.Lead], times: Floats) -> tuple[Floats, Floats]:

@@ -9,10 +9,12 @@ from beampilot_core.daemon import Daemon, Health, every, on
 from beampilot_core.kinematics import as_travelled
 from beampilot_core.notifier import Notifier
 from beampilot_core.numeric import value_at
+from beampilot_core.stamps import seconds
 from beampilot_planning.behaviour.behaviour import Behaviour
 from beampilot_planning.behaviour.placing import place
 from beampilot_planning.emergency_braking import EmergencyBraking
 from beampilot_planning.inputs import Inputs
+from beampilot_planning.lane_choice import shows_lane
 from beampilot_planning.lane_estimator import MAX_STEP, MIN_TRUST
 from beampilot_planning.lane_reference import LaneReference
 from beampilot_planning.lateral import LateralPlanner
@@ -21,11 +23,12 @@ from beampilot_planning.model_plan import WantedAccel
 from beampilot_planning.plans import make_plan
 from beampilot_planning.profiles import PlannerSettings
 from beampilot_planning.reference_path import ReferencePath
-from beampilot_planning.route_reference import is_whole, route_reference
+from beampilot_planning.route_reference import carried_on, is_whole, route_reference
 
 MAX_MOTION_AGE, MAX_FRAME_AGE, MAX_BLIND_SPOT_AGE = 0.15, 0.4, 0.5  # s
 MISSED_FRAME = 0.075  # s without a picture, after which the planner goes on by memory
-BLIND = 0.2  # s without one, after which none is expected
+MISSED_GUIDANCE = 0.15  # s without guidance, likewise
+BLIND = 0.2  # s without a picture, after which none is expected
 AT_REST = 0.05  # m/s
 
 
@@ -51,6 +54,7 @@ class Planner(Daemon):
         self._frame_stamp = msgs.Time()
         self._framed = self._distrusted = -math.inf
         self._was_guided = False  # whether the last plan was
+        self._guided: tuple[msgs.Guidance, msgs.Motion] | None = None  # and our motion then
         self.fit_car(0.0, msgs.VehicleInfo())
 
     @on(topics.VEHICLE_INFO)
@@ -60,16 +64,15 @@ class Planner(Daemon):
         self._lateral, self._longitudinal = LateralPlanner(info), LongitudinalPlanner(info)
 
     def accepts(self, message: msgs.Message) -> bool:
+        if isinstance(message, msgs.ModelOutput):
+            return shows_lane(message)
         return not isinstance(message, msgs.Guidance) or is_whole(message)
 
     @on(topics.GUIDANCE)
     def on_guidance(self, now: float, guidance: msgs.Guidance) -> None:
         if guidance.trip and (inputs := self._inputs(now)):
-            self._keeping.change.interrupt()
-            path = route_reference(guidance, inputs.motion, inputs.info, self.settings)
-            plan = self._plan(inputs, path)
-            plan.frame_stamp = guidance.header.stamp
-            self.publish(topics.PLAN, plan)
+            self._guided = guidance, inputs.motion
+            self._follow_route(inputs, guidance, guidance.header.stamp)
 
     @on(topics.MODEL)
     def on_picture(self, now: float, model: msgs.ModelOutput) -> None:
@@ -80,7 +83,9 @@ class Planner(Daemon):
     @every(0.05)
     def by_memory(self, now: float) -> None:
         road = self._keeping.lane.road
-        if road.seen and not 0 <= now - self._framed <= MISSED_FRAME:
+        if self._guided and self._on_trip(now):
+            self._route_by_memory(now, *self._guided)
+        elif road.seen and not 0 <= now - self._framed <= MISSED_FRAME:
             if now - self._framed > BLIND and self._distrusted != self._framed:
                 self._distrusted = self._framed
                 road.distrust_distance()
@@ -95,6 +100,24 @@ class Planner(Daemon):
         status = self.latest(topics.STATUS) or msgs.DriveStatus()
         objects = self.latest(topics.OBJECTS) or msgs.TrackedObjects()
         return Inputs(info, learned, motion, car, status, objects, self.settings)
+
+    def _follow_route(self, now: Inputs, guidance: msgs.Guidance, made: msgs.Time) -> None:
+        self._keeping.change.interrupt()
+        plan = self._plan(now, route_reference(guidance, now.motion, now.info, self.settings))
+        plan.frame_stamp = made
+        self.publish(topics.PLAN, plan)
+
+    def _route_by_memory(self, now: float, guidance: msgs.Guidance, then: msgs.Motion) -> None:
+        """While the car stops for a silent navigator, it still brakes for what is in the way."""
+        silent = now - seconds(then.header.stamp) > MISSED_GUIDANCE
+        if (
+            silent
+            and guidance.gearbox.gear != msgs.Gearbox.REVERSE
+            and (inputs := self._inputs(now))
+        ):
+            carried = carried_on(guidance, then, inputs.motion, inputs.info.rear_axle)
+            if carried.distances[0] <= 0 < carried.distances[-1]:
+                self._follow_route(inputs, carried, guidance.header.stamp)
 
     def _follow_lane(self, now: float, model: msgs.ModelOutput | None) -> None:
         if (inputs := self._inputs(now)) is None or self._on_trip(now):
@@ -131,6 +154,8 @@ class Planner(Daemon):
         objects, next_lanes = place(now.objects, path, motion, info), self._keeping.next_lanes
         next_lanes.watch([] if path.mapped else objects, motion)
         decided = self._behaviour.decide(objects, path, motion.speed, status.set_speed)
+        if status.state == status.OFF or now.car.driver_accelerating:
+            emergency.let_go()
         emergency.update(elapsed, motion, objects, decided.urgent, path, info.pedal_lag)
         wanted = None
         if self.settings.end_to_end and not path.mapped:

@@ -34,8 +34,8 @@ CORRELATION = 2.4
 # Where it is metres unsure, it is mostly guessing at a bend, and its newest guess is the best one.
 FRESHNESS = 0.2
 MIN_STD = 0.03  # m
-# rad for each metre of near uncertainty, up to MAX_SKEWED metres. A poor picture is skewed alike for
-# many frames, and a heading that could not give way to it would push the offset off instead.
+# rad for each metre of near uncertainty, up to MAX_SKEWED metres. A poor picture is skewed alike
+# for many frames, and a heading that could not give way to it would push the offset off instead.
 SKEW, MAX_SKEWED = 0.011, 0.4
 MAX_DOUBT, DOUBT_RANGE = 0.02, 90.0  # 1/m; m, past which every road is in doubt
 # Past a picture's last point its uncertainty grows by this power, and the road may bend unseen.
@@ -50,7 +50,7 @@ SURPRISING = 0.15
 LOOSE_FROM = (
     10.0,
     35.0,
-)  # m; the road is loosened less before that, or a far bend would leak to it
+)  # m; the nearer road is loosened less, or a far bend would leak to it
 SHARPEN = 0.3  # of each change of curvature, by which it is loosened, so that it can become a step
 ASIDE = 0.05  # of a point's way to the side: a dip or a crest misjudges its distance by that much
 

@@ -1,5 +1,6 @@
 """A trip's route, as the navigator's guidance gives it, as a reference path."""
 
+import cmath
 import dataclasses
 import functools
 
@@ -62,6 +63,31 @@ class RouteLine:
 
     def error(self, motion: msgs.Motion) -> tuple[float, float, float]:
         return self._left, self._heading, 0.0
+
+
+def carried_on(
+    guidance: msgs.Guidance, then: msgs.Motion, now: msgs.Motion, rear_axle: float
+) -> msgs.Guidance:
+    """Return forward guidance that came at `then`, dead-reckoned to `now`."""
+    line, turned = RouteLine(guidance, then, rear_axle), now.yaw - then.yaw
+    moved = complex(now.x - then.x, now.y - then.y) * cmath.rect(1.0, -then.yaw)
+    points = (line.x + 1j * line.y - moved) * cmath.rect(1.0, -turned)
+    run, headings = line.run + now.odometer - then.odometer, line.headings - turned
+    distances = guidance.distances - run
+    heading = float(np.interp(0.0, distances, headings))
+    here = complex(np.interp(0.0, distances, points)) - line.follower
+    return dataclasses.replace(
+        guidance,
+        header=now.header,
+        distances=distances,
+        x=points.real,
+        y=points.imag,
+        headings=headings,
+        heading=heading,
+        offset=(here * cmath.rect(1.0, -heading)).imag,
+        stop=guidance.stop - run,
+        judged_from=guidance.judged_from - run,
+    )
 
 
 def is_whole(guidance: msgs.Guidance) -> bool:

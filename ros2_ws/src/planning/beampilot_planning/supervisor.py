@@ -10,6 +10,7 @@ from beampilot_core.msgs import Alert, DriveStatus
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header
 from beampilot_planning.gates import Fault, Gates
+from beampilot_planning.lane_choice import shows_lane
 from beampilot_planning.roll_call import RollCall
 
 PERIOD = 0.05  # s
@@ -76,6 +77,10 @@ class Supervisor(Daemon):
         self._supervised = -math.inf
         self._parking = self._resuming = False
         self._engage_by = -math.inf  # until then, it engages as soon as the gates are open
+
+    def accepts(self, message: msgs.Message) -> bool:
+        """What the planner cannot use must not pass for a working model."""
+        return not isinstance(message, msgs.ModelOutput) or shows_lane(message)
 
     @every(PERIOD)
     def supervise(self, now: float) -> None:

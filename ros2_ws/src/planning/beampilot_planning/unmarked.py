@@ -37,7 +37,7 @@ class UnmarkedRoad:
         return self.width / 2 - MARGIN
 
     def update(self, model: msgs.ModelOutput) -> None:
-        if len(model.road_edges) != 2 or not all(len(edge.x) for edge in model.road_edges):
+        if not model.road_edges:
             self.two_way, self.trust = 0.0, 1.0
             return
         path, (left_y, right_y) = model.path, (value_at(NEAR, e.x, e.y) for e in model.road_edges)

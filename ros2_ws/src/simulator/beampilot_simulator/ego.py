@@ -16,6 +16,7 @@ from beampilot_simulator.vehicles import VEHICLES
 
 COMMAND_TIMEOUT = 0.25  # s
 FAILSAFE_DECEL = 3.5  # m/s^2
+FRESH_COMMAND = 0.05  # s
 CURVATURE_MEMORY = 0.7  # s; the failsafe holds the bend, not the last small correction
 PULL = {msgs.Gearbox.DRIVE: 1.0, msgs.Gearbox.REVERSE: -1.0}
 SHIFT_SPEED, PARKING_BRAKE = 0.3, 4.0  # m/s, m/s^2
@@ -93,9 +94,7 @@ class EgoCar:
             throttle, brake = command.throttle, max(command.brake, brake)
             if abs(chassis.speed) < SHIFT_SPEED:
                 self.gearbox = command.gearbox
-            curvature = chassis.yaw_rate / max(chassis.speed, 1.0)
-            self._last_curvature = lagged(self._last_curvature, curvature, TICK, CURVATURE_MEMORY)
-            self._heading_lost = 0.0
+            self._note_course(fresh=now - seconds(command.header.stamp) <= FRESH_COMMAND)
         else:
             held = self.driver_wheel_angle
             rack.hold(rack.wheel_angle if held is None else held)
@@ -107,6 +106,16 @@ class EgoCar:
             friction = max(friction, PARKING_BRAKE)
         chassis.step(TICK, rack.wheel_angle, drive, friction, self._bank, self._grade)
         self._place()
+
+    def _note_course(self, fresh: bool) -> None:
+        """What the car does on a frozen command is no course to hold, but an error to undo."""
+        speed = max(self.chassis.speed, 1.0)
+        curvature = self.chassis.yaw_rate / speed
+        if fresh:
+            self._last_curvature = lagged(self._last_curvature, curvature, TICK, CURVATURE_MEMORY)
+            self._heading_lost = 0.0
+        else:
+            self._heading_lost += (self._last_curvature - curvature) * speed * TICK
 
     def _hold_curvature(self) -> None:
         """Steer as stability control could: a slowing car would turn tighter on a fixed wheel."""

@@ -18,6 +18,9 @@ MOVING = 1.0  # m/s
 # drain or a sign, so it takes eight scans rather than three.
 CERTAIN, CLEAR, FAINT = 100.0, 1.4, 0.52
 MIN_PROBABILITY, SURE_PROBABILITY = 0.3, 0.7
+# A camera's spread over its distance, from a guess to a sighting; m added to that distance.
+VAGUE, BONNET = (0.35, 0.22), 3.0
+MAX_READING = 1e3  # m or m/s; no sensor means more
 BEARING_STD, CAMERA_FLOOR = 0.004, 0.1  # rad, m
 RADAR_STD, RADAR_SPEED_STD, RADAR_SIDE_STD = 0.3, 0.12, 0.3  # m, m/s, m/s
 BOX_STD, BOX_BEARING_STD, BOX_SPEED_STD, BOX_SLIDE_STD = 0.02, 0.001, 0.05, 0.5  # m, rad, m/s, m/s
@@ -46,15 +49,17 @@ class Measurement(NamedTuple):
 def from_camera(model: msgs.ModelOutput, camera_forward: float) -> Iterator[Measurement]:
     """The model's further leads are the same vehicle's future, so only the first is taken."""
     for lead in model.leads[:1]:
-        if lead.probability > MIN_PROBABILITY and lead.x > 0:
+        vagueness = abs(lead.x_std) / (abs(lead.x) + BONNET)
+        weight = ramp(lead.probability, MIN_PROBABILITY, SURE_PROBABILITY) * ramp(vagueness, *VAGUE)
+        if weight and lead.x > 0 and max(lead.x, abs(lead.y), abs(lead.speed)) < MAX_READING:
             across = CAMERA_FLOOR + BEARING_STD * lead.x
             yield Measurement(
                 None,
                 complex(lead.x + camera_forward, lead.y),
                 (abs(lead.x_std) + CAMERA_FLOOR, across),
                 complex(lead.speed),
-                (abs(lead.speed_std) + RADAR_SPEED_STD, UNMEASURED),
-                CLEAR * ramp(lead.probability, MIN_PROBABILITY, SURE_PROBABILITY),
+                (min(abs(lead.speed_std), UNMEASURED) + RADAR_SPEED_STD, UNMEASURED),
+                CLEAR * weight,
                 kind=TrackedObject.VEHICLE,
                 in_lane=min(lead.probability, 1.0),
             )
@@ -64,6 +69,8 @@ def from_radar(scan: msgs.RadarTracks, our_speed: float) -> Iterator[Measurement
     for track in scan.tracks:
         position = complex(track.x, track.y)
         velocity = complex(track.relative_speed + our_speed, track.side_speed)
+        if track.x <= 0 or max(abs(position), abs(velocity)) > MAX_READING:
+            continue  # such as a slot that the radar has left empty
         spread = RADAR_STD, CAMERA_FLOOR + BEARING_STD * abs(position)
         speed_spread = RADAR_SPEED_STD, RADAR_SIDE_STD if track.has_side_speed else UNMEASURED
         evidence = CLEAR if abs(velocity) > MOVING else FAINT

@@ -32,6 +32,11 @@ class MotionFilter:
         """Forget how sure a track was, so that its next reading replaces it."""
         self.state[row, 4:], self.covariance[row] = 0.0, FIRST_COVARIANCE
 
+    def settle(self, row: int) -> None:
+        """Hold an unseen track at rest, or it would creep away and its place grow ever vaguer."""
+        self.state[row, 2:] = self.covariance[row, 2:] = self.covariance[row, :, 2:] = 0.0
+        self.covariance[row, _DIAGONAL[2:], _DIAGONAL[2:]] = 1.0
+
     def keep(self, rows: list[int]) -> None:
         self.state, self.covariance = self.state[rows], self.covariance[rows]
 

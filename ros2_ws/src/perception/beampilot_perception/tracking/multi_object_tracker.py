@@ -17,7 +17,17 @@ from beampilot_perception.tracking.measurements import (
     beyond_near_end,
 )
 from beampilot_perception.tracking.motion_filter import MotionFilter, ellipse
-from beampilot_perception.tracking.track import CAMERA, IN_VIEW, SCALE_STD, Track
+from beampilot_perception.tracking.track import (
+    CAMERA,
+    FIRM_ODDS,
+    GRACE,
+    IN_VIEW,
+    SCALE_STD,
+    STRAIGHT_AHEAD,
+    SUDDEN,
+    SUDDEN_DOUBT,
+    Track,
+)
 
 GATE = 16.0  # squared deviations, within which a reading may be of a track
 # m of doubt between two sensors over where a thing's middle is, and the most that it jumps in one.
@@ -34,6 +44,7 @@ class Viewpoint(NamedTuple):
     position: complex
     yaw: float
     altitude: float
+    speed: float = 0.0
 
 
 class MultiObjectTracker:
@@ -67,7 +78,7 @@ class MultiObjectTracker:
         since = state[:, 1] * (self.time - time)
         drifts, places = since.tolist(), (state[:, 0] - since - view.position).tolist()
         rows = self._match(time, sensor, readings, sights, places)
-        self._start(time, sensor, readings, rows, [view.position + sight for sight in sights])
+        self._start(time, sensor, readings, rows, sights, view)
 
         corrected, values = [], []
         for reading, sight, row in zip(readings, sights, rows, strict=True):
@@ -102,29 +113,30 @@ class MultiObjectTracker:
             if reading.id is not None
         }
         if sensor == CAMERA:
-            leads = {row: reading.in_lane for reading, row in zip(readings, rows, strict=True)}
-            for row, track in enumerate(self._tracks):
-                if CAMERA in track.sightings:
-                    track.weigh_lane(leads.get(row, 0.0))
+            self._weigh_leads({row: r.in_lane for r, row in zip(readings, rows, strict=True)})
         if sensor & LISTS_ALL:
             listed = set(rows)
             self._keep(
                 [n in listed or sensor not in t.sightings for n, t in enumerate(self._tracks)]
             )
 
-    def report(self, position: complex) -> list[msgs.TrackedObject]:
-        """Drop the tracks that have faded, and return the confirmed ones. We are at `position`."""
+    def report(self, view: Viewpoint) -> list[msgs.TrackedObject]:
+        """Drop the tracks that have faded, and return the confirmed ones."""
         time, working = self.time, sum(sensor for sensor in self._scanned if self.working(sensor))
         spreads = self._filter.covariance[:, :4, :4].astype(np.float32).reshape(-1, 16)
         objects, alive, camera_works = [], [], bool(working & CAMERA)
         for row, (x, y, vx, vy, ax, ay) in enumerate(self._filter.state.tolist()):
             track, speed = self._tracks[row], math.hypot(vx, vy)
-            existence = track.existence(time, speed, abs(complex(x, y) - position), working)
+            distance = abs(complex(x, y) - view.position)
+            if time - track.seen < GRACE:
+                track.note_rest(speed, distance, view.speed)
+            existence = track.existence(time, speed, distance, working)
             alive.append(existence > 0)
             if not (track.confirmed and existence):
                 continue
-            if not (sensors := track.sensors(time)) and speed <= MOVING:
-                self._filter.state[row, 2:] = vx = vy = ax = ay = 0.0  # or it would creep away
+            if not (sensors := track.sensors(time)) and (speed <= MOVING or track.underfoot):
+                self._filter.settle(row)
+                vx = vy = ax = ay = 0.0
             heading = complex(vx, vy) / speed if speed > MOVING else cmath.rect(1.0, track.yaw)
             accel = ax * heading.real + ay * heading.imag
             scale_std = 0.0 if track.ranged(track.seen) else SCALE_STD
@@ -135,6 +147,14 @@ class MultiObjectTracker:
             ))  # fmt: skip
         self._keep(alive)
         return objects
+
+    def _weigh_leads(self, leads: dict[int, float]) -> None:
+        """Take in the probability with which a picture calls each row our lead."""
+        firm = any(self._tracks[row].lane_odds > FIRM_ODDS for row in leads)
+        for row, track in enumerate(self._tracks):
+            if CAMERA in track.sightings:
+                track.weigh_lane(leads.get(row, 0.0), self.working(TrackedObject.RADAR))
+                track.underfoot &= row in leads or not firm
 
     def _match(
         self,
@@ -208,17 +228,21 @@ class MultiObjectTracker:
         sensor: int,
         readings: list[Measurement],
         rows: list[int],
-        positions: list[complex],
+        sights: list[complex],
+        view: Viewpoint,
     ) -> None:
         """Give each unmatched reading a track of its own. So a wild one disturbs no other."""
         if new := [index for index, row in enumerate(rows) if row < 0]:
-            self._filter.add([positions[index] for index in new])
+            self._filter.add([view.position + sights[index] for index in new])
         for index in new:
             number = readings[index].id if sensor == TrackedObject.BOXES else None
             if number is None:
                 number = OWN_IDS + next(self._ids) % OWN_IDS
             rows[index] = len(self._tracks)
             self._tracks.append(Track(number, time))
+            place = readings[index].position
+            if place.real < SUDDEN * view.speed and abs(place.imag) < STRAIGHT_AHEAD:
+                self._tracks[-1].doubted_until = time + SUDDEN_DOUBT
 
     def _keep(self, wanted: list[bool]) -> None:
         if not all(wanted):

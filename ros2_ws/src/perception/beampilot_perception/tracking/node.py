@@ -103,13 +103,14 @@ class Tracker(Daemon):
         heading = cmath.rect(1.0, motion.yaw + motion.yaw_rate * dt / 2)
         run = complex(motion.speed, motion.side_speed) * heading * dt
         yaw = motion.yaw + motion.yaw_rate * dt
-        return Viewpoint(complex(motion.x, motion.y) + run, yaw, self._altitude)
+        return Viewpoint(complex(motion.x, motion.y) + run, yaw, self._altitude, motion.speed)
 
     def _report(self) -> None:
         tracks = self._tracks
-        place, yaw, _ = self._viewpoint(tracks.time)
-        reach = self._radar_range * tracks.working(TrackedObject.RADAR)
-        stamped, objects = header(tracks.time, frames.ODOM), tracks.report(place)
-        report = msgs.TrackedObjects(stamped, objects, place.real, place.imag, yaw, reach)
+        view, stamped = self._viewpoint(tracks.time), header(tracks.time, frames.ODOM)
+        place, reach = view.position, self._radar_range * tracks.working(TrackedObject.RADAR)
+        report = msgs.TrackedObjects(
+            stamped, tracks.report(view), place.real, place.imag, view.yaw, reach
+        )
         report.complete = self._on_boxes
         self.publish(topics.OBJECTS, report)

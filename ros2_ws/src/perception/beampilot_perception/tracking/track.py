@@ -13,9 +13,10 @@ IN_VIEW = 0.3  # s after a sighting, for which a sensor counts as seeing it
 FIRST_SCORE, CONFIRMED, MAX_SCORE = -2.0, 2.0, 4.0
 GRACE, TENTATIVE_FADE = 0.075, 10.0  # s unseen that cost nothing; log odds for each further second
 # s for which an unseen track is remembered. What stood still is most likely still there, above all
-# where the camera is too near to see it whole, or if the sensor that saw it has failed.
-MOVING_MEMORY, STANDING_MEMORY, BLIND_MEMORY = 0.6, 2.0, 8.0
-NEAR = 12.0  # m
+# if it is near. If its sensor has failed, nothing can show that it has gone, and it stays.
+MOVING_MEMORY, STANDING_MEMORY, NEAR_MEMORY = 0.6, 2.0, 4.0  # the last is a factor
+LEFT_BEHIND = 250.0  # m
+NEAR, AT_REST = 14.0, 0.4  # m to its middle; m/s
 RANGED_JERK, CAMERA_JERK = 3.0, 1.5  # m/s^2 in a second; a poorer sensor can follow less
 # A model that is unsure of a distance answers with its average one, whatever the car does. So the
 # change in such readings says little of speed, and is soon forgotten.
@@ -25,6 +26,11 @@ SMOOTHING = 0.2  # s
 # A far car in the next lane is often called our lead, but never firmly for long. So the camera's
 # word is averaged in log odds, over this many pictures and within these bounds.
 LANE_PICTURES, LANE_ODDS = 8, (-3.0, 7.0)
+FIRM_ODDS = 3.0
+# Nothing appears from nowhere straight ahead, though a model may think so on a sharp crest. So a
+# lead that begins within so many s and m to the side is doubted, for so many s.
+SUDDEN, STRAIGHT_AHEAD, SUDDEN_DOUBT = 0.8, 0.8, 1.5
+UNECHOED = 3.5  # taken off those odds where a working radar finds nothing
 
 
 @dataclass(slots=True, eq=False)
@@ -46,6 +52,9 @@ class Track:
     climb: float = 0.0
     wander: tuple[float, float] = (0.0, 0.0)
     lane_odds: float = 0.0
+    # It stood so near that a camera may lose it. It is there until something shows beyond it.
+    underfoot: bool = False
+    doubted_until: float = -math.inf
 
     def ranged(self, time: float) -> bool:
         return time - self.ranged_at <= IN_VIEW
@@ -85,26 +94,37 @@ class Track:
             self.wander = vague**2, CAMERA_JERK**2
         self.seen, self.sightings[sensor] = max(time, self.seen), time
 
-    def weigh_lane(self, probability: float) -> None:
+    def weigh_lane(self, probability: float, radar_works: bool) -> None:
         """Take in how likely one picture makes it that this is our lead."""
-        odds = math.log((probability + 1e-6) / (1 - probability + 1e-6))
-        self.lane_odds += (clamp(odds, *LANE_ODDS) - self.lane_odds) / LANE_PICTURES
+        if self.underfoot and not probability:
+            return
+        odds = min(math.log((probability + 1e-6) / (1 - probability + 1e-6)), LANE_ODDS[1])
+        odds -= UNECHOED * (radar_works and not self.ranged(self.seen))
+        self.lane_odds += (max(odds, LANE_ODDS[0]) - self.lane_odds) / LANE_PICTURES
 
     def in_lane(self, camera_works: bool) -> float:
-        if CAMERA not in self.sightings or (self.ranged(self.seen) and not camera_works):
+        doubted = not camera_works if self.ranged(self.seen) else self.seen < self.doubted_until
+        if doubted or CAMERA not in self.sightings:
             return 0.0
         return 1 / (1 + math.exp(-self.lane_odds))
+
+    def note_rest(self, speed: float, distance: float, our_speed: float) -> None:
+        """Call while it is seen. A camera's error of scale makes a standing car seem to move."""
+        still = speed < AT_REST + 2 * SCALE_STD * abs(our_speed)
+        called = self.underfoot or self.lane_odds > FIRM_ODDS
+        self.underfoot = still and called and distance < NEAR and not self.ranged(self.seen)
 
     def existence(self, time: float, speed: float, distance: float, working: int) -> float:
         """Return the probability that it is there. It is 0 once the track is to be dropped."""
         unseen = time - self.seen - GRACE
         believed = 1 / (1 + math.exp(-self.score))
-        if unseen <= 0:
+        if unseen <= 0 or (self.underfoot and distance < NEAR):
             return believed
         memory = IN_VIEW
-        if self.confirmed and speed > MOVING:
-            memory = MOVING_MEMORY
-        elif self.confirmed:
-            blind = distance < NEAR or not working & sum(self.sightings)
-            memory = BLIND_MEMORY if blind else STANDING_MEMORY
+        if self.confirmed:
+            if speed <= MOVING and not working & sum(self.sightings):
+                return believed * (distance < LEFT_BEHIND)
+            memory = MOVING_MEMORY if speed > MOVING else STANDING_MEMORY
+            if distance < NEAR and (speed <= MOVING or self.sightings.keys() == {CAMERA}):
+                memory *= NEAR_MEMORY
         return believed * max(1 - (unseen / memory) ** 2, 0.0)

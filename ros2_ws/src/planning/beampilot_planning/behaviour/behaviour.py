@@ -147,7 +147,7 @@ def _sure_in_path(placed: Placed) -> float:
         -2 * std if placed.standing else NEXT_LANE - 3 * std
     ):
         return 1.0
-    plain = placed.called_lead or not source.scale_std or placed.gap < 2 * SPARE
+    plain = placed.called_lead or not source.scale_std
     return max(ramp(source.in_lane, *CALLED_FIRMLY), ramp(placed.gap, *NEAR) * plain)
 
 

@@ -14,9 +14,7 @@ LEFT, RIGHT = msgs.Blinker.LEFT, msgs.Blinker.RIGHT
 MIN_SPEED = 9.0  # m/s; a slower car that signals is turning, or pulling in
 TURN_BACK = 0.5  # of crowding; a gap may shrink a little as we move, without undoing the move
 PASSING_TIME = 2.0  # s that a car gets to draw ahead after its lamp, if no sensor follows it there
-ONCOMING_MEMORY = (
-    2000.0  # m for which a lane that carried an oncoming vehicle is taken to be theirs
-)
+ONCOMING_MEMORY = 2000.0  # m for which a lane that carried an oncoming vehicle stays theirs
 SURE = 0.5  # m, of an oncoming vehicle's place across the road
 FORESIGHT = 3.0  # s for which a vehicle that moves sideways is taken to go on
 REACH = 0.75  # lane widths from a lane's centre, within which a vehicle takes up that lane
@@ -35,6 +33,7 @@ class NextLanes:
         # Where an oncoming vehicle was last seen, on the odometer, by lanes to the left of ours.
         self._oncoming: dict[int, float] = {}
         self._lanes: list[tuple[Placed, float]] = []  # each object, and how many lanes to the left
+        self._number = 0
         self.coming = False, False  # whether a vehicle comes toward us now, on the left and right
 
     def watch(self, objects: Sequence[Placed], motion: msgs.Motion) -> None:
@@ -47,8 +46,11 @@ class NextLanes:
                 coming.add(round(lanes))
         self.coming = LEFT in coming, RIGHT in coming
 
-    def moved(self, side: int) -> None:
-        """The lane that we follow is now the one on `side`."""
+    def enter(self, number: int) -> None:
+        """Say which lane we are in, counted to the left, whether we or the driver took it."""
+        side, self._number = number - self._number, number
+        if not side:
+            return
         self._oncoming = {lane - side: seen for lane, seen in self._oncoming.items()}
         self._lanes = [(each, lanes - side) for each, lanes in self._lanes]
 

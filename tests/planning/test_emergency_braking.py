@@ -1,0 +1,119 @@
+"""Stopping for what is in the way, when the sensors misread it or lose it."""
+
+import dataclasses
+
+import pytest
+
+from beampilot_core import msgs, topics
+
+CAMERA_ONLY = {"speed": 24, "set_speed": 24, "sensors": ["truth"]}
+NO_CORNER_RADAR = [{"at": 0, "stall": "bsm"}]
+
+
+def toward_a_stopped_car(make_drive, change, gap=65):
+    """The ideal model's lead loses its speed, as ours has none, and then goes through `change`."""
+    drive = make_drive(duration=20, ego=CAMERA_ONLY, actors=[{"gap": gap}], events=NO_CORNER_RADAR)
+
+    def misread(model):
+        leads = [dataclasses.replace(lead, speed_std=1e3, x_std=1.5) for lead in model.leads]
+        return dataclasses.replace(model, leads=[new for lead in leads if (new := change(lead))])
+
+    drive.intercept(topics.MODEL, misread)
+    return drive
+
+
+@pytest.mark.parametrize("scale", [0.75, 1.1, 1.25])
+def test_the_brakes_stay_on_when_every_distance_is_misread(make_drive, scale):
+    drive = toward_a_stopped_car(
+        make_drive, lambda lead: dataclasses.replace(lead, x=scale * lead.x)
+    )
+    commands, motions = drive.log(topics.CONTROL), drive.log(topics.MOTION)
+    summary = drive.run()
+    assert summary["collisions"] == 0 and summary["min_gap"] > 1.5
+    slow = next(now for now, motion in motions if now > 1 and motion.speed < 8)
+    assert max(command.accel for now, command in commands if 1 < now < slow) < -1.5
+
+
+@pytest.mark.parametrize("lost_within", [45, 30, 12, 7])
+def test_emergency_braking_stops_the_car_for_good_when_its_target_is_lost(make_drive, lost_within):
+    drive = toward_a_stopped_car(make_drive, lambda lead: lead if lead.x > lost_within else None)
+    summary = drive.run()
+    assert "emergency_braking" in drive.alerts
+    assert summary["collisions"] == 0 and summary["final_speed"] < 0.1
+
+
+def test_emergency_braking_ends_when_its_target_is_seen_to_leave(make_drive):
+    actions = [{"at": 0.2, "lane": 1, "over": 1.5}]
+    ego = CAMERA_ONLY | {"sensors": ["truth", "radar"]}
+    drive = make_drive(duration=6, ego=ego, actors=[{"gap": 45, "speed": 5, "actions": actions}])
+    truth = drive.log(topics.GROUND_TRUTH)
+    assert drive.run()["collisions"] == 0
+    assert "emergency_braking" in drive.alerts
+    assert min(odometry.twist.twist.linear.x for _, odometry in truth) > 12
+
+
+@pytest.mark.parametrize(("probability", "firm"), [(0.85, False), (0.999, True)])
+def test_a_far_lead_that_the_camera_doubts_gets_only_gentle_braking(make_drive, probability, firm):
+    drive = make_drive(duration=2.5, ego=CAMERA_ONLY, events=NO_CORNER_RADAR)
+
+    def imagine(model):
+        x = 98 - drive.simulator.car.body.station + start
+        lead = msgs.ModelLead(probability, x, 0.0, 0.0, 1.5, 1e3, 1e3)
+        return dataclasses.replace(model, leads=[lead] * (x > 70))
+
+    start = drive.simulator.car.body.station
+    drive.intercept(topics.MODEL, imagine)
+    braking = drive.run()["decel_max"]
+    assert braking > 1.0 and (braking > 2.0) == firm
+
+
+@pytest.mark.parametrize("offset", [-1.1, 0.0, 1.1])
+def test_a_post_is_stopped_for_wherever_the_car_would_touch_it(make_drive, offset):
+    post = {"gap": 70, "width": 0.4, "height": 1.0, "offset": offset}
+    summary = make_drive(duration=12, ego={"speed": 15, "set_speed": 15}, obstacles=[post]).run()
+    assert summary["collisions"] == 0 and summary["final_speed"] < 0.1
+
+
+@pytest.mark.parametrize("side", [0, 2])
+def test_the_car_moves_over_and_drops_back_for_one_that_drifts_in_beside_it(make_drive, side):
+    other = {"lane": side, "gap": -3, "speed": 20, "actions": [{"at": 1, "lane": 1, "over": 5}]}
+    ego = {"lane": 1, "speed": 20, "set_speed": 20}
+    drive = make_drive(duration=7, road={"lanes": 3}, ego=ego, actors=[other])
+    worlds = drive.log(topics.SIM_WORLD)
+    summary = drive.run()
+    assert (summary["collisions"], summary["lane_departures"]) == (0, 0)
+    assert max((world.offsets[0] - 3.6) * (1 - side) for _, world in worlds) > 0.3
+
+
+@pytest.mark.parametrize("dies_at", [6, 16])
+def test_a_barrier_is_not_forgotten_when_the_only_sensor_that_saw_it_dies(make_drive, dies_at):
+    summary = make_drive(
+        duration=32,
+        ego={"speed": 14, "set_speed": 14},
+        obstacles=[{"gap": 80, "width": 3, "height": 1.5}],
+        events=[{"at": dies_at, "stall": "radar"}],
+    ).run()
+    assert (summary["collisions"], summary["final_speed"]) == (0, 0)
+
+
+@pytest.mark.parametrize("radius", [0, -300])
+def test_emergency_braking_can_begin_after_the_navigator_has_died(make_drive, radius):
+    bend = {"radius": radius, "transition": 40} if radius else {}
+    summary = make_drive(
+        duration=10,
+        road={"lanes": 1, "segments": [{"length": 60}, {"length": 1200, **bend}]},
+        ego={"speed": 20, "set_speed": 20},
+        actors=[{"gap": 32, "speed": 20, "actions": [{"at": 3.5, "speed": 0, "accel": 9}]}],
+        trip={"distance": 900},
+        events=[{"at": 3.4, "stall": "navigator"}],
+    ).run()
+    assert (summary["collisions"], summary["disengagements"]) == (0, 1)
+    assert summary["lateral_error_max"] < 0.3
+
+
+def test_empty_radar_slots_and_vague_camera_leads_are_no_reason_to_brake(make_drive):
+    drive = make_drive(duration=2, ego={"speed": 20, "set_speed": 20})
+    slots, guess = [msgs.RadarTrack(n) for n in range(4)], msgs.ModelLead(0.9, 13, 0, 0, 13, 1, 1e3)
+    drive.intercept(topics.RADAR, lambda scan: dataclasses.replace(scan, tracks=slots))
+    drive.intercept(topics.MODEL, lambda model: dataclasses.replace(model, leads=[guess]))
+    assert drive.run()["decel_max"] < 0.5
