@@ -102,7 +102,7 @@ def over_line(drive: Drive) -> float:
 def judge(drive: Drive) -> Outcome:
     """Run the drive. It ends early once the car has given up and is at rest."""
     stops: list[str] = []
-    overs = [(0.0, False)]
+    overs = [(-math.inf, False)]
 
     def note(status: msgs.DriveStatus) -> None:
         if status.state == status.STOPPING and not stops:

@@ -99,7 +99,7 @@ def assess(
     safe_decel = gentle + (decel - gentle) * max(ramp(late, *PRESSING), speed > sight.firm)
     for_sight = GENTLE_DECEL * ramp(speed / sight.gentle - 1, *WELL_ABOVE)
     easy_decel = max(needed(squares), for_sight, EASY_SHARE * limits.decel)
-    easy_decel = min(easy_decel, safe_decel, limits.decel)
+    easy_decel = min(easy_decel, safe_decel)
     return Bends(curvature, easy.tolist(), easy_decel, caps, safe_speed, safe_decel, decel)
 
 

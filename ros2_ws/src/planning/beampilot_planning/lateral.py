@@ -21,6 +21,7 @@ from beampilot_planning.lateral_mpc import MAPPED_JERK_SHARE, TIMES, LateralMpc
 from beampilot_planning.reference_path import ReferencePath
 
 LINE_MARGIN = 0.2  # m between a tyre and the line, for all that the plan does not know
+EMERGENCY_JERK = 8.0  # m/s^3; a bend with no transition cannot be entered with less
 ASIDE_SPEEDS = 0.3, 1.2  # m/s, back to the line and away from it
 _COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
 _SOON = TIMES <= 2.0  # further ahead, the road is too unsure to justify an emergency
@@ -32,7 +33,7 @@ class LateralPlanner:
 
     def __init__(self, info: msgs.VehicleInfo) -> None:
         self._info, self._mpcs = info, (LateralMpc(), LateralMpc(MAPPED_JERK_SHARE))
-        self.lateral_accel = 0.0  # the limit, as it stands for this plan
+        self.lateral_accel = self.lateral_jerk = 0.0  # the limits, as they stand for this plan
         self.odometer: NDArray[np.float64] = np.zeros(1)
         self.curvature: NDArray[np.float64] = np.zeros(1)
         self.offsets: Floats = np.zeros(1)
@@ -98,20 +99,18 @@ class LateralPlanner:
         start = (offset, drift, speed**2 * committed[-1])
         # Cornering hard is better than leaving the lane, but only then.
         limits, room = settings.limits, (path.lane_width - info.width) / 2 - LINE_MARGIN
-        for limit in (
-            limits.lateral_accel,
-            max(limits.lateral_accel, settings.emergency_lateral_accel),
-        ):
+        hardest = max(limits.lateral_accel, settings.emergency_lateral_accel)
+        quickest = max(limits.lateral_jerk, EMERGENCY_JERK * (hardest > limits.lateral_accel))
+        for limit, jerk in ((limits.lateral_accel, limits.lateral_jerk), (hardest, quickest)):
             max_accel = np.minimum(limit * slower**2, speed**2 * full_lock)
-            max_jerk = np.minimum(
-                limits.lateral_jerk * limit / limits.lateral_accel * slower**3, rack_jerk
-            )
+            max_jerk = np.minimum(jerk * slower**3, rack_jerk)
             solution = mpc.solve(start, line_accel[split:], max_accel, max_jerk)
-            if solution is None or abs(solution[1][_SOON]).max() < max(room, abs(offset) + 1e-3):
+            if solution is None or abs(solution[1][_SOON]).max() < max(room / 2, abs(offset) + 1e-3):
                 break
         # After an emergency, the limit falls back no faster than the steering does.
         under_way = float(abs(committed).max()) * motion.speed**2
         self.lateral_accel = max(limit, min(under_way, self.lateral_accel))
+        self.lateral_jerk = quickest if self.lateral_accel > limits.lateral_accel else jerk
         if solution is None:
             return False
 

@@ -29,6 +29,10 @@ def make_plan(
         speed=longitudinal.speed,
         accel=longitudinal.accel,
         hold=longitudinal.hold,
-        limits=dataclasses.replace(longitudinal.limits, lateral_accel=lateral.lateral_accel),
+        limits=dataclasses.replace(
+            longitudinal.limits,
+            lateral_accel=lateral.lateral_accel,
+            lateral_jerk=lateral.lateral_jerk,
+        ),
         gearbox=path.gearbox,
     )

@@ -82,7 +82,7 @@ def carried_on(
         distances=distances,
         x=points.real,
         y=points.imag,
-        headings=headings,
+        headings=headings.astype(float),
         heading=heading,
         offset=(here * cmath.rect(1.0, -heading)).imag,
         stop=guidance.stop - run,
