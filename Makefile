@@ -8,13 +8,17 @@ ROS_PYTHON = $(shell sed -n '1s/^#!//p' "$$(command -v ros2)")
 
 K7 = beampilot_vehicle_k7
 
-.PHONY: run test test-k7 lint generate lock ros test-ros test-colcon
+.PHONY: run test test-scenarios test-k7 lint generate lock ros test-ros test-colcon
 
 run: .venv/installed
 	$(VENV)beampilot drive $(ARGS)
 
 test: .venv/installed
 	$(VENV)pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# Every bundled scenario must meet its `expect`.
+test-scenarios: .venv/installed
+	$(VENV)beampilot evaluate $(ARGS)
 
 # Whatever decides what goes out to a real car is held to every branch.
 test-k7: .venv/installed

@@ -24,7 +24,7 @@ from beampilot.drive import Drive
 from beampilot.graph import sim_graph
 from beampilot_core import msgs, topics
 from beampilot_perception.calibration.node import Calibration
-from beampilot_simulator.eyes import Camera
+from beampilot_simulator.camera_nodes import Camera
 from benchmarks.make_scenarios import roads
 
 DURATION, TARGET = 20.0, 0.3  # s, degrees

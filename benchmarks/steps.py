@@ -32,7 +32,7 @@ from beampilot_planning.learning.learner import Learner
 from beampilot_planning.planner import Planner
 from beampilot_planning.pose_filter import PoseFilter
 from beampilot_planning.supervisor import Supervisor
-from beampilot_simulator.eyes import Camera
+from beampilot_simulator.camera_nodes import Camera
 from beampilot_simulator.scenario import DEFAULT_SCENARIO, find_scenario
 from beampilot_simulator.simulator import Simulator
 

@@ -33,7 +33,7 @@ RUN .ci/install-programs python3-venv \
     && rm -rf /var/lib/apt/lists/*
 COPY . .
 RUN /ros_entrypoint.sh make ros .venv/installed
-CMD ["make", "lint", "test", "test-k7", "test-ros"]
+CMD ["make", "lint", "test", "test-scenarios", "test-k7", "test-ros"]
 
 FROM libraries AS sim
 COPY launch launch

@@ -8,7 +8,7 @@ from beampilot.graph import ASSIST, sim_graph
 from beampilot_core import cdr, topics
 from beampilot_core.bag import read_bag
 from beampilot_core.stamps import seconds
-from beampilot_simulator.eyes import Camera
+from beampilot_simulator.camera_nodes import Camera
 from beampilot_simulator.scenario import bundled_scenarios
 
 BEND = {"segments": [{"length": 30}, {"length": 300, "radius": -250, "transition": 50}]}

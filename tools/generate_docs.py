@@ -21,7 +21,7 @@ from beampilot_core.daemon import Daemon
 from beampilot_core.recorder import Recorder
 from beampilot_core.settings import Setting, describe
 from beampilot_planning.profiles import PROFILE_SETTINGS, PROFILES
-from beampilot_simulator.eyes import Camera
+from beampilot_simulator.camera_nodes import Camera
 from beampilot_simulator.scenario import Scenario, bundled_scenarios, load_scenario
 from beampilot_simulator.simulator import Simulator
 from beampilot_simulator.summary import Summary

@@ -20,7 +20,7 @@ from beampilot_core import msgs, topics
 from beampilot_core.files import set_aside
 from beampilot_core.stamps import seconds
 from beampilot_hud.video import VideoWriter
-from beampilot_simulator.eyes import LENS
+from beampilot_simulator.camera_nodes import LENS
 
 
 def record(scenario: str, length: float, out: Path) -> None:

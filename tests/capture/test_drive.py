@@ -13,7 +13,7 @@ from beampilot.graph import sim_graph
 from beampilot_beam_bridge.capture.node import Capture
 from beampilot_core import topics
 from beampilot_core.bag import read_bag
-from beampilot_simulator.eyes import Camera
+from beampilot_simulator.camera_nodes import Camera
 
 PRIVATE = ["--set=udp_bridge.port=0"]
 

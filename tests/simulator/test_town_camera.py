@@ -8,7 +8,7 @@ import pytest
 from beampilot_core.camera import rotation
 from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.body import Body
-from beampilot_simulator.eyes import LENS
+from beampilot_simulator.camera_nodes import LENS
 from beampilot_simulator.scenario import parse_scenario
 
 pytest.importorskip("libsumo")

@@ -14,9 +14,9 @@ setup(
     ],
     entry_points={
         "console_scripts": [
-            "camera = beampilot_simulator.eyes:Camera.main",
+            "camera = beampilot_simulator.camera_nodes:Camera.main",
             "fleet = beampilot_simulator.fleet:Fleet.main",
-            "ideal_model = beampilot_simulator.eyes:IdealModel.main",
+            "ideal_model = beampilot_simulator.camera_nodes:IdealModel.main",
             "simulator = beampilot_simulator.simulator:Simulator.main",
         ]
     },

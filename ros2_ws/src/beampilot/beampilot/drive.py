@@ -6,7 +6,7 @@ from typing import Any
 from beampilot.graph import Graph
 from beampilot_core import topics
 from beampilot_core.lockstep import Lockstep
-from beampilot_simulator.eyes import Camera
+from beampilot_simulator.camera_nodes import Camera
 from beampilot_simulator.simulator import Simulator
 
 

@@ -31,7 +31,7 @@ from beampilot_planning.learning.learner import Learner
 from beampilot_planning.planner import Planner
 from beampilot_planning.pose_filter import PoseFilter
 from beampilot_planning.supervisor import Supervisor
-from beampilot_simulator.eyes import Camera, IdealModel
+from beampilot_simulator.camera_nodes import Camera, IdealModel
 from beampilot_simulator.scenario import ScenarioSettings
 from beampilot_simulator.simulator import Simulator
 
@@ -122,8 +122,8 @@ def sim_graph(
     chosen = {"scenario": scenario, "seed": seed}
     loaded = build(ScenarioSettings, chosen, "").load()
     sensors = loaded.ego.sensors
-    eyes = (Camera, Model, Calibration) if "camera" in sensors else (IdealModel,)
-    senses: tuple[type[Daemon], ...] = (*eyes, *((Radar,) if "radar" in sensors else ()), Bsm)
+    cameras = (Camera, Model, Calibration) if "camera" in sensors else (IdealModel,)
+    senses: tuple[type[Daemon], ...] = (*cameras, *((Radar,) if "radar" in sensors else ()), Bsm)
     if loaded.map and "truth" in sensors:  # a town has no one lane to be ideal about
         senses = ()
     graph = Graph((Simulator, *senses, *(ROUTE if loaded.trip else ()), *ASSIST))

@@ -105,7 +105,9 @@ class LateralPlanner:
             max_accel = np.minimum(limit * slower**2, speed**2 * full_lock)
             max_jerk = np.minimum(jerk * slower**3, rack_jerk)
             solution = mpc.solve(start, line_accel[split:], max_accel, max_jerk)
-            if solution is None or abs(solution[1][_SOON]).max() < max(room / 2, abs(offset) + 1e-3):
+            if solution is None or abs(solution[1][_SOON]).max() < max(
+                room / 2, abs(offset) + 1e-3
+            ):
                 break
         # After an emergency, the limit falls back no faster than the steering does.
         under_way = float(abs(committed).max()) * motion.speed**2

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 LENS = Lens.from_fov(640, 360, math.radians(60))
 
 
-class Eye(Daemon):
+class MountedSensor(Daemon):
     """Sits where the car's camera is."""
 
     settings: ScenarioSettings
@@ -48,7 +48,7 @@ class Eye(Daemon):
         return lens, axes, bodies
 
 
-class Camera(Eye, CameraNode):
+class Camera(MountedSensor, CameraNode):
     """Renders the simulated road or town, and publishes it as any real camera would be."""
 
     name = "camera"
@@ -101,7 +101,7 @@ class Camera(Eye, CameraNode):
         self.publish_picture(captured, picture, LENS)
 
 
-class IdealModel(Eye):
+class IdealModel(MountedSensor):
     """Stands in for camera and model with exact lanes and leads, if a scenario asks for truth."""
 
     name = "model"
