@@ -88,8 +88,9 @@ def assess(
     soon = place(travelled + speed * BRAKE_TIME)
     unused = braking_left(speed**2 * float(curvature[: soon + 1].max()), limits)
     most = max(unused, LATE_SHARE * limits.emergency_decel)
-    late = min(needed(CAP_SHARE * lateral / curvature), most)
-    unseen = needed(UNSEEN_SHARE * lateral / (curvature + road.hidden))
+    credible = np.maximum(curvature - road.imagined, STRAIGHT)
+    late = min(needed(CAP_SHARE * lateral / credible), most)
+    unseen = needed(UNSEEN_SHARE * lateral / (credible + road.hidden))
     late = max(late, min(unseen, UNSEEN_BRAKING * limits.emergency_decel))
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
     safe_speed = min(float(safe[soon]), sight.firm)

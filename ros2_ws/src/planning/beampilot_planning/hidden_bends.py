@@ -41,12 +41,13 @@ class HiddenBends:
     """The curvature at DISTANCES that could come on top of the road's own.
 
     `possible` is reason to ease off. `expected` is the part of it that this road has given cause
-    for, and is reason to brake.
+    for, and is reason to brake. `imagined` is what the model may be adding to a gentle road.
     """
 
     def __init__(self) -> None:
         self.possible: Floats = np.zeros(len(DISTANCES))
         self.expected: Floats = np.zeros(len(DISTANCES))
+        self.imagined: Floats = np.zeros(len(DISTANCES))
         self._winding = self._calm_run = self._last = 0.0
 
     def advance(self, run: float) -> None:
@@ -59,7 +60,8 @@ class HiddenBends:
         bending = ramp(float(curvature[NEAR]), *BENDS)
         self._winding = max(self._winding, obscure, bending)
         self._calm_run *= bending < 0.5
-        fast = max(ramp(road_width, *WIDTHS), ramp(self._calm_run, *CALM_RUNS))
+        calm = ramp(self._calm_run, *CALM_RUNS)
+        fast, self.imagined = max(ramp(road_width, *WIDTHS), calm), calm * road.doubt()
         feared = BY_VARIANCE * np.maximum(unsure - USUAL, 0.0) ** 2
         feared += BY_STD * self._winding * unsure
         most = np.maximum(TIGHTEST - curvature, LEAST_EXTRA)

@@ -15,13 +15,14 @@ from beampilot_core.kinematics import (
     lag_distance,
     rear_slip_now,
 )
-from beampilot_core.numeric import toward
+from beampilot_core.numeric import ramp, toward
 from beampilot_core.stamps import seconds
 from beampilot_planning.lateral_mpc import MAPPED_JERK_SHARE, TIMES, LateralMpc
 from beampilot_planning.reference_path import ReferencePath
 
 LINE_MARGIN = 0.2  # m between a tyre and the line, for all that the plan does not know
 EMERGENCY_JERK = 8.0  # m/s^3; a bend with no transition cannot be entered with less
+QUICK_SPEEDS = 45.0, 30.0  # m/s for none and all of that: at speed it would set the car swinging
 ASIDE_SPEEDS = 0.3, 1.2  # m/s, back to the line and away from it
 _COMMITTED = np.linspace(0.0, 1.0, 6)  # shares of the steering lag
 _SOON = TIMES <= 2.0  # further ahead, the road is too unsure to justify an emergency
@@ -98,16 +99,16 @@ class LateralPlanner:
         full_lock = math.tan(info.max_steering_angle / learned.steer_ratio) / info.wheelbase
         start = (offset, drift, speed**2 * committed[-1])
         # Cornering hard is better than leaving the lane, but only then.
-        limits, room = settings.limits, (path.lane_width - info.width) / 2 - LINE_MARGIN
+        limits, spare = settings.limits, (path.lane_width - info.width) / 2 - LINE_MARGIN
+        room = max(spare / 2, abs(offset) + 1e-3)
         hardest = max(limits.lateral_accel, settings.emergency_lateral_accel)
-        quickest = max(limits.lateral_jerk, EMERGENCY_JERK * (hardest > limits.lateral_accel))
+        quickest = EMERGENCY_JERK * (hardest > limits.lateral_accel) * ramp(speed, *QUICK_SPEEDS)
+        quickest = max(quickest, limits.lateral_jerk * hardest / limits.lateral_accel)
         for limit, jerk in ((limits.lateral_accel, limits.lateral_jerk), (hardest, quickest)):
             max_accel = np.minimum(limit * slower**2, speed**2 * full_lock)
             max_jerk = np.minimum(jerk * slower**3, rack_jerk)
             solution = mpc.solve(start, line_accel[split:], max_accel, max_jerk)
-            if solution is None or abs(solution[1][_SOON]).max() < max(
-                room / 2, abs(offset) + 1e-3
-            ):
+            if solution is None or abs(solution[1][_SOON]).max() < room:
                 break
         # After an emergency, the limit falls back no faster than the steering does.
         under_way = float(abs(committed).max()) * motion.speed**2
