@@ -3,13 +3,15 @@
 python -m benchmarks.phantom_braking --drives 340 --seed 1
 
 Nothing ever enters our lane, a lead holds our set speed, and every bend allows that speed. So any
-braking harder than the limit is a phantom's. Half of the drives have no radar.
+braking harder than the limit is a phantom's, unless a crest hides the road. That is counted too,
+but apart. Half of the drives have no radar.
 """
 
 import argparse
 import random
 from typing import Any
 
+from beampilot_core import msgs, topics
 from benchmarks.sweep import add_sweep_arguments, make_drive, sweep
 
 LIMIT = 2.0  # m/s^2
@@ -61,7 +63,17 @@ def side(seed: int) -> int:
 
 
 def run(seed: int) -> dict[str, Any]:
-    return make_drive(scenario(seed)).run()
+    drive, hardest = make_drive(scenario(seed)), [(0.0, 0.0)]
+    limited: list[float] = []
+
+    def note(status: msgs.DriveStatus) -> None:
+        hardest[0] = min(hardest[0], (drive.simulator.car.chassis.accel, drive.now))
+        if any(alert.name == "speed_limited_by_sight" for alert in status.alerts):
+            limited.append(drive.now)
+
+    drive.watch(topics.STATUS, note)
+    summary = drive.run()
+    return summary | {"for_sight": any(abs(time - hardest[0][1]) < 1 for time in limited)}
 
 
 def main() -> None:
@@ -72,11 +84,9 @@ def main() -> None:
         distance, hardest = distance + summary["distance"], max(hardest, summary["decel_max"])
         if summary["decel_max"] > LIMIT or summary["collisions"] or summary["disengagements"]:
             failed += 1
-            shown = ("decel_max", "collisions", "disengagements")
+            shown = ("decel_max", "collisions", "disengagements", "for_sight")
             print(seed, *(f"{key} {summary[key]:.3g}" for key in shown), flush=True)
-    print(
-        f"{failed} drives failed in {distance / 1000:.0f} km; hardest braking {hardest:.2f} m/s^2"
-    )
+    print(f"{failed} drives failed in {distance / 1000:.0f} km; at most {hardest:.2f} m/s^2")
 
 
 if __name__ == "__main__":

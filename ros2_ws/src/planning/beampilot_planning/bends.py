@@ -31,6 +31,7 @@ UNSEEN_SHARE, UNSEEN_BRAKING = 1.3, 0.5
 PRESSING = (2.3, 3.0)  # m/s^2 that a bend needs, between which braking for it ceases to be gentle
 STRAIGHT = 1e-5  # 1/m
 
+_NEAR_ENOUGH = DISTANCES <= 60.0  # m; what is only feared further off is eased off for
 _UNTIL_CLEAR = DISTANCES < CLEAR
 _BEYOND_CLEAR = np.clip(DISTANCES - CLEAR, 0.0, ENTRY) / CLEAR
 _RACK_SPEEDS = np.geomspace(3.0, 100.0, 40)
@@ -90,7 +91,7 @@ def assess(
     most = max(unused, LATE_SHARE * limits.emergency_decel)
     credible = np.maximum(curvature - road.imagined, STRAIGHT)
     late = min(needed(CAP_SHARE * lateral / credible), most)
-    unseen = needed(UNSEEN_SHARE * lateral / (credible + road.hidden))
+    unseen = needed(UNSEEN_SHARE * lateral / (credible + road.hidden * _NEAR_ENOUGH))
     late = max(late, min(unseen, UNSEEN_BRAKING * limits.emergency_decel))
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
     safe_speed = min(float(safe[soon]), sight.firm)

@@ -33,6 +33,7 @@ GATE = 16.0  # squared deviations, within which a reading may be of a track
 # m of doubt between two sensors over where a thing's middle is, and the most that it jumps in one.
 MISMATCH, MAX_JUMP = 0.4, 4.0
 CONFIRMED_FAVOUR, RANGED_FAVOUR = 6.0, GATE  # taken off the cost of a match
+PULL, PULLED_FROM = 0.025, 45.0  # m for each m beyond that: a camera draws far cars into our lane
 OWN_IDS = 2**31  # and above. Those below are the world's
 MAX_READINGS = 96  # of one scan, the nearest
 LISTS_ALL = TrackedObject.BOXES | TrackedObject.RAYS  # what these leave out is not there
@@ -209,6 +210,8 @@ class MultiObjectTracker:
             (along, across), ranged = reading.position_std, track.ranged(time)
             if sensor != CAMERA or ranged:  # the track may rest on another sensor
                 along, across = math.hypot(along, MISMATCH), math.hypot(across, MISMATCH)
+            if sensor == CAMERA and ranged:
+                across += PULL * max(distance - PULLED_FROM, 0.0)
             if (sensor == CAMERA) == ranged and CAMERA in (sensor, *track.sightings):
                 along = math.hypot(along, 0.6 * SCALE_STD * distance)  # only one knows the scale
             xx, xy, yy = ellipse(sight / distance, along, across)

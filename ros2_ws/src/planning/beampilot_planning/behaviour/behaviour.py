@@ -32,6 +32,7 @@ SEEMS_SLOW = 0.7  # of our own speed
 CALLED_FIRMLY = 0.95, 0.99  # the camera's probabilities, between which its word becomes proof
 NEAR = 50.0, 30.0  # m, between which the lanes become plain
 FAR_BEND = 100.0  # m at which a bend that the camera has not yet noticed moves its lane by a metre
+OVERLAP = 0.3  # m by which a far thing must seem to be in our way, if nothing else says that it is
 NEXT_LANE = 1.2  # m; the side of a car in the next lane is never nearer to ours than this
 ONCOMING_TIME, ONCOMING_STEPS = 4.0, 8  # s to contact; steps for which it has been in our lane
 CROSSING_GAP, STANDING_GAP = 1.0, 0.25  # m short of them that we stop, if nothing asks for more
@@ -133,7 +134,8 @@ class Behaviour:
         if need <= GENTLE:
             self._committed.discard(lead.id)
             return sure > 0.5 or (placed.called_lead and not placed.standing)
-        evident = sure > 0 or placed.called_lead or not placed.source.scale_std
+        likely = placed.called_lead if placed.source.scale_std else placed.clearance < -OVERLAP
+        evident = sure > 0 or likely
         if evident and need > max(OVERDUE * (1 - sure), OVERDUE_UNKNOWN * (1 - known)):
             self._committed.add(lead.id)
         return lead.id in self._committed
