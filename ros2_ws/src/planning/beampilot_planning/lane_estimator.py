@@ -17,6 +17,7 @@ MAX_STEP = 1.0  # s; after a longer break the remembered road is worthless
 MIN_TRUST = 0.2  # a picture that is trusted less is not used
 MAX_SURPRISE = 1.2  # m; a near line that jumps further is not the same road
 DISTRUST = 5.0  # m of uncertainty for each metre by which a picture contradicts the last ones
+UNPAINTED = 1.5  # spreads by which a line that is not painted may be nearer than it seems
 PLACED = 1.5  # m; where the line is less sure, a thing cannot be placed in or out of our lane
 # m of error that the model does not own to, where a sharp dip or crest lies ahead.
 _HILL_STD = (DISTANCES / 70.0) ** 3
@@ -99,6 +100,7 @@ class LaneEstimator:
         motion = self._motion or msgs.Motion()
         offset, heading, _ = self.road.error(motion)
         over_line = abs(offset) + (info.width - self.choice.width) / 2
+        over_line += UNPAINTED * self.choice.edges.std
         outward = (motion.speed * math.sin(heading) - motion.side_speed) * math.copysign(1, offset)
         self.monitor.place(over_line, outward, excused, can_stop=info.brake_gain > 0)
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
-from beampilot_core.numeric import clamp, ramp, value_at
+from beampilot_core.numeric import clamp, lagged, ramp, value_at
 
 NEAR = 12.0  # m ahead, where the edges are judged
+STD_MEMORY = 5  # pictures
 MEMORY = 100  # pictures over which the road's width and our side of it are averaged
 TWO_LANES = (5.0, 5.5, 8.4, 9.0)  # m between the edges: never, surely, surely, never
 MARGIN = 0.25  # m of paving on either side that belongs to no lane
@@ -29,6 +30,7 @@ class UnmarkedRoad:
     def __init__(self) -> None:
         self.width = self.two_way = 0.0
         self.trust = 1.0  # that the last picture showed which half is ours, if that is in question
+        self.std = 0.0  # m, of that half's place
         self._share = 0.5  # of that width, from the right edge to the path
         self._samples = 0
 
@@ -38,7 +40,7 @@ class UnmarkedRoad:
 
     def update(self, model: msgs.ModelOutput) -> None:
         if not model.road_edges:
-            self.two_way, self.trust = 0.0, 1.0
+            self.two_way, self.trust, self.std = 0.0, 1.0, 0.0
             return
         path, (left_y, right_y) = model.path, (value_at(NEAR, e.x, e.y) for e in model.road_edges)
         width = left_y - right_y
@@ -54,7 +56,9 @@ class UnmarkedRoad:
             * ramp(abs(self._share - 0.5), 0.06, 0.12)
             * (not len(model.times))  # one that plans a drive may be steering round a parked car
         )
-        self.trust = 1 - self.two_way * (1 - ramp(value_at(NEAR, path.x, path.std), *TRUSTED_STD))
+        std = value_at(NEAR, path.x, path.std)
+        self.trust = 1 - self.two_way * (1 - ramp(std, *TRUSTED_STD))
+        self.std = lagged(self.std, self.two_way * min(std, TRUSTED_STD[0]), 1.0, STD_MEMORY)
 
     def shift(self, model: msgs.ModelOutput, distances: Floats) -> Floats:
         """Return how far left of the path the middle of our half lies, so far from the camera."""
