@@ -9,11 +9,8 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import functools
 import random
-import time
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,7 +18,8 @@ import numpy as np
 from beampilot_core import topics
 from beampilot_perception.tracking.node import Tracker
 from beampilot_planning.planner import Planner
-from benchmarks.sweep import make_drive
+from benchmarks.scripted import drive_of
+from benchmarks.timing import time_calls
 
 OBJECTS = 32
 STEPS = (
@@ -54,25 +52,17 @@ def town() -> dict[str, Any]:
     }
 
 
-def timed(method: Callable[..., None], spent: dict[type, float]) -> Callable[..., None]:
-    @functools.wraps(method)  # which also carries over what triggers it
-    def wrapper(node: object, *arguments: object) -> None:
-        start = time.thread_time()
-        method(node, *arguments)
-        spent[type(node)] += time.thread_time() - start
-
-    return wrapper
-
-
-def measure(scenario: dict[str, Any], spent: dict[type, float]) -> str:
-    drive, counts, samples = make_drive(scenario), [0], []
+def measure(scenario: dict[str, Any], spent: dict[type, list[float]]) -> str:
+    drive, counts, samples = drive_of(scenario), [0], []
     drive.watch(topics.OBJECTS, lambda report: counts.append(len(report.objects)))
 
     def close_cycle() -> None:
         if drive.ticks % 5 == 0:
             if counts[-1] >= OBJECTS and drive.now > 1:
-                samples.append((spent[Tracker], spent[Planner], sum(spent.values()), counts[-1]))
-            spent.clear()
+                tracker, planner = sum(spent[Tracker]), sum(spent[Planner])
+                samples.append((tracker, planner, tracker + planner, counts[-1]))
+            for calls in spent.values():
+                calls.clear()
 
     drive.run(close_cycle)
     *times, count = np.array(samples).T
@@ -81,9 +71,9 @@ def measure(scenario: dict[str, Any], spent: dict[type, float]) -> str:
 
 
 def main() -> None:
-    spent: dict[type, float] = defaultdict(float)
+    spent: dict[type, list[float]] = defaultdict(list)
     for daemon, step in STEPS:
-        setattr(daemon, step, timed(getattr(daemon, step), spent))
+        time_calls(daemon, step, spent[daemon].append)
     print(f"{'ms: median; p99':16}  cycles  objects       tracker       planner      together")
     for scenario in (motorway, town):
         print(f"{scenario.__name__:16}{measure(scenario(), spent)}")

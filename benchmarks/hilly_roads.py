@@ -20,7 +20,8 @@ from numpy.random import Generator
 from beampilot.drive import Drive
 from beampilot_core import msgs, topics
 from beampilot_simulator.road_world import RoadWorld
-from benchmarks.sweep import add_sweep_arguments, make_drive, sweep
+from benchmarks.scripted import drive_of
+from benchmarks.sweep import add_sweep_arguments, sweep
 
 DURATION = 25.0  # s
 FAR_OVER = 0.5  # m
@@ -125,7 +126,7 @@ def judge(drive: Drive) -> Outcome:
 
 
 def run(seed: int) -> Outcome:
-    return judge(make_drive(scenario(seed)))
+    return judge(drive_of(scenario(seed)))
 
 
 def describe(outcome: Outcome) -> str:

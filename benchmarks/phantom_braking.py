@@ -12,7 +12,8 @@ import random
 from typing import Any
 
 from beampilot_core import msgs, topics
-from benchmarks.sweep import add_sweep_arguments, make_drive, sweep
+from benchmarks.scripted import drive_of
+from benchmarks.sweep import add_sweep_arguments, sweep
 
 LIMIT = 2.0  # m/s^2
 DURATION = 70.0  # s
@@ -63,7 +64,7 @@ def side(seed: int) -> int:
 
 
 def run(seed: int) -> dict[str, Any]:
-    drive, hardest = make_drive(scenario(seed)), [(0.0, 0.0)]
+    drive, hardest = drive_of(scenario(seed)), [(0.0, 0.0)]
     limited: list[float] = []
 
     def note(status: msgs.DriveStatus) -> None:

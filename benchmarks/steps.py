@@ -1,6 +1,6 @@
 """Time whole drives, and then each node's step on one thread.
 
-    python benchmarks/steps.py [SCENARIO]
+    python -m benchmarks.steps [SCENARIO]
 
 Steps are timed inside a real drive, so caches are as cold as they are in use.
 """
@@ -9,13 +9,11 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import functools
 import json
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +33,7 @@ from beampilot_planning.supervisor import Supervisor
 from beampilot_simulator.camera_nodes import Camera
 from beampilot_simulator.scenario import DEFAULT_SCENARIO, find_scenario
 from beampilot_simulator.simulator import Simulator
+from benchmarks.timing import time_calls
 
 STEPS = (
     *((Simulator, "tick"), (Camera, "capture"), (Model, "infer"), (Tracker, "on_scan")),
@@ -56,16 +55,6 @@ def with_truth(scenario: str, folder: Path) -> str:
     return str(folder / "truth.yaml")
 
 
-def timed(method: Callable[..., None], samples: list[float]) -> Callable[..., None]:
-    @functools.wraps(method)  # which also carries over what triggers it
-    def wrapper(*arguments: object) -> None:
-        start = time.perf_counter()
-        method(*arguments)
-        samples.append(time.perf_counter() - start)
-
-    return wrapper
-
-
 def main() -> None:
     scenario = sys.argv[1] if sys.argv[1:] else DEFAULT_SCENARIO
     cv2.setNumThreads(1)
@@ -76,7 +65,7 @@ def main() -> None:
     samples: dict[str, list[float]] = defaultdict(list)
     Camera.draw_ahead = lambda self, world: None  # type: ignore[method-assign]  # in its own step
     for daemon, step in STEPS:
-        setattr(daemon, step, timed(getattr(daemon, step), samples[f"{daemon.name}.{step}"]))
+        time_calls(daemon, step, samples[f"{daemon.name}.{step}"].append, time.perf_counter)
     Drive(sim_graph(scenario)).run()
     print(f"{'step':24}{'median ms':>10}{'p99 ms':>10}")
     for label, times in samples.items():

@@ -13,7 +13,8 @@ from typing import Any
 
 from beampilot.drive import Drive
 from beampilot_core import msgs, topics
-from benchmarks.sweep import add_sweep_arguments, make_drive, sweep
+from benchmarks.scripted import drive_of
+from benchmarks.sweep import add_sweep_arguments, sweep
 
 SCALES = {"none": 1.0, "long": 1.25, "short": 0.75, "wild": 1.0}
 WILD_SHARE, WILD_RANGE = 0.05, (3.0, 150.0)  # of the readings; m
@@ -47,7 +48,7 @@ def scenario(seed: int) -> dict[str, Any]:
 
 
 def prepare(seed: int, misread: str) -> Drive:
-    drive, chance = make_drive(scenario(seed)), random.Random(f"misread {seed}")
+    drive, chance = drive_of(scenario(seed)), random.Random(f"misread {seed}")
     (model,) = (daemon for daemon in drive.daemons if topics.MODEL in daemon.writes)
     publish = model.outlets[topics.MODEL]
 

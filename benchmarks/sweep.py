@@ -1,16 +1,10 @@
 """Run a seeded drive many times over, on every core."""
 
 import argparse
-import json
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import joblib
-
-from beampilot.drive import Drive
-from beampilot.graph import sim_graph
 
 T = TypeVar("T")
 
@@ -29,10 +23,3 @@ def sweep(
     jobs = (joblib.delayed(run)(seed, *arguments) for seed in seeds)
     results = joblib.Parallel(options.jobs, return_as="generator", batch_size=1)(jobs)
     yield from zip(seeds, results, strict=True)
-
-
-def make_drive(scenario: dict[str, Any]) -> Drive:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "scenario.yaml")
-        path.write_text(json.dumps(scenario))
-        return Drive(sim_graph(str(path)))

@@ -117,3 +117,37 @@ def test_empty_radar_slots_and_vague_camera_leads_are_no_reason_to_brake(make_dr
     drive.intercept(topics.RADAR, lambda scan: dataclasses.replace(scan, tracks=slots))
     drive.intercept(topics.MODEL, lambda model: dataclasses.replace(model, leads=[guess]))
     assert drive.run()["decel_max"] < 0.5
+
+
+def blend_into_one_lead(drive):
+    """As the model does: no speed, and a reading that slides from one vehicle to the next."""
+    last = []
+
+    def blend(model):
+        for lead in model.leads:
+            x, y = last or (lead.x, lead.y)
+            last[:] = x + 0.4 * (lead.x - x), y + 0.4 * (lead.y - y)
+        leads = [msgs.ModelLead(0.999, *last, 0.0, 4.0, 1e3, 1e3) for _ in model.leads]
+        return dataclasses.replace(model, leads=leads)
+
+    drive.intercept(topics.MODEL, blend)
+
+
+@pytest.mark.parametrize("uncovers", [True, False])
+def test_a_lead_that_swerves_away_is_met_with_gentle_braking_until_the_road_shows(
+    make_drive, uncovers
+):
+    lead = {"gap": 66, "speed": 28, "actions": [{"at": 4, "lane": 1, "over": 1.6}]}
+    drive = make_drive(
+        duration=14,
+        weather="rain",
+        ego=CAMERA_ONLY | {"speed": 28, "set_speed": 28},
+        actors=[lead, *[{"gap": 66 + 4 * 28 + 37}] * uncovers],
+        events=NO_CORNER_RADAR,
+    )
+    blend_into_one_lead(drive)
+    commands = drive.log(topics.CONTROL)
+    summary = drive.run()
+    assert min(command.accel for now, command in commands if now < 4.9) < -1.0
+    assert summary["collisions"] == 0
+    assert uncovers or (summary["decel_max"] < 2.0 and summary["final_speed"] > 27)

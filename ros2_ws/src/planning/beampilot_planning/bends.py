@@ -8,6 +8,7 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp, ramp
+from beampilot_planning.hidden_bends import HiddenBends
 from beampilot_planning.kinematic_limits import braking_left
 from beampilot_planning.road_tracker import DISTANCES, STEP, RoadTracker
 from beampilot_planning.torque import K7
@@ -65,6 +66,7 @@ def place(distance: float) -> int:
 
 def assess(
     road: RoadTracker,
+    hidden: HiddenBends,
     speed: float,
     travelled: float,
     limits: msgs.Limits,
@@ -78,7 +80,7 @@ def assess(
     if learned.torque_gain:
         squares = np.minimum(squares, _rack_speeds(curvature, learned) ** 2)
     easy = np.minimum(_approach(squares, EASY_SHARE * limits.decel), sight.gentle)
-    safe = _approach(lateral / (curvature + road.hidden), FIRM_SHARE * limits.decel)
+    safe = _approach(lateral / (curvature + hidden.expected), FIRM_SHARE * limits.decel)
 
     room = 2 * np.maximum(DISTANCES - travelled, speed * BRAKE_TIME + STEP)
 
@@ -89,9 +91,9 @@ def assess(
     soon = place(travelled + speed * BRAKE_TIME)
     unused = braking_left(speed**2 * float(curvature[: soon + 1].max()), limits)
     most = max(unused, LATE_SHARE * limits.emergency_decel)
-    credible = np.maximum(curvature - road.imagined, STRAIGHT)
+    credible = np.maximum(curvature - hidden.imagined, STRAIGHT)
     late = min(needed(CAP_SHARE * lateral / credible), most)
-    unseen = needed(UNSEEN_SHARE * lateral / (credible + road.hidden * _NEAR_ENOUGH))
+    unseen = needed(UNSEEN_SHARE * lateral / (credible + hidden.expected * _NEAR_ENOUGH))
     late = max(late, min(unseen, UNSEEN_BRAKING * limits.emergency_decel))
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
     safe_speed = min(float(safe[soon]), sight.firm)

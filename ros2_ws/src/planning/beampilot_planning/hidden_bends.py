@@ -60,8 +60,8 @@ class HiddenBends:
         bending = ramp(float(curvature[NEAR]), *BENDS)
         self._winding = max(self._winding, obscure, bending)
         self._calm_run *= bending < 0.5
-        calm = ramp(self._calm_run, *CALM_RUNS)
-        fast, self.imagined = max(ramp(road_width, *WIDTHS), calm), calm * road.doubt()
+        calm, doubt = ramp(self._calm_run, *CALM_RUNS), road.doubt()
+        fast, self.imagined = max(ramp(road_width, *WIDTHS), calm), calm * doubt
         feared = BY_VARIANCE * np.maximum(unsure - USUAL, 0.0) ** 2
         feared += BY_STD * self._winding * unsure
         most = np.maximum(TIGHTEST - curvature, LEAST_EXTRA)
@@ -69,4 +69,4 @@ class HiddenBends:
         # One picture alone, in which a vehicle may hide the road, is no cause.
         lasting, self._last = min(self._last, worst := float(unsure.max())), worst
         cause = max(self._winding, ramp(lasting, *BLIND) * (1 - fast))
-        self.expected = np.maximum(self.possible * cause, road.doubt())
+        self.expected = np.maximum(self.possible * cause, doubt)

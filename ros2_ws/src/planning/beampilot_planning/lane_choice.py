@@ -8,14 +8,13 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp, lagged, ramp, toward, value_at
-from beampilot_planning.unmarked import UnmarkedRoad
+from beampilot_planning.unmarked import NEAR, UnmarkedRoad
 
 FRAME_PERIOD = 0.05  # s
 HAND_OVER = 0.5  # s from lane mode to laneless, or back
 WIDTH_TIME = 3.0  # s over which the lane's width is averaged
 MAX_WIDTH_ERROR = 0.3  # m that one picture counts for; a dip or a crest distorts it by far more
 SCALE_NOISE, MAX_SCALE = 0.04, 1.25  # of the usual width over that in one picture
-NEAR = 12.0  # m, where the lines are seen best
 # Lines are offsets from straight ahead, which suits them to the near road only.
 LINES_FULL, LINES_GONE = 25.0, 60.0  # m
 UNSEEN = 1e3  # m, the uncertainty beyond a curve's end
@@ -27,17 +26,6 @@ class Sighting(NamedTuple):
     x: Floats
     y: Floats
     std: Floats
-
-
-def shows_lane(model: msgs.ModelOutput) -> bool:
-    """Return whether it has a path and all four lines, and every curve is whole."""
-    curves = (model.path, *model.lane_lines, *model.road_edges)
-    return (
-        len(model.lane_lines) == 4
-        and len(model.road_edges) in (0, 2)
-        and all(len(c.x) == len(c.y) == len(c.z) == len(c.std) > 0 for c in curves)
-        and all(len({len(c.x) for c in set_}) < 2 for set_ in (model.lane_lines, model.road_edges))
-    )
 
 
 class LaneChoice:

@@ -80,7 +80,6 @@ class LaneEstimator:
             miss = self._track(seen, steering, changing_lane)
             hilly = hilliness(model.path)
             self.hidden_bends.judge(road, max(hilly, edges.two_way), edges.width)
-            road.hidden, road.imagined = self.hidden_bends.expected, self.hidden_bends.imagined
             road.std += hilly * _HILL_STD
         if steering and not overridden:
             trust, bend = min(self.choice.trust, edges.trust), float(road.likely[NEAR])

@@ -80,7 +80,7 @@ class LaneReference:
             lane_offset=aside,
             lane_width=lane.choice.width,
             bends=lambda speed, run: assess(
-                road, speed, run, settings.limits, now.learned, self._sight.caps
+                road, lane.hidden_bends, speed, run, settings.limits, now.learned, self._sight.caps
             ),
             settings=settings,
             margin=MARGIN,

@@ -182,8 +182,9 @@ def _demands(
 
 
 def _presses(lead: msgs.Lead, speed: float, settings: PlannerSettings) -> bool:
-    spare = lead.gap - settings.min_gap - settings.follow_time * lead.speed
-    return spare < 0 or lead.accel < -BRAKING or max(speed - lead.speed, 0.0) ** 2 > spare
+    """Return whether gentle braking might not keep even half of the time gap."""
+    spare = lead.gap - settings.min_gap - settings.follow_time / 2 * lead.speed
+    return lead.accel < -BRAKING or max(speed - lead.speed, 0.0) ** 2 > spare
 
 
 def _nearest_lead(leads: Sequence[msgs.Lead], times: Floats) -> tuple[Floats, Floats]:

@@ -14,13 +14,13 @@ from beampilot_planning.behaviour.behaviour import Behaviour
 from beampilot_planning.behaviour.placing import place
 from beampilot_planning.emergency_braking import EmergencyBraking
 from beampilot_planning.inputs import Inputs
-from beampilot_planning.lane_choice import shows_lane
 from beampilot_planning.lane_estimator import MAX_STEP, MIN_TRUST
 from beampilot_planning.lane_reference import LaneReference
 from beampilot_planning.lateral import LateralPlanner
 from beampilot_planning.longitudinal import LongitudinalPlanner
 from beampilot_planning.model_plan import WantedAccel
 from beampilot_planning.plans import make_plan
+from beampilot_planning.plausible import shows_lane
 from beampilot_planning.profiles import PlannerSettings
 from beampilot_planning.reference_path import ReferencePath
 from beampilot_planning.route_reference import carried_on, is_whole, route_reference

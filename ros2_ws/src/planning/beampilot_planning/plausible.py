@@ -1,4 +1,4 @@
-"""What the controller's inputs must be for its arithmetic to hold. No working node sends less.
+"""What the nodes' inputs must be for their arithmetic to hold. No working node sends less.
 
 The bounds are far beyond any car. They tell a broken sender from a hard drive, and nothing finer.
 """
@@ -25,6 +25,17 @@ def is_plausible(message: object) -> bool:
         case msgs.VehicleInfo() as info:
             return _positive(info.wheelbase, info.max_steering_angle) and abs(info.pedal_lag) < HUGE
     return True
+
+
+def shows_lane(model: msgs.ModelOutput) -> bool:
+    """Return whether it has a path and all four lines, and every curve is whole."""
+    curves = (model.path, *model.lane_lines, *model.road_edges)
+    return (
+        len(model.lane_lines) == 4
+        and len(model.road_edges) in (0, 2)
+        and all(len(c.x) == len(c.y) == len(c.z) == len(c.std) > 0 for c in curves)
+        and all(len({len(c.x) for c in set_}) < 2 for set_ in (model.lane_lines, model.road_edges))
+    )
 
 
 def _plausible_plan(plan: msgs.Plan) -> bool:

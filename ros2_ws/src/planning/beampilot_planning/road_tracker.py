@@ -73,8 +73,7 @@ class RoadTracker:
     """`x`, `y`, `heading`, `curvature` and `std` describe the line in base_link, at `DISTANCES`.
 
     `curvature` is for steering by, and changes only as far as the pictures are sure that it does.
-    `likely` is the best guess at it, `hidden` what could come on top, and `imagined` what may not
-    be there.
+    `likely` is the best guess at it.
     """
 
     distances: Floats = DISTANCES
@@ -83,8 +82,6 @@ class RoadTracker:
     def __init__(self) -> None:
         self.std: Floats = np.full(len(DISTANCES), UNSEEN)
         self.unsure: Floats = np.zeros(len(DISTANCES))  # m, of the shape at each place
-        self.hidden: Floats = np.zeros(len(DISTANCES))
-        self.imagined: Floats = np.zeros(len(DISTANCES))
         self.forget()
 
     def forget(self) -> None:

@@ -10,7 +10,7 @@ from beampilot_core.msgs import Alert, DriveStatus
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header
 from beampilot_planning.gates import Fault, Gates
-from beampilot_planning.lane_choice import shows_lane
+from beampilot_planning.plausible import shows_lane
 from beampilot_planning.roll_call import RollCall
 
 PERIOD = 0.05  # s

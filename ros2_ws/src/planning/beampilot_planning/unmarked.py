@@ -11,7 +11,7 @@ from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp, lagged, ramp, value_at
 
-NEAR = 12.0  # m ahead, where the edges are judged
+NEAR = 12.0  # m ahead, where lines and edges are seen best
 STD_MEMORY = 5  # pictures
 MEMORY = 100  # pictures over which the road's width and our side of it are averaged
 TWO_LANES = (5.0, 5.5, 8.4, 9.0)  # m between the edges: never, surely, surely, never

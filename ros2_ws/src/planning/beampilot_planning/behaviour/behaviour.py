@@ -10,6 +10,7 @@ from beampilot_core.msgs import Lead
 from beampilot_core.numeric import ramp
 from beampilot_planning.behaviour import following
 from beampilot_planning.behaviour.conflicts import Conflict, Conflicts
+from beampilot_planning.behaviour.cut_outs import CutOuts
 from beampilot_planning.behaviour.evasion import evasive_offset
 from beampilot_planning.behaviour.following import InPath
 from beampilot_planning.behaviour.placing import STANDING, Placed
@@ -56,7 +57,7 @@ class Behaviour:
     """It knows nothing of which sensor saw an object, beyond how far each can be trusted."""
 
     def __init__(self, info: msgs.VehicleInfo) -> None:
-        self._info, self._conflicts = info, Conflicts()
+        self._info, self._conflicts, self._cut_outs = info, Conflicts(), CutOuts()
         self._committed: set[int] = set()  # those that we brake for, whatever doubt returns
         self._steps: dict[int, int] = {}  # for which each has been in our path
 
@@ -65,6 +66,7 @@ class Behaviour:
     ) -> Constraints:
         decided, speed = Constraints(stop=path.stop), max(speed, 0.0)
         decided.aside = evasive_offset(objects, path, self._info)
+        self._cut_outs.watch(objects, path)
         found = following.find(objects, path, self._info, speed)
         ids = [each.placed.source.id for each in found]
         self._steps = {number: self._steps.get(number, 0) + 1 for number in ids}
@@ -90,8 +92,8 @@ class Behaviour:
         lead = placed.as_lead(found.gap)
         # Far away a camera cannot tell whether a car moves, so we stay able to stop for it.
         known = ramp(placed.speed_std, UNKNOWN_SPEED, KNOWN_SPEED)
-        if known < 1:
-            slowest = dataclasses.replace(lead, speed=max(lead.speed, 0.0) * known, accel=0.0)
+        if (same := min(known, 1 - self._cut_outs.doubt(placed))) < 1:
+            slowest = dataclasses.replace(lead, speed=max(lead.speed, 0.0) * same, accel=0.0)
             _be_cautious(decided, _need(slowest, speed), DUE_UNKNOWN)
             lead.accel *= known
             slow = placed.speed_std < SETTLED and placed.read_speed < SEEMS_SLOW * speed

@@ -30,7 +30,6 @@ MAX_FOUND = 8
 class InPath(NamedTuple):
     gap: float  # m that we can go before touching it
     placed: Placed
-    cutting_in: bool
 
 
 def is_oncoming(placed: Placed, our_speed: float) -> bool:
@@ -68,9 +67,7 @@ def find(
             if 0 < each.gap < CUT_IN_RANGE and not path.mapped:
                 coming = max(-drift(each) * math.copysign(CUT_IN_TIME, each.left), 0.0)
         if each.clearance - benefit - coming < margin + swing:
-            near.append(
-                (each, margin, clamp(each.left, -benefit - coming, benefit + coming), coming)
-            )
+            near.append((each, margin, clamp(each.left, -benefit - coming, benefit + coming)))
     if not near:
         return []
 
@@ -78,7 +75,7 @@ def find(
         : 2 * MAX_FOUND
     ]
     rows = []
-    for each, margin, nearer, _ in near:
+    for each, margin, nearer in near:
         middle = each.position - 1j * each.direction * nearer
         rows.append(
             (middle.real, middle.imag, each.yaw, each.source.length, each.source.width, margin)
@@ -90,8 +87,8 @@ def find(
     ours = Boxes(x[part], y[part], yaw[part], length, width)
     gaps = free_run(ours, path.distances[part], Boxes(*boxes), margins).tolist()
     found = [
-        InPath(max(gap, 0.0), each, coming > 0 and each.clearance > margin)
-        for gap, (each, margin, _, coming) in zip(gaps, near, strict=True)
+        InPath(max(gap, 0.0), each)
+        for gap, (each, _, _) in zip(gaps, near, strict=True)
         if gap < math.inf
     ]
     return sorted(found, key=lambda each: each.gap)[:MAX_FOUND]
