@@ -20,7 +20,9 @@ EASY_SHARE, FIRM_SHARE = 0.4, 0.75
 KNOWN_CORNERING, KNOWN_SHARE = 0.86, 0.88  # the same two, where a map leaves no doubt
 LATE_SHARE = 0.6  # of emergency braking, inside a bend seen too late. The tyres must still steer.
 BRAKE_TIME = 0.6  # s that it takes to begin braking
-SURE = 4.0  # m; where the line is less sure than this, it does not justify more than comfort allows
+# m. Where the line is less sure than this, near and far, a bend justifies only gentle braking: on a
+# crest the model imagines tight bends in the distance.
+SURE, SURE_AFAR = 4.0, 0.7
 # m. In rain, fog or darkness the model reads curvature well this far, and takes it to stay the same
 # from there. But the entry to a bend goes on for at least this much longer.
 CLEAR, ENTRY = 35.0, 35.0
@@ -33,6 +35,7 @@ PRESSING = (2.3, 3.0)  # m/s^2 that a bend needs, between which braking for it c
 STRAIGHT = 1e-5  # 1/m
 
 _NEAR_ENOUGH = DISTANCES <= 60.0  # m; what is only feared further off is eased off for
+_SURE = np.where(_NEAR_ENOUGH, SURE, SURE_AFAR)
 _UNTIL_CLEAR = DISTANCES < CLEAR
 _BEYOND_CLEAR = np.clip(DISTANCES - CLEAR, 0.0, ENTRY) / CLEAR
 _RACK_SPEEDS = np.geomspace(3.0, 100.0, 40)
@@ -85,7 +88,7 @@ def assess(
     room = 2 * np.maximum(DISTANCES - travelled, speed * BRAKE_TIME + STEP)
 
     def needed(squared_speeds: Floats) -> float:
-        return float(((speed**2 - squared_speeds) / room * (road.std < SURE)).max())
+        return float(((speed**2 - squared_speeds) / room * (road.std < _SURE)).max())
 
     # Leaving the road is worse than braking hard, and before the bend the brakes have all the grip.
     soon = place(travelled + speed * BRAKE_TIME)
