@@ -25,7 +25,8 @@ from beampilot_core.daemon import Daemon, every
 from beampilot_core.stamps import header, seconds
 from beampilot_core.wall_clock import WallClock
 from beampilot_simulator.camera import Look, Renderer
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 from benchmarks.figures import spread
 from training.scenes import scene_at
 

@@ -21,7 +21,8 @@ from beampilot_perception.driving_model import SHIPPED_MODEL, DrivingModel
 from beampilot_perception.heads import X_IDXS
 from beampilot_simulator.camera import Light, Look, Renderer, Weather
 from beampilot_simulator.camera.look import look_for
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 from training.labels import HEIGHT, PLAN_ARCS, label
 from training.samples import Camera, samples
 from training.scenes import Scene, random_size, scene_at, vehicle_at

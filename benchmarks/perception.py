@@ -14,7 +14,8 @@ from beampilot_core.camera import Lens, Mount
 from beampilot_core.warp import Warp
 from beampilot_perception.driving_model import DrivingModel
 from beampilot_simulator.camera import Renderer
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 from benchmarks.figures import spread
 
 SIZES = ((640, 360), (1280, 720), (1920, 1080), (3840, 2160))

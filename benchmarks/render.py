@@ -29,7 +29,8 @@ from beampilot_core import msgs, topics
 from beampilot_core.camera import Lens
 from beampilot_simulator.camera import Light, Look, Renderer, Weather
 from beampilot_simulator.camera_nodes import Camera
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 from beampilot_simulator.scenario import Scenario, ScenarioSettings
 from beampilot_simulator.town.camera.renderer import TownRenderer
 from training.scenes import scene_at, vehicle_at

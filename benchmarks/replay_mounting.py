@@ -16,7 +16,8 @@ from beampilot.replay.mounting import Given, estimate_mount
 from beampilot_core.camera import Lens, rotation
 from beampilot_core.settings import build
 from beampilot_simulator.camera import Renderer
-from beampilot_simulator.road import Road, RoadLayout
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout
 from benchmarks.make_scenarios import roads
 
 

@@ -21,7 +21,8 @@ from beampilot_core.camera import Lens, Mount, rotation
 from beampilot_hud.video import VideoWriter
 from beampilot_perception.heads import HEAD_SIZES
 from beampilot_simulator.camera import Renderer
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 
 X = 192 * (np.arange(33) / 32) ** 2
 GREY = np.full((180, 320, 3), 70, np.uint8)

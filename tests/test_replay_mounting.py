@@ -18,7 +18,8 @@ from beampilot_core import topics
 from beampilot_core.camera import Lens, rotation
 from beampilot_hud.video import VideoWriter
 from beampilot_simulator.camera import Renderer
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 
 BLACK = np.zeros((360, 640, 3), np.uint8)
 

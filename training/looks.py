@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from beampilot_simulator.camera import Air, Light, Look, Paving, Roadside, Stripe, Weather
 from beampilot_simulator.camera.look import Colour, look_for, scaled
-from beampilot_simulator.road import RoadLayout
+from beampilot_simulator.road_layout import RoadLayout
 from training.markings import Markings
 
 

@@ -9,7 +9,7 @@ from beampilot_core.arrays import Floats
 from beampilot_simulator.camera import Paving
 from beampilot_simulator.camera.look import Colour, Mark, Mouth, scaled
 from beampilot_simulator.camera.paving import boundaries, paved_edges
-from beampilot_simulator.road import RoadLayout
+from beampilot_simulator.road_layout import RoadLayout
 
 _ARROW = np.array([(0, -1), (6, -1), (6, -4), (10, 0), (6, 4), (6, 1), (0, 1)]) * (0.5, 0.09)
 _ROUND = np.exp(2j * np.pi * np.arange(8) / 8).view(float).reshape(-1, 2)

@@ -10,7 +10,8 @@ from beampilot_core.arrays import Floats
 from beampilot_core.camera import rotation
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Look
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 
 Size = tuple[float, float, float]  # length, width, height
 STRETCH = 110.0  # m of a road from which its pictures are taken

@@ -12,7 +12,8 @@ from beampilot_perception.driving_model import DrivingModel
 from beampilot_perception.model_files import SHIPPED_MODEL
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Renderer
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 
 LENS = Lens.from_fov(640, 360, math.radians(60))
 WARP = Warp(LENS, Mount(), whole=False)

@@ -12,7 +12,8 @@ from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Air, Look, Paving, Renderer, Roadside, Stripe
 from beampilot_simulator.camera.look import Mark
 from beampilot_simulator.camera.view import STRETCH
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 
 LENS = Lens.from_fov(640, 360, math.radians(60))
 FOCAL = 320 / math.tan(math.radians(30))

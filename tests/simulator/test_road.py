@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.special import fresnel
 
 from beampilot_simulator.body import Body
-from beampilot_simulator.road import Road, RoadLayout, Segment
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout, Segment
 
 WINDING = Road(RoadLayout((Segment(50), Segment(120, 40, 30, 5), Segment(200, -90, 60, 0, 4))))
 

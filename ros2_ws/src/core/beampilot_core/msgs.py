@@ -1285,10 +1285,19 @@ class Motion(Message):
 
 @dataclass(slots=True, eq=False, repr=False)
 class VehicleBox(Message):
-    """A vehicle as an upright box. (x, y, z) is the middle of its underside."""
+    """A road user or an obstacle as an upright box. (x, y, z) is the middle of its underside."""
 
     __msgtype__ = "beampilot_msgs/msg/VehicleBox"
     __msgdef__ = (
+        "uint8 CAR=0",
+        "uint8 VAN=1",
+        "uint8 LORRY=2",
+        "uint8 BUS=3",
+        "uint8 MOTORBIKE=4",
+        "uint8 CYCLIST=5",
+        "uint8 PEDESTRIAN=6",
+        "uint8 CONE=7",
+        "uint8 BARRIER=8",
         "uint32 id",
         "float64 x",
         "float64 y",
@@ -1301,7 +1310,18 @@ class VehicleBox(Message):
         "float64 height",
         "float64 speed",
         "bool braking",
+        "uint8 kind",
+        "float64 clearance",
     )
+    CAR: ClassVar[int] = 0
+    VAN: ClassVar[int] = 1
+    LORRY: ClassVar[int] = 2
+    BUS: ClassVar[int] = 3
+    MOTORBIKE: ClassVar[int] = 4
+    CYCLIST: ClassVar[int] = 5
+    PEDESTRIAN: ClassVar[int] = 6
+    CONE: ClassVar[int] = 7
+    BARRIER: ClassVar[int] = 8
     id: int = 0
     x: float = 0.0
     y: float = 0.0
@@ -1314,6 +1334,8 @@ class VehicleBox(Message):
     height: float = 0.0
     speed: float = 0.0
     braking: bool = False
+    kind: int = 0
+    clearance: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)

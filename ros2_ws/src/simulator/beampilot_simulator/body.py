@@ -1,9 +1,12 @@
-"""A vehicle as the world sees it: a moving box."""
+"""A road user as the world sees it: a moving box."""
 
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from beampilot_core import msgs
+from beampilot_core.boxes import Boxes, separation
 
 
 @dataclass(slots=True)
@@ -24,18 +27,23 @@ class Body:
     braking: bool = False
     pitch: float = 0.0
     roll: float = 0.0
+    kind: int = msgs.VehicleBox.CAR
 
     @classmethod
     def from_box(cls, box: msgs.VehicleBox, station: float, offset: float) -> "Body":
         pose, size = (box.x, box.y, box.z, box.yaw), (box.length, box.width, box.height)
-        return cls(
-            box.id, *pose, *size, station, offset, box.speed, box.braking, box.pitch, box.roll
-        )
+        state = box.speed, box.braking, box.pitch, box.roll, box.kind
+        return cls(box.id, *pose, *size, station, offset, *state)
 
     def to_box(self) -> msgs.VehicleBox:
         pose = (self.x, self.y, self.z, self.roll, self.pitch, self.yaw)
         size = (self.length, self.width, self.height)
-        return msgs.VehicleBox(self.id, *pose, *size, self.speed, self.braking)
+        return msgs.VehicleBox(self.id, *pose, *size, self.speed, self.braking, self.kind)
+
+    @property
+    def footprint(self) -> Boxes:
+        x, y, yaw = np.array([self.x, self.y, self.yaw])
+        return Boxes(x, y, yaw, self.length, self.width)
 
     def corners(self) -> list[tuple[float, float]]:
         """Return the footprint's corners, anticlockwise from the front left."""
@@ -58,13 +66,8 @@ class Body:
             return False
         ahead, left = other.relative(self.x, self.y)
         base = other.z - ahead * math.tan(other.pitch) + left * math.tan(other.roll)
+        if abs(left) > (other.width + math.hypot(self.length, self.width)) / 2:
+            return False
         if not clearance + 1e-6 - other.height < base - self.z < self.height:
             return False
-        # The footprints overlap unless a side of one of them separates them.
-        mine, theirs = self.corners(), other.corners()
-        for angle in (self.yaw, self.yaw + math.pi / 2, other.yaw, other.yaw + math.pi / 2):
-            cos, sin = math.cos(angle), math.sin(angle)
-            a, b = ([x * cos + y * sin for x, y in box] for box in (mine, theirs))
-            if max(a) < min(b) or max(b) < min(a):
-                return False
-        return True
+        return bool(separation(self.footprint, other.footprint) <= 0)

@@ -1,63 +1,23 @@
-"""A road's geometry: a reference line of clothoids and arcs, with lanes beside it.
+"""A road's geometry: a reference line, with lanes beside it.
 
-A place on the road is a *station* (metres along lane 0's centre, 0 at the origin) and an *offset*
-(metres left of that line).
+A place on the road is a *station* (metres along that line, 0 at the start) and an *offset* (metres
+left of it). The line is the centre of lane 0, or on a map of the lane that we start in.
 """
 
 import math
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from beampilot_core.arrays import Floats
-from beampilot_core.settings import setting
 from beampilot_simulator.body import Body
+from beampilot_simulator.cross_section import NARROWEST, ONCOMING, OURS, CrossSections
+from beampilot_simulator.road_layout import RoadLayout, Segment, cross_sections
 
 LEAD_IN = 100.0  # m of straight road behind the origin
 RUN_OUT = 400.0  # m that the road goes on after its end, so that the camera never sees a stump
 STEP = 0.5  # m between samples
 MIN_SLOPE_TRANSITION = 30.0  # m; a step in bank or grade would be a kerb, not a road
-
-
-@dataclass(frozen=True)
-class Segment:
-    length: float = setting(unit="m", low=1.0, high=200e3, doc="Length along lane 0's centre.")
-    radius: float | None = setting(
-        None, unit="m", low=-1e6, high=1e6, doc="Left positive; absent is straight."
-    )
-    transition: float = setting(
-        0.0, unit="m", low=0.0, high=200e3, doc="First metres, over which curvature changes."
-    )
-    bank_deg: float = setting(0.0, low=-20.0, high=20.0, doc="Positive lowers the left side.")
-    grade_deg: float = setting(0.0, low=-20.0, high=20.0, doc="Positive climbs.")
-
-
-@dataclass(frozen=True)
-class RoadLayout:
-    segments: tuple[Segment, ...] = setting(low=1, high=10_000, doc="Lane 0's centre line.")
-    lanes: int = setting(2, low=1, high=8, doc="Lanes our way. Lane 0 is at the kerb.")
-    oncoming_lanes: int = setting(0, low=0, high=8, doc="Numbered on from ours.")
-    lane_width: float = setting(3.6, unit="m", low=2.5, high=6.0, doc="Between line centres.")
-    speed_limit: float = setting(36.1, unit="m/s", low=1.0, high=70.0, doc="The default set speed.")
-    keep: Literal["right", "left"] = setting("right", doc="The side that traffic keeps to.")
-    marked: bool = setting(True, doc="Whether it has painted lines, or only its edges.")
-    side_roads: tuple[float, ...] = setting(
-        (), low=0, high=1000, doc="How far along it each one joins, at the kerb, in metres."
-    )
-
-    @property
-    def all_lanes(self) -> int:
-        return self.lanes + self.oncoming_lanes
-
-    @property
-    def lane_step(self) -> float:
-        """The offset from one lane's centre to the next lane's."""
-        return self.lane_width if self.keep == "right" else -self.lane_width
-
-    def lane_at(self, offset: float) -> int:
-        """Return the lane that holds `offset`; off the road, a lane that does not exist."""
-        return round(offset / self.lane_step)
 
 
 class RoadPoint(NamedTuple):
@@ -77,30 +37,50 @@ class RoadPoint(NamedTuple):
         return self.bank * cos + self.grade * sin, self.grade * cos - self.bank * sin
 
 
-class Road:
-    """A layout sampled every `STEP` metres. The arrays all run along `stations`."""
+class Survey(NamedTuple):
+    """A stretch of a map: its reference line at rising `stations`, and the lanes beside that."""
 
-    def __init__(self, layout: RoadLayout) -> None:
+    stations: Floats  # measured on the level; they may begin behind the start
+    points: Floats  # (n, 3)
+    headings: Floats  # never wrapped
+    bank: Floats  # rad, positive where the left side is lower
+    lanes: CrossSections
+
+
+class Road:
+    """A road sampled every `STEP` metres. The arrays all run along `stations`."""
+
+    def __init__(self, layout: RoadLayout, survey: Survey | None = None) -> None:
+        """A `survey` overrides the layout's shape and lanes, but not its length or speed limit."""
         self.layout = layout
         self.length = sum(segment.length for segment in layout.segments)
         self.stations = np.arange(-LEAD_IN, self.length + RUN_OUT + STEP, STEP)
+        self.lanes = survey.lanes if survey else cross_sections(layout)
+        self._table = self._resampled(survey) if survey else self._laid_out()
+        self.x, self.y, self.z, self.heading, self.curvature, self.bank, self.grade = self._table.T
+
+    def _laid_out(self) -> Floats:
+        segments = self.layout.segments
         # Sampled between the stations, so that summing it is the midpoint rule.
         middles = self.stations + STEP / 2
-        curvatures = [1 / s.radius if s.radius else 0.0 for s in layout.segments]
-        self.curvature = self._profile(middles, curvatures, 0.0)
-        banks = [math.radians(s.bank_deg) for s in layout.segments]
-        self.bank = self._profile(self.stations, banks, MIN_SLOPE_TRANSITION)
-        grades = [math.radians(s.grade_deg) for s in layout.segments]
-        self.grade = self._profile(self.stations, grades, MIN_SLOPE_TRANSITION)
+        curvature = self._profile(middles, [1 / s.radius if s.radius else 0.0 for s in segments], 0)
+        banks = [math.radians(s.bank_deg) for s in segments]
+        bank = self._profile(self.stations, banks, MIN_SLOPE_TRANSITION)
+        grades = [math.radians(s.grade_deg) for s in segments]
+        grade = self._profile(self.stations, grades, MIN_SLOPE_TRANSITION)
+        heading = _integral(curvature)
+        mid_heading = heading + curvature * STEP / 2
+        x, y = _integral(np.cos(mid_heading)) - LEAD_IN, _integral(np.sin(mid_heading))
+        return np.column_stack([x, y, _integral(np.tan(grade)), heading, curvature, bank, grade])
 
-        self.heading = _integral(self.curvature)
-        mid_heading = self.heading + self.curvature * STEP / 2
-        self.x = _integral(np.cos(mid_heading)) - LEAD_IN
-        self.y = _integral(np.sin(mid_heading))
-        self.z = _integral(np.tan(self.grade))
-        self._table = np.column_stack(
-            [self.x, self.y, self.z, self.heading, self.curvature, self.bank, self.grade]
-        )
+    def _resampled(self, survey: Survey) -> Floats:
+        """Beyond its ends a survey runs straight on."""
+        columns = *survey.points.T, survey.headings, survey.bank
+        x, y, z, heading, bank = (np.interp(self.stations, survey.stations, c) for c in columns)
+        beyond = self.stations - self.stations.clip(survey.stations[0], survey.stations[-1])
+        x, y = x + beyond * np.cos(heading), y + beyond * np.sin(heading)
+        curvature = np.append(np.diff(heading), 0.0) / STEP
+        return np.column_stack([x, y, z, heading, curvature, bank, np.arctan(np.gradient(z, STEP))])
 
     def _profile(self, stations: Floats, values: list[float], min_transition: float) -> Floats:
         """Return one value a segment, each blended in from the one before."""
@@ -168,6 +148,22 @@ class Road:
             if abs(along) < 0.5:  # one Newton step from here is right to a millimetre
                 break
         return station, offset
+
+
+def surveyed(survey: Survey, speed_limit: float | None = None) -> Road:
+    """Return the road that a survey describes. Its layout tells how it is at station 0."""
+    lanes = survey.lanes
+    directions = [lanes.directions[slot] for slot in lanes.lanes(0.0)]
+    layout = RoadLayout(
+        (Segment(max(float(survey.stations[-1]), STEP)),),
+        lanes=directions.count(OURS),
+        oncoming_lanes=directions.count(ONCOMING),
+        lane_width=max(lanes.width(lanes.nearest(0.0, 0.0), 0.0), NARROWEST),
+        speed_limit=speed_limit or RoadLayout.speed_limit,
+        keep="right" if lanes.side > 0 else "left",
+        marked=bool(lanes.paint.any()),
+    )
+    return Road(layout, survey)
 
 
 def _integral(rate: Floats) -> Floats:

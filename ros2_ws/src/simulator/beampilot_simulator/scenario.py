@@ -10,7 +10,7 @@ from beampilot_core.errors import InputError, nearest, unknown
 from beampilot_core.files import read_text, user_path
 from beampilot_core.settings import build, setting
 from beampilot_core.yaml_text import parse_yaml
-from beampilot_simulator.road import RoadLayout
+from beampilot_simulator.road_layout import RoadLayout
 from beampilot_simulator.scenario_checks import MAX_ROAD_LENGTH, check_scenario
 from beampilot_simulator.trip import Fuel, Obstacle, Trip
 

@@ -4,7 +4,7 @@ import dataclasses
 from typing import TYPE_CHECKING
 
 from beampilot_core.errors import InputError
-from beampilot_simulator.road import RoadLayout
+from beampilot_simulator.road_layout import RoadLayout
 from beampilot_simulator.summary import check_expectations
 from beampilot_simulator.trip import check_place, check_places, check_trip
 

@@ -18,7 +18,7 @@ from beampilot_simulator.camera.look import Look
 from beampilot_simulator.camera.paving import SUPERSAMPLING, Pavement
 from beampilot_simulator.camera.texture import NEUTRAL, Texture, widened
 from beampilot_simulator.camera.view import REACH, View, Viewpoint
-from beampilot_simulator.road import RoadLayout
+from beampilot_simulator.road_layout import RoadLayout
 
 _GRID_COLUMNS = 11  # light and haze change slowly across a row
 # Metres of land either side of a road that climbs above the horizon.

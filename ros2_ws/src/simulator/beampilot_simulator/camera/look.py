@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from beampilot_core.arrays import Floats
-from beampilot_simulator.road import RoadLayout
+from beampilot_simulator.road_layout import RoadLayout
 
 Colour = tuple[float, float, float]
 Light = Literal["day", "dusk", "night"]

@@ -15,7 +15,8 @@ from beampilot_simulator.camera.chance import Scatter
 from beampilot_simulator.camera.drawing import SHIFT
 from beampilot_simulator.camera.look import Colour, Look, Mark, Paving, Stripe, scaled
 from beampilot_simulator.camera.view import STRETCH, View
-from beampilot_simulator.road import Road, RoadLayout
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_layout import RoadLayout
 
 SUPERSAMPLING = 2  # OpenCV's own anti-aliasing fattens thin shapes, such as distant paint
 _DASH_REACH = 130.0  # m; further dashes are far smaller than a pixel

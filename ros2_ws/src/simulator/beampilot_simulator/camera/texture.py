@@ -11,7 +11,7 @@ from beampilot_simulator.camera.chance import noise
 from beampilot_simulator.camera.look import Paving
 from beampilot_simulator.camera.paving import paved_edges
 from beampilot_simulator.camera.view import View
-from beampilot_simulator.road import RoadLayout
+from beampilot_simulator.road_layout import RoadLayout
 
 NEUTRAL = 128  # the value that leaves a colour as it is
 _ROWS, _COLUMNS = 512, 1024

@@ -13,6 +13,7 @@ import numpy as np
 import shapely
 
 from beampilot_core.arrays import Floats
+from beampilot_core.boxes import Boxes, separation
 from beampilot_simulator.body import Body
 from beampilot_simulator.solids import CLEARANCE
 from beampilot_simulator.town.cars import STEP, Car
@@ -101,19 +102,12 @@ def _join(way: tuple[Lane | Link, ...]) -> Line:
 def _safe_speed(body: Body, sweep: tuple[Floats, Floats], guest: Body) -> float:
     """Return the speed from which a car can avoid a guest; infinite if that is not in its way."""
     fronts, backs = sweep
-    east, north, up = ((guest.x, guest.y, guest.z) - (fronts + backs) / 2).T
+    x, y, z = ((fronts + backs) / 2).T
     yaw = np.arctan2(fronts[:, 1] - backs[:, 1], fronts[:, 0] - backs[:, 0])
-    alike = np.cos(guest.yaw - yaw)
-    cos, sin = np.abs(alike), np.abs(np.sin(guest.yaw - yaw))
-    touching = np.abs(up) < LEVEL
-    # Two boxes touch unless they are apart along one of their four axes.
-    for own, other, angle in ((body, guest, yaw), (guest, body, np.float64(guest.yaw))):
-        ahead = np.abs(east * np.cos(angle) + north * np.sin(angle)) - MARGIN
-        aside = np.abs(north * np.cos(angle) - east * np.sin(angle)) - MARGIN
-        touching &= 2 * ahead < own.length + other.length * cos + other.width * sin
-        touching &= 2 * aside < own.width + other.length * sin + other.width * cos
+    gaps = separation(Boxes(x, y, yaw, body.length, body.width), guest.footprint)
+    touching = (gaps < MARGIN) & (np.abs(guest.z - z) < LEVEL)
     if not touching[1:].any():
         return math.inf
     first = int(touching[1:].argmax())
-    fleeing = max(guest.speed * float(alike[first]), 0.0)
+    fleeing = max(guest.speed * math.cos(guest.yaw - yaw[first]), 0.0)
     return math.sqrt(fleeing**2 + 2 * DECEL * max(first * _SAMPLE - STANDOFF, 0.0))
