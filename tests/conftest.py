@@ -1,3 +1,4 @@
+import dataclasses
 import importlib.util
 import itertools
 import json
@@ -100,6 +101,11 @@ def make_drive(scenario_file):
                     outlet(message)
 
             source.outlets[topic] = changed
+
+        def lead_only(self):
+            """Have the ideal model report no objects, as the real ones do not."""
+            self.intercept(topics.MODEL, lambda model: dataclasses.replace(model, objects=[]))
+            return self
 
         def run_with(self, actions):
             """Run, calling each action at its time."""

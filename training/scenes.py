@@ -112,7 +112,7 @@ def scene_at(
     point = road.at(station, offset)
     surface = rotation(-point.bank, -point.grade, point.heading)
     position = np.array(point[:3]) + height * surface[:, 2]
-    lane = road.layout.lane_at(offset)
+    lane = round(offset / road.layout.lane_step)
     return Scene(road, look, lane, station, height, position, surface @ turn, vehicles)
 
 

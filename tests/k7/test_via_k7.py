@@ -12,7 +12,7 @@ from beampilot.graph import sim_graph
 from beampilot_core import topics
 from beampilot_core.errors import InputError
 from beampilot_core.stamps import header
-from beampilot_simulator.camera_nodes import IdealModel
+from beampilot_simulator.ideal_model import IdealModel
 
 BEND = {"segments": [{"length": 10}, {"length": 900, "radius": 250, "transition": 30}]}
 CRUISING = {"speed": 20, "set_speed": 20}

@@ -18,7 +18,7 @@ def toward_a_stopped_car(make_drive, change, gap=65):
         leads = [dataclasses.replace(lead, speed_std=1e3, x_std=1.5) for lead in model.leads]
         return dataclasses.replace(model, leads=[new for lead in leads if (new := change(lead))])
 
-    drive.intercept(topics.MODEL, misread)
+    drive.lead_only().intercept(topics.MODEL, misread)
     return drive
 
 
@@ -87,12 +87,13 @@ def test_the_car_moves_over_and_drops_back_for_one_that_drifts_in_beside_it(make
 
 @pytest.mark.parametrize("dies_at", [6, 16])
 def test_a_barrier_is_not_forgotten_when_the_only_sensor_that_saw_it_dies(make_drive, dies_at):
-    summary = make_drive(
+    drive = make_drive(
         duration=32,
         ego={"speed": 14, "set_speed": 14},
         obstacles=[{"gap": 80, "width": 3, "height": 1.5}],
         events=[{"at": dies_at, "stall": "radar"}],
-    ).run()
+    )
+    summary = drive.lead_only().run()
     assert (summary["collisions"], summary["final_speed"]) == (0, 0)
 
 
@@ -130,7 +131,7 @@ def blend_into_one_lead(drive):
         leads = [msgs.ModelLead(0.999, *last, 0.0, 4.0, 1e3, 1e3) for _ in model.leads]
         return dataclasses.replace(model, leads=leads)
 
-    drive.intercept(topics.MODEL, blend)
+    drive.lead_only().intercept(topics.MODEL, blend)
 
 
 @pytest.mark.parametrize("uncovers", [True, False])

@@ -16,6 +16,7 @@ EGO = {"lane": 1, "speed": 15, "set_speed": 15}
 
 def without_camera_leads(drive):
     drive.intercept(topics.MODEL, lambda model: dataclasses.replace(model, leads=[]))
+    drive.lead_only()
 
 
 def test_parked_passed_and_oncoming_cars_on_a_bend_are_never_leads(make_drive):
@@ -42,7 +43,7 @@ def test_a_camera_lead_is_overruled_when_radar_says_that_it_is_oncoming(make_dri
         leads = [msgs.ModelLead(0.9, t.x, t.y, 0.0, 5.0, 1.0, 1e3) for t in tracks]
         return dataclasses.replace(model, leads=leads)
 
-    drive.intercept(topics.MODEL, mistake)
+    drive.lead_only().intercept(topics.MODEL, mistake)
     reports = drive.log(topics.LEADS)
     drive.run()
     assert any(scan.tracks for _, scan in scans)
@@ -81,7 +82,7 @@ def test_radar_refines_a_camera_that_misjudges_distance_and_knows_no_speed(
         ]
         return dataclasses.replace(model, leads=leads)
 
-    drive.intercept(topics.MODEL, blur)
+    drive.lead_only().intercept(topics.MODEL, blur)
     reports = drive.log(topics.LEADS)
     drive.run()
     (lead,) = reports[-1][1].leads

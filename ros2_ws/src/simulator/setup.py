@@ -16,7 +16,7 @@ setup(
         "console_scripts": [
             "camera = beampilot_simulator.camera_nodes:Camera.main",
             "fleet = beampilot_simulator.fleet:Fleet.main",
-            "ideal_model = beampilot_simulator.camera_nodes:IdealModel.main",
+            "ideal_model = beampilot_simulator.ideal_model:IdealModel.main",
             "simulator = beampilot_simulator.simulator:Simulator.main",
         ]
     },

@@ -31,9 +31,11 @@ from beampilot_planning.learning.learner import Learner
 from beampilot_planning.planner import Planner
 from beampilot_planning.pose_filter import PoseFilter
 from beampilot_planning.supervisor import Supervisor
-from beampilot_simulator.camera_nodes import Camera, IdealModel
-from beampilot_simulator.scenario import ScenarioSettings
+from beampilot_simulator.camera_nodes import Camera
+from beampilot_simulator.ideal_model import IdealModel
+from beampilot_simulator.scenario import ScenarioSettings, StoryScenario
 from beampilot_simulator.simulator import Simulator
+from beampilot_simulator.worlds import make_road
 
 # The stack itself, which is the same for every backend. Lockstep fires timers in this order.
 ASSIST: tuple[type[Daemon], ...] = (
@@ -113,28 +115,36 @@ def add_window(graph: Graph, **values: object) -> None:
 
 
 def sim_graph(
-    scenario: str, seed: int = -1, out: Path | None = None, record: bool = False, via: str = ""
+    scenario: str,
+    seed: int = -1,
+    out: Path | None = None,
+    record: bool = False,
+    via: str = "",
+    choices: Mapping[str, str] | None = None,
 ) -> Graph:
     """Return the built-in simulator and the stack. The summary and the bag go under `out`.
 
     `via` names a module of `beampilot.via`, to put that backend's real code between the two.
+    `choices` are further `ScenarioSettings`.
     """
-    chosen = {"scenario": scenario, "seed": seed}
-    loaded = build(ScenarioSettings, chosen, "").load()
+    chosen = {"scenario": scenario, "seed": seed, **(choices or {})}
+    settings = build(ScenarioSettings, chosen, "")
+    loaded = settings.load()
+    if settings.driver != "stack":
+        return _without_stack(chosen | {"seed": loaded.seed}, out, record, via)
+    if via and (loaded.ego.driven_by != "stack" or isinstance(loaded, StoryScenario)):
+        raise InputError(f"{scenario}: --via needs a scenario that the stack drives from its start")
     sensors = loaded.ego.sensors
     cameras = (Camera, Model, Calibration) if "camera" in sensors else (IdealModel,)
     senses: tuple[type[Daemon], ...] = (*cameras, *((Radar,) if "radar" in sensors else ()), Bsm)
-    if loaded.map and "truth" in sensors:  # a town has no one lane to be ideal about
+    if loaded.map and loaded.trip and "truth" in sensors:  # it goes by the world's own boxes
         senses = ()
     graph = Graph((Simulator, *senses, *(ROUTE if loaded.trip else ()), *ASSIST))
     graph.set(EVERY_NODE, chosen | {"seed": loaded.seed})
     graph.set(Learner.name, {"folder": ""})  # every scenario starts from a clean state
-    if Model in senses and loaded.road:  # as its driver would know; a map says so itself
-        graph.set(Model.name, {"keep": loaded.road.keep})
-    if out:
-        graph.set(Simulator.name, {"summary": str(out / "summary.json")})
-        if record:
-            graph.add(Recorder, folder=str(out / "bag"))
+    if Model in senses and not (loaded.map and loaded.trip):  # as its driver would know
+        graph.set(Model.name, {"keep": (loaded.road or make_road(loaded).layout).keep})
+    _write_to(graph, out, record)
     try:
         if via:  # imported only now, because each needs libraries of its own
             importlib.import_module(f"beampilot.via.{via}").reroute(graph, loaded, out)
@@ -149,3 +159,19 @@ def sim_graph(
     except InputError as error:
         raise InputError(f"{scenario}: {error}") from error
     return graph
+
+
+def _without_stack(chosen: Mapping[str, object], out: Path | None, record: bool, via: str) -> Graph:
+    if via:
+        raise InputError(f"--via needs the stack, which --driver {chosen['driver']} leaves out")
+    graph = Graph((Simulator,))
+    graph.set(Simulator.name, chosen)
+    _write_to(graph, out, record)
+    return graph
+
+
+def _write_to(graph: Graph, out: Path | None, record: bool) -> None:
+    if out:
+        graph.set(Simulator.name, {"summary": str(out / "summary.json")})
+        if record:
+            graph.add(Recorder, folder=str(out / "bag"))

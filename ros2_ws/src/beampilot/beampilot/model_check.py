@@ -15,7 +15,7 @@ from beampilot.graph import sim_graph
 from beampilot.model_choice import choose_model
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import TICK
-from beampilot_simulator.camera_nodes import IdealModel
+from beampilot_simulator.ideal_model import IdealModel
 from beampilot_simulator.scenario import ScenarioSettings
 
 SPEED, DURATION = 18.0, 14.0  # m/s, s

@@ -13,3 +13,5 @@ bool steering_paused         # the backend is sending no steering for now, and w
 bool paused                  # the game's time stands still, and the other fields are as they last were
 Gearbox gearbox
 Blinker nudge                # the side to which the driver is lightly pushing the wheel
+bool kick_down               # the driver has the accelerator on the floor
+bool slipping                # ABS, traction control or stability control is at work

@@ -1,6 +1,6 @@
 # What the controller asks of the car. Backends drop a command that is stale.
 
-uint8 OFF=0                  # the driver drives; the other fields mean nothing
+uint8 OFF=0                  # the driver drives; only emergency_brake means anything
 uint8 DRIVE=1
 uint8 STOP=2                 # the stack has given up and is stopping in its lane
 
@@ -16,3 +16,4 @@ float64 throttle             # 0 to 1
 float64 brake                # 0 to 1
 bool saturated               # the steering is at a limit
 Gearbox gearbox              # shifted only at rest, and left as it is when the mode turns OFF
+float64 emergency_brake      # 0 to 1, even when OFF: it overrides the driver's accelerator

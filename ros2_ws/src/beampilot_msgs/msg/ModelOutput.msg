@@ -31,3 +31,4 @@ bool oncoming_left           # the next lane on that side is for oncoming traffi
 bool oncoming_right
 float64 sight                # m within which light and air let a car ahead show; 0 if not known
 float64 lead_range           # m within which the model finds a car in clear air; 0 if not known
+Detection[] objects          # every road user in sight, if the model tells; z is above its own road

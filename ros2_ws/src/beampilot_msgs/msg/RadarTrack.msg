@@ -9,3 +9,4 @@ bool has_side_speed          # not every radar measures it
 float64 length               # m; 0 from a radar that gives no box, and the next two then mean nothing
 float64 width
 float64 yaw                  # rad
+float64 clearance            # m between the road and its underside; 0 if the radar cannot tell

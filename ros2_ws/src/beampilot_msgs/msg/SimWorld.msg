@@ -5,3 +5,4 @@ VehicleBox[] vehicles        # ours first
 float64[] stations           # m along the road, one for each vehicle
 float64[] offsets            # m left of lane 0's centre
 TrafficSignal[] signals      # in a town
+VehicleBox[] obstacles       # those near us that a car could hit

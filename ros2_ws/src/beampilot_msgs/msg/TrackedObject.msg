@@ -3,12 +3,15 @@
 uint8 UNKNOWN=0              # values of kind
 uint8 VEHICLE=1
 uint8 OBSTACLE=2             # built, or fallen there
+uint8 PEDESTRIAN=3
+uint8 CYCLIST=4
 
-uint8 CAMERA=1               # bits of sensors
+uint8 CAMERA=1               # bits of sensors; this one is the model's lead
 uint8 RADAR=2
 uint8 CORNER_RADAR=4
 uint8 BOXES=8
 uint8 RAYS=16
+uint8 DETECTOR=32            # the model's objects
 
 uint32 id                    # the world's own, if the world reports its box
 uint8 kind

@@ -25,3 +25,4 @@ float64 height               # m
 bool shared_control          # the driver may steer and brake along with the stack, and is the stronger
 float64 steering_rate        # rad/s at which the road wheels can be turned; 0 if not known
 bool needs_nudge             # a real car: its driver confirms each lane change with CarState.nudge
+bool brakes_for_driver       # the backend obeys ControlCommand.emergency_brake while a person drives

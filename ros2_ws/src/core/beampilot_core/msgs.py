@@ -724,6 +724,8 @@ class CarState(Message):
         "bool paused",
         "beampilot_msgs/Gearbox gearbox",
         "beampilot_msgs/Blinker nudge",
+        "bool kick_down",
+        "bool slipping",
     )
     header: Header = field(default_factory=Header)
     speed: float = 0.0
@@ -738,6 +740,8 @@ class CarState(Message):
     paused: bool = False
     gearbox: Gearbox = field(default_factory=Gearbox)
     nudge: Blinker = field(default_factory=Blinker)
+    kick_down: bool = False
+    slipping: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -761,6 +765,7 @@ class ControlCommand(Message):
         "float64 brake",
         "bool saturated",
         "beampilot_msgs/Gearbox gearbox",
+        "float64 emergency_brake",
     )
     OFF: ClassVar[int] = 0
     DRIVE: ClassVar[int] = 1
@@ -777,6 +782,7 @@ class ControlCommand(Message):
     brake: float = 0.0
     saturated: bool = False
     gearbox: Gearbox = field(default_factory=Gearbox)
+    emergency_brake: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1220,6 +1226,7 @@ class ModelOutput(Message):
         "bool oncoming_right",
         "float64 sight",
         "float64 lead_range",
+        "beampilot_msgs/Detection[] objects",
     )
     FAR_LEFT: ClassVar[int] = 0
     LEFT: ClassVar[int] = 1
@@ -1250,6 +1257,7 @@ class ModelOutput(Message):
     oncoming_right: bool = False
     sight: float = 0.0
     lead_range: float = 0.0
+    objects: list[Detection] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1456,6 +1464,7 @@ class RadarTrack(Message):
         "float64 length",
         "float64 width",
         "float64 yaw",
+        "float64 clearance",
     )
     id: int = 0
     x: float = 0.0
@@ -1466,6 +1475,7 @@ class RadarTrack(Message):
     length: float = 0.0
     width: float = 0.0
     yaw: float = 0.0
+    clearance: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1683,12 +1693,14 @@ class SimWorld(Message):
         "float64[] stations",
         "float64[] offsets",
         "beampilot_msgs/TrafficSignal[] signals",
+        "beampilot_msgs/VehicleBox[] obstacles",
     )
     header: Header = field(default_factory=Header)
     vehicles: list[VehicleBox] = field(default_factory=list)
     stations: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
     offsets: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
     signals: list[TrafficSignal] = field(default_factory=list)
+    obstacles: list[VehicleBox] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -1728,11 +1740,14 @@ class TrackedObject(Message):
         "uint8 UNKNOWN=0",
         "uint8 VEHICLE=1",
         "uint8 OBSTACLE=2",
+        "uint8 PEDESTRIAN=3",
+        "uint8 CYCLIST=4",
         "uint8 CAMERA=1",
         "uint8 RADAR=2",
         "uint8 CORNER_RADAR=4",
         "uint8 BOXES=8",
         "uint8 RAYS=16",
+        "uint8 DETECTOR=32",
         "uint32 id",
         "uint8 kind",
         "uint8 sensors",
@@ -1756,11 +1771,14 @@ class TrackedObject(Message):
     UNKNOWN: ClassVar[int] = 0
     VEHICLE: ClassVar[int] = 1
     OBSTACLE: ClassVar[int] = 2
+    PEDESTRIAN: ClassVar[int] = 3
+    CYCLIST: ClassVar[int] = 4
     CAMERA: ClassVar[int] = 1
     RADAR: ClassVar[int] = 2
     CORNER_RADAR: ClassVar[int] = 4
     BOXES: ClassVar[int] = 8
     RAYS: ClassVar[int] = 16
+    DETECTOR: ClassVar[int] = 32
     id: int = 0
     kind: int = 0
     sensors: int = 0
@@ -1915,6 +1933,7 @@ class VehicleInfo(Message):
         "bool shared_control",
         "float64 steering_rate",
         "bool needs_nudge",
+        "bool brakes_for_driver",
     )
     STEER_ANGLE: ClassVar[int] = 0
     STEER_TORQUE: ClassVar[int] = 1
@@ -1939,6 +1958,7 @@ class VehicleInfo(Message):
     shared_control: bool = False
     steering_rate: float = 0.0
     needs_nudge: bool = False
+    brakes_for_driver: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -1,6 +1,7 @@
 """The blind-spot monitor node."""
 
 import cmath
+import itertools
 import math
 import random
 from dataclasses import dataclass
@@ -8,7 +9,9 @@ from dataclasses import dataclass
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, on
 from beampilot_core.gap_acceptance import crowding
+from beampilot_core.line_of_sight import in_sight
 from beampilot_core.settings import setting
+from beampilot_perception.radar import ECHO_HEIGHT, HEIGHT, range_share
 
 ZONE_NEAR, ZONE_FAR = 0.5, 3.0  # m out from our side, as in ISO 17387
 ZONE_MARGIN = 3.0  # m behind our rear bumper, and ahead of our front one
@@ -35,8 +38,8 @@ class BsmSettings:
 class Bsm(Daemon):
     """Stands for a radar at each corner of the car, which watches the next lanes.
 
-    It lights a lamp for a blind spot, measures the gaps in the next lanes, and reports the vehicles
-    beside and behind the car to the tracker.
+    It lights a lamp for a blind spot, measures the gaps in the next lanes, and reports the
+    road users that it can see beside and behind the car to the tracker.
     """
 
     name = "bsm"
@@ -63,13 +66,15 @@ class Bsm(Daemon):
         left, right = (now - seen <= self.settings.hold for seen in self._last_seen.values())
         spots = msgs.BlindSpots(nearby.header, left, right, True, *missing.values())
         self.publish(topics.BLIND_SPOTS, spots)
-        seen = [self._detect(box) for box in nearby.vehicles if _in_view(box, ego)]
+        near = [box for box in nearby.vehicles if math.hypot(box.x, box.y) < RANGE]
+        shown = itertools.compress(near, in_sight(near, (0.0, 0.0, HEIGHT), ECHO_HEIGHT))
+        seen = [self._detect(box) for box in shown if _in_view(box, ego)]
         self.publish(topics.CORNER_RADAR, msgs.Detections(nearby.header, seen))
 
     def _detect(self, box: msgs.VehicleBox) -> msgs.Detection:
         noise, velocity = self._noise, cmath.rect(box.speed, box.yaw)
         return msgs.Detection(
-            *(box.id, msgs.TrackedObject.VEHICLE),
+            *(box.id, msgs.TrackedObject.UNKNOWN),
             *(noise(box.x, POSITION_NOISE), noise(box.y, POSITION_NOISE), 0.0),
             *(box.yaw, box.length, box.width),
             *(noise(velocity.real, SPEED_NOISE), noise(velocity.imag, SPEED_NOISE)),
@@ -80,7 +85,7 @@ class Bsm(Daemon):
 def _in_view(box: msgs.VehicleBox, ego: msgs.VehicleBox) -> bool:
     past_bumper = box.x - (box.length + ego.length) / 2
     return (
-        math.hypot(box.x, box.y) < RANGE
+        math.hypot(box.x, box.y) < RANGE * range_share(box.kind)
         and abs(box.z) < MAX_HEIGHT_STEP
         and math.atan2(abs(box.y), past_bumper) > BLIND_AHEAD
     )

@@ -1,22 +1,32 @@
 """The radar node: a forward radar's readings, made from the boxes around the car."""
 
+import itertools
 import math
 import random
 from dataclasses import dataclass
 
 from beampilot_core import msgs, topics
 from beampilot_core.daemon import Daemon, on
+from beampilot_core.line_of_sight import in_sight
+from beampilot_core.msgs import VehicleBox
 from beampilot_core.settings import setting
 
 NEAR_RANGE, NEAR_HALF_ANGLE = 60.0, math.radians(60)  # the short, wide beam
 FAR_HALF_ANGLE = math.radians(20)
-HALF_ELEVATION = math.radians(8)
-MIN_VISIBLE = 0.15  # the share of an object's width that must show past nearer ones
+HEIGHT, HALF_ELEVATION = 0.5, math.radians(8)  # m above the road
+ECHO_HEIGHT = 0.4  # of a thing's height
 RANGE_NOISE, BEARING_NOISE, SPEED_NOISE = 0.12, math.radians(0.15), 0.08  # m, rad, m/s
 SIDE_SPEED_NOISE = 0.25  # m/s; Doppler does not measure it, so it is rougher
 YAW_NOISE = 0.04  # m by which one end of a box is misplaced against the other
-
-Span = tuple[float, float]  # bearings, right to left
+ELEVATION_NOISE = math.radians(0.5)
+# Radar cross sections in dBsm, where a car has 10. Range goes with their fourth root.
+CROSS_SECTIONS = {
+    VehicleBox.MOTORBIKE: 3.0,
+    VehicleBox.CYCLIST: -2.0,
+    VehicleBox.PEDESTRIAN: -6.0,
+    VehicleBox.CONE: -12.0,
+}
+CAR_SECTION, FLICKER = 10.0, 4.0  # dBsm; dB by which such a weak echo varies from scan to scan
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,8 @@ class RadarSettings:
 class Radar(Daemon):
     """Turns nearby boxes into tracks, within a real radar's range, field of view and noise.
 
-    An object that nearer ones hide is not reported.
+    An object that nearer ones hide is not reported. People and cones echo weakly, so they show late
+    and not in every scan. Bridges and signs echo too, from a height that is only roughly measured.
     """
 
     name = "radar"
@@ -46,53 +57,42 @@ class Radar(Daemon):
 
     @on(topics.NEARBY)
     def scan(self, now: float, nearby: msgs.NearbyVehicles) -> None:
-        bumper, scale = nearby.ego.length / 2, self.settings.noise
-        tracks: list[msgs.RadarTrack] = []
-        shadows: list[Span] = []
-        boxes = [*nearby.vehicles, *nearby.obstacles]
-        for box in sorted(boxes, key=lambda box: math.hypot(box.x - bumper, box.y)):
-            # From the bumper to the middle of whichever end faces us.
-            cos, sin, x = math.cos(box.yaw), math.sin(box.yaw), box.x - bumper
-            if x <= 0:  # it is beside us, and the end that reaches past the bumper faces away
-                continue
-            to_end = math.copysign(box.length / 2, x * cos + box.y * sin)
-            x, y = x - to_end * cos, box.y - to_end * sin
-            distance, bearing = math.hypot(x, y), math.atan2(y, x)
-            # A car on a bridge overhead neither shows nor hides anything.
-            if x <= 0 or abs(box.z) > box.height + distance * math.tan(HALF_ELEVATION):
-                continue
-            span = _span(box, bumper)
-            if self._in_beam(distance, span) and _visible_share(span, shadows) >= MIN_VISIBLE:
-                distance = self._noise(distance, RANGE_NOISE * scale)
-                bearing = self._noise(bearing, BEARING_NOISE * scale)
-                speed = self._noise(box.speed * cos - nearby.ego.speed, SPEED_NOISE * scale)
-                x, y = bumper + distance * math.cos(bearing), distance * math.sin(bearing)
-                side_speed = self._noise(box.speed * sin, SIDE_SPEED_NOISE * scale)
-                yaw = self._noise(box.yaw, YAW_NOISE * scale / max(box.length, 1.0))
-                shape = box.length, box.width, yaw
-                tracks.append(msgs.RadarTrack(box.id, x, y, speed, side_speed, True, *shape))
-            shadows.append(span)
+        bumper, boxes = nearby.ego.length / 2, [*nearby.vehicles, *nearby.obstacles]
+        # What is beside us shows no end that faces the radar.
+        boxes = [box for box in boxes if box.x > bumper]
+        shown = itertools.compress(boxes, in_sight(boxes, (bumper, 0.0, HEIGHT), ECHO_HEIGHT))
+        tracks = [track for box in shown if (track := self._echo(box, nearby.ego))]
+        tracks.sort(key=lambda track: math.hypot(track.x - bumper, track.y))
         self.publish(topics.RADAR, msgs.RadarTracks(nearby.header, tracks, self.settings.range))
 
-    def _in_beam(self, distance: float, span: Span) -> bool:
+    def _echo(self, box: VehicleBox, ego: VehicleBox) -> msgs.RadarTrack | None:
+        # From the bumper to the middle of whichever end faces us.
+        bumper, scale, noise = ego.length / 2, self.settings.noise, self._noise
+        cos, sin, x = math.cos(box.yaw), math.sin(box.yaw), box.x - bumper
+        to_end = math.copysign(box.length / 2, x * cos + box.y * sin)
+        x, y = x - to_end * cos, box.y - to_end * sin
+        distance, bearing = math.hypot(x, y), math.atan2(y, x)
+        reach = self.settings.range
+        if box.kind in CROSS_SECTIONS:
+            reach *= range_share(box.kind, noise(0.0, FLICKER))
         half_angle = NEAR_HALF_ANGLE if distance <= NEAR_RANGE else FAR_HALF_ANGLE
-        return distance <= self.settings.range and span[0] < half_angle and span[1] > -half_angle
+        half_angle += math.atan2(box.width / 2, distance)
+        overhead = abs(box.z) > box.height + distance * math.tan(HALF_ELEVATION)
+        if x <= 0 or distance > reach or abs(bearing) > half_angle or overhead:
+            return None
+        distance, bearing = (
+            noise(distance, RANGE_NOISE * scale),
+            noise(bearing, BEARING_NOISE * scale),
+        )
+        return msgs.RadarTrack(
+            *(box.id, bumper + distance * math.cos(bearing), distance * math.sin(bearing)),
+            noise(box.speed * cos - ego.speed, SPEED_NOISE * scale),
+            *(noise(box.speed * sin, SIDE_SPEED_NOISE * scale), True, box.length, box.width),
+            noise(box.yaw, YAW_NOISE * scale / max(box.length, 1.0)),
+            noise(box.clearance, ELEVATION_NOISE * scale * distance),
+        )
 
 
-def _span(box: msgs.VehicleBox, bumper: float) -> Span:
-    cos, sin = math.cos(box.yaw), math.sin(box.yaw)
-    bearings = [
-        math.atan2(box.y + a * sin + b * cos, box.x - bumper + a * cos - b * sin)
-        for a in (-box.length / 2, box.length / 2)
-        for b in (-box.width / 2, box.width / 2)
-    ]
-    return min(bearings), max(bearings)
-
-
-def _visible_share(span: Span, shadows: list[Span]) -> float:
-    edge, end = span
-    visible = 0.0
-    for start, stop in sorted(shadows):
-        visible += max(min(start, end) - edge, 0.0)
-        edge = max(edge, stop)
-    return (visible + max(end - edge, 0.0)) / max(end - span[0], 1e-9)
+def range_share(kind: int, gain: float = 0.0) -> float:
+    """Return the share of a radar's range within which a kind shows, with `gain` dB more echo."""
+    return min(math.pow(10, (CROSS_SECTIONS.get(kind, CAR_SECTION) + gain - CAR_SECTION) / 40), 1.0)

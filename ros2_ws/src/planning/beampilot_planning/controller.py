@@ -125,6 +125,8 @@ class Controller(Daemon):
         command = ControlCommand(header(now, frames.BASE), self._sequence, mode=self._mode)
         if plan:
             command.frame_stamp = plan.frame_stamp
+        if plan and plan.emergency_braking and car and motion and learned:
+            command.emergency_brake = self._emergency_brake(now, plan, car, motion, learned)
         if self._mode == ControlCommand.OFF:
             return command
         if not (self._in_step and self._info and steering and car and motion and plan and learned):
@@ -136,7 +138,24 @@ class Controller(Daemon):
         command.accel = self._stability.limit(accel, motion, self._info.wheelbase, learned)
         steering.steer(command, self._course.trimmed(plan, motion), motion, car, learned)
         command.throttle, command.brake = pedals(command.accel, motion, learned)
+        command.emergency_brake = min(command.emergency_brake, command.brake)
         return command
+
+    def _emergency_brake(
+        self,
+        now: float,
+        plan: msgs.Plan,
+        car: msgs.CarState,
+        motion: msgs.Motion,
+        learned: msgs.LearnedValues,
+    ) -> float:
+        """Return the braking that is to override a person's accelerator."""
+        info, off = self._info, self._mode == ControlCommand.OFF
+        if info is None or car.kick_down or self.age(topics.PLAN, now) > MAX_PLAN_AGE:
+            return 0.0
+        if (off or car.driver_accelerating) and not info.brakes_for_driver:
+            return 0.0
+        return pedals(max(float(plan.accel[-1]), -plan.limits.emergency_decel), motion, learned)[1]
 
     def _send(self, command: ControlCommand) -> None:
         self._sequence = (self._sequence + 1) % 2**32

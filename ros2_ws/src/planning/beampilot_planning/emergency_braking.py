@@ -1,20 +1,28 @@
 """Forward collision warning (FCW) and automatic emergency braking (AEB), from kinematics alone."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 
 from beampilot_core import msgs
 from beampilot_planning.behaviour.placing import Placed
+from beampilot_planning.collision_course import threats
+from beampilot_planning.inputs import Inputs
 from beampilot_planning.kinematic_limits import braking_left, needed_decel
 from beampilot_planning.reference_path import ReferencePath
 
+PERIOD = 0.05  # s until the next check
 TRIGGER = 1.15  # times the comfort limit; the MPC has had its chance by then
 # Braking is this much harder than needed, because brakes take time to bite. A camera may also read
 # the gap too long, and a wet road has no grip left to make that up later.
 RESERVE, CAMERA_RESERVE = 1.15, 1.4
 RELEASE = 1.0  # m/s^2 needed, below which the emergency is over
-IMMINENT = 1.5  # s to contact, within which this check does not wait for the behaviour layer
-ASKEW = 0.5  # m/s across the path; what goes faster may be gone when we get there
+# What the behaviour layer has missed, or a person has, is braked for at the last moment: at this
+# share of emergency braking, which a wet road still allows, so as to stop this many m short.
+LAST_MOMENT, LAST_MARGIN = 0.6, 0.8
+HEAD_ON_TIME = 1.3  # s; until then an oncoming car may yet go back to its own side
+CREEPING = 0.5  # m/s, below which a person needs no help
+SWERVE, OVERRIDE_TIME = 8.0, 1.5  # m/s^3 sideways; s for which that or a kick-down has its way
 SAME_PLACE, SAME_SHARE = 4.0, 0.2  # m and share of the gap; a new track so near is the lost one
 SEEN_PAST = 0.5  # s for which something beyond a lost target must show, to prove it gone
 HOLD = 1.5  # m/s^2, the least braking for a lost target
@@ -24,38 +32,81 @@ WALKING = 3.5  # m/s, below which a planned stop can be relied on
 class EmergencyBraking:
     """Once it brakes for an object, losing sight of that object does not end it.
 
-    The car then stops and stays, until the way is seen to be clear or the driver takes over.
+    The car then stops and stays, until the way is seen to be clear or the driver takes over. While
+    a person drives, it brakes only at the last moment, and yields to a kick-down or a swerve.
     """
 
     def __init__(self) -> None:
         self.warning = False
         self.decel = 0.0  # m/s^2 of emergency braking, or 0
         self.target: msgs.Lead | None = None
-        self._seen_past = 0.0  # s
-
-    def let_go(self) -> None:
-        """The driver has taken over, and can see what the sensors have lost."""
-        self.target = None
+        self._seen_past = self._yielding = self._angle = 0.0  # s, s, rad
+        self._last_moment = False  # whether the target is one that this check found by itself
 
     def update(
         self,
         elapsed: float,
+        now: Inputs,
         motion: msgs.Motion,
         objects: Sequence[Placed],
         leads: Sequence[msgs.Lead],
         path: ReferencePath,
-        delay: float,
     ) -> None:
         """`leads` are the behaviour layer's. This check adds whatever it finds itself."""
+        by_driver = now.status.state == now.status.OFF or now.car.driver_accelerating
+        limits, delay = path.settings.limits, now.info.pedal_lag
+        # Braking that is already under way shortens the wait for it.
+        delay *= 1 - min(max(-motion.accel, 0.0) / (TRIGGER * limits.decel), 1.0)
+        kept = self.target.id if self.target and self._last_moment else None
+        known = set() if by_driver else {lead.id for lead in leads}
+        others = [each for each in objects if each.source.id not in known]
+        found = threats(others, motion, now.info, path, now.driver_steers, kept)
+        needs = [_need(motion.speed, lead, delay + PERIOD) for lead in found]
+        urgent = [
+            lead
+            for lead, need in zip(found, needs, strict=True)
+            if lead.id == kept or need > LAST_MOMENT * limits.emergency_decel
+        ]
+        overridden = self._overridden(elapsed, now)
+        # The tyres have one budget, and a car that leaves its lane has only found another crash.
+        most = max(braking_left(motion.speed * motion.yaw_rate, limits), limits.decel)
+        if by_driver:  # who can see what the sensors have lost
+            needs += [needed_decel(motion.speed, lead, delay) for lead in leads]
+            helping = not overridden and (motion.speed > CREEPING or kept is not None)
+            self.target = min(urgent, key=lambda lead: lead.gap, default=None) if helping else None
+            self.decel, self._last_moment = most * bool(self.target), True
+        else:
+            needs.append(self._brake_for([*leads, *urgent], elapsed, motion, objects, path, delay))
+            self._last_moment = self.target in urgent
+            self.decel = most if self._last_moment else min(self.decel, most)
+        self.warning = self.decel > 0 or max(needs, default=0.0) > limits.decel
+
+    def _overridden(self, elapsed: float, now: Inputs) -> bool:
+        """Return whether the driver has chosen another way out: a kick-down, or a swerve."""
+        info, squared = now.info, now.motion.speed**2
+        angle, self._angle = self._angle, now.car.steering_angle
+        per_angle = squared / (info.steer_ratio * (info.wheelbase + info.understeer * squared))
+        swerving = elapsed and abs(self._angle - angle) * per_angle > SWERVE * elapsed
+        self._yielding -= elapsed
+        if now.car.kick_down or (swerving and now.driver_steers):
+            self._yielding = OVERRIDE_TIME
+        return self._yielding > 0
+
+    def _brake_for(
+        self,
+        targets: list[msgs.Lead],
+        elapsed: float,
+        motion: msgs.Motion,
+        objects: Sequence[Placed],
+        path: ReferencePath,
+        delay: float,
+    ) -> float:
+        """Choose the target while the stack drives, and return the braking that it needs."""
         stop, limits = path.stop, path.settings.limits
-        known = {lead.id for lead in leads}
-        targets = [*leads, *(o.as_lead() for o in objects if _about_to_hit(o, motion.speed, known))]
         if kept := self._kept(elapsed, motion.speed, objects, targets):
             targets.append(kept)
         if stop is not None and motion.speed < WALKING:
             targets = [lead for lead in targets if lead.gap < stop]
-        # Braking that is already under way shortens the wait for it.
-        delay *= 1 - min(max(-motion.accel, 0.0) / (TRIGGER * limits.decel), 1.0)
         needs = [needed_decel(motion.speed, lead, delay) for lead in targets]
         if not path.mapped:  # whose boxes leave nothing out
             seen = {each.source.id for each in objects if each.source.sensors}
@@ -65,12 +116,10 @@ class EmergencyBraking:
         needed = max(needs, default=0.0)
         braking = needed > (RELEASE if self.decel else TRIGGER * limits.decel)
         self.target = targets[needs.index(needed)] if braking else None
-        # The tyres have one budget, and a car that leaves its lane has only found another crash.
-        most = max(braking_left(motion.speed * motion.yaw_rate, limits), limits.decel)
         unranged = self.target and self.target.camera and not self.target.radar
         reserve = CAMERA_RESERVE if unranged else RESERVE
-        self.decel = min(reserve * needed + 0.3, most) if braking else 0.0
-        self.warning = braking or needed > limits.decel
+        self.decel = reserve * needed + 0.3 if braking else 0.0
+        return needed
 
     def _kept(
         self, elapsed: float, speed: float, objects: Sequence[Placed], others: Sequence[msgs.Lead]
@@ -95,11 +144,7 @@ class EmergencyBraking:
         return dataclasses.replace(last, gap=gap, speed=its_speed, camera=False, radar=False)
 
 
-def _about_to_hit(placed: Placed, speed: float, known: set[int]) -> bool:
-    return (
-        placed.clearance < -2 * placed.std - 0.3
-        and 0 < placed.gap < IMMINENT * (speed - placed.speed)
-        and abs(placed.side_speed) < ASKEW
-        and (placed.called_lead or not placed.source.scale_std)
-        and placed.source.id not in known
-    )
+def _need(speed: float, lead: msgs.Lead, delay: float) -> float:
+    if lead.role == lead.ONCOMING:
+        return math.inf if lead.time_to_conflict < HEAD_ON_TIME else 0.0
+    return needed_decel(speed, lead, delay, LAST_MARGIN)

@@ -187,14 +187,17 @@ class Gates:
 
         # A car that does all it can is not ignoring us.
         at_lock = command.saturated and lateral * math.copysign(1.0, wanted) > STEERING_GAP
-        if self._steering.ignored_for(now, wanted, lateral, idle or at_lock) > patience:
+        if (
+            self._steering.ignored_for(now, wanted, lateral, idle or at_lock or car.slipping)
+            > patience
+        ):
             text = f"the car corners at {lateral:.1f} m/s^2, asked for {wanted:.1f}"
             yield Fault("steering_ignored", text, "Take over, and check the steering input.")
         # A coasting car loses more than this, unless it is at rest on the level.
         least = -0.05 - AIR_DRAG * squared if motion.speed > 0.5 else 0.3
         pulling = motion.accel + GRAVITY * math.sin(motion.grade) > least
         flat_out = command.throttle > 0.95 and pulling
-        skidding = command.brake > 0 and motion.accel < -limits.decel
+        skidding = car.slipping or (command.brake > 0 and motion.accel < -limits.decel)
         held = motion.speed < 0.5 and (command.accel < 0 or on_trip)  # a trip gets itself unstuck
         eager = 0 < command.accel < motion.accel  # too much is the other gate's business
         excused = no_pedals or eager or flat_out or skidding or held

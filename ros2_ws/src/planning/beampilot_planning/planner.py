@@ -13,6 +13,7 @@ from beampilot_core.stamps import seconds
 from beampilot_planning.behaviour.behaviour import Behaviour
 from beampilot_planning.behaviour.placing import place
 from beampilot_planning.emergency_braking import EmergencyBraking
+from beampilot_planning.grip import Grip
 from beampilot_planning.inputs import Inputs
 from beampilot_planning.lane_estimator import MAX_STEP, MIN_TRUST
 from beampilot_planning.lane_reference import LaneReference
@@ -60,7 +61,7 @@ class Planner(Daemon):
     @on(topics.VEHICLE_INFO)
     def fit_car(self, now: float, info: msgs.VehicleInfo) -> None:
         self._keeping, self._planned = LaneReference(info), -math.inf
-        self._behaviour, self._emergency = Behaviour(info), EmergencyBraking()
+        self._behaviour, self._emergency, self._grip = Behaviour(info), EmergencyBraking(), Grip()
         self._lateral, self._longitudinal = LateralPlanner(info), LongitudinalPlanner(info)
 
     def accepts(self, message: msgs.Message) -> bool:
@@ -99,11 +100,11 @@ class Planner(Daemon):
         car = self.latest(topics.CAR_STATE) or msgs.CarState()
         status = self.latest(topics.STATUS) or msgs.DriveStatus()
         objects = self.latest(topics.OBJECTS) or msgs.TrackedObjects()
-        return Inputs(info, learned, motion, car, status, objects, self.settings)
+        return Inputs(info, learned, motion, car, status, objects, self._grip.within(self.settings))
 
     def _follow_route(self, now: Inputs, guidance: msgs.Guidance, made: msgs.Time) -> None:
         self._keeping.change.interrupt()
-        plan = self._plan(now, route_reference(guidance, now.motion, now.info, self.settings))
+        plan = self._plan(now, route_reference(guidance, now.motion, now.info, now.settings))
         plan.frame_stamp = made
         self.publish(topics.PLAN, plan)
 
@@ -135,7 +136,7 @@ class Planner(Daemon):
         if model and model.brake_warning and not inputs.car.driver_braking:
             plan.collision_warning = True
         self.publish(topics.PLAN, plan)
-        self._notifier.tell(now, [], keeping.alerts(inputs))
+        self._notifier.tell(now, [], keeping.alerts(inputs) + self._grip.alerts())
 
     def _plan(self, now: Inputs, path: ReferencePath) -> msgs.Plan:
         """Behaviour, emergency braking and the two MPCs, whichever the path is."""
@@ -154,9 +155,8 @@ class Planner(Daemon):
         objects, next_lanes = place(now.objects, path, motion, info), self._keeping.next_lanes
         next_lanes.watch([] if path.mapped else objects, motion)
         decided = self._behaviour.decide(objects, path, motion.speed, status.set_speed)
-        if status.state == status.OFF or now.car.driver_accelerating:
-            emergency.let_go()
-        emergency.update(elapsed, motion, objects, decided.urgent, path, info.pedal_lag)
+        emergency.update(elapsed, now, motion, objects, decided.urgent, path)
+        self._grip.update(elapsed, now.motion, now.car.slipping)
         wanted = None
         if self.settings.end_to_end and not path.mapped:
             wanted = self._wanted.at(now.time, longitudinal.hold)

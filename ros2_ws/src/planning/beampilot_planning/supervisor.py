@@ -313,7 +313,8 @@ class Supervisor(Daemon):
         if (plan := self.fresh(topics.PLAN, now, 0.5)) is None:
             return
         # The warning sounds for a driver who drives, too.
-        if plan.emergency_braking and self._state != DriveStatus.OFF:
+        command = self.latest(topics.CONTROL) or msgs.ControlCommand()
+        if plan.emergency_braking and (self._state != DriveStatus.OFF or command.emergency_brake):
             yield Alert(
                 "emergency_braking", Alert.CRITICAL, "braking to avoid a collision", "Brake."
             )

@@ -117,7 +117,6 @@ class Pedals:
     def press(self, throttle: float, brake: float, speed: float) -> None:
         spec = self._spec
         throttle, brake = self._dead_time((clamp(throttle, 0.0, 1.0), clamp(brake, 0.0, 1.0)))
-        available = min(spec.max_accel, spec.power / (spec.mass * max(speed, 1.0)))
-        self.drive = lagged(self.drive, throttle * available, TICK, self.ENGINE_LAG)
+        self.drive = lagged(self.drive, throttle * spec.pull(speed), TICK, self.ENGINE_LAG)
         pressure = lagged(self.brake, brake * spec.max_decel, TICK, self.BRAKE_LAG)
         self.brake = toward(self.brake, pressure, self.BRAKE_RATE * TICK)

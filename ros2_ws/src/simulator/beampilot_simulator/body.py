@@ -28,22 +28,30 @@ class Body:
     pitch: float = 0.0
     roll: float = 0.0
     kind: int = msgs.VehicleBox.CAR
+    clearance: float = 0.0  # m above the road, of a bridge or a sign
 
     @classmethod
     def from_box(cls, box: msgs.VehicleBox, station: float, offset: float) -> "Body":
         pose, size = (box.x, box.y, box.z, box.yaw), (box.length, box.width, box.height)
-        state = box.speed, box.braking, box.pitch, box.roll, box.kind
+        state = box.speed, box.braking, box.pitch, box.roll, box.kind, box.clearance
         return cls(box.id, *pose, *size, station, offset, *state)
 
     def to_box(self) -> msgs.VehicleBox:
         pose = (self.x, self.y, self.z, self.roll, self.pitch, self.yaw)
         size = (self.length, self.width, self.height)
-        return msgs.VehicleBox(self.id, *pose, *size, self.speed, self.braking, self.kind)
+        return msgs.VehicleBox(
+            self.id, *pose, *size, self.speed, self.braking, self.kind, self.clearance
+        )
 
     @property
     def footprint(self) -> Boxes:
         x, y, yaw = np.array([self.x, self.y, self.yaw])
         return Boxes(x, y, yaw, self.length, self.width)
+
+    def extent(self, turn: float) -> tuple[float, float]:
+        """Return its size along and across a line to which it is turned by `turn`."""
+        cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
+        return self.length * cos + self.width * sin, self.length * sin + self.width * cos
 
     def corners(self) -> list[tuple[float, float]]:
         """Return the footprint's corners, anticlockwise from the front left."""

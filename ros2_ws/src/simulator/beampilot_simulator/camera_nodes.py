@@ -1,25 +1,22 @@
-"""The two ways that a simulated car sees: a rendered camera, or an ideal stand-in for the model."""
+"""The simulated camera node, and what it shares with the ideal model."""
 
+import dataclasses
 import math
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from beampilot_core import frames, msgs, topics
+from beampilot_core import msgs, topics
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens, rotation
-from beampilot_core.camera_node import CameraNode, publish_mount
+from beampilot_core.camera_node import CameraNode
 from beampilot_core.daemon import Daemon, on
-from beampilot_core.errors import InputError
-from beampilot_core.stamps import header, seconds
+from beampilot_core.stamps import seconds
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Renderer
+from beampilot_simulator.camera.look import air_for, look_for
 from beampilot_simulator.latency import frame_ready
-from beampilot_simulator.road import Road
-from beampilot_simulator.road_world import RoadWorld
 from beampilot_simulator.scenario import ScenarioSettings
-from beampilot_simulator.vehicles import VEHICLES
+from beampilot_simulator.worlds import in_town, make_world
 
 if TYPE_CHECKING:
     from beampilot_simulator.town.camera.renderer import TownRenderer
@@ -35,7 +32,7 @@ class MountedSensor(Daemon):
     def __init__(self, settings: ScenarioSettings) -> None:
         super().__init__(settings)
         self.scenario = settings.load()
-        spec = VEHICLES[self.scenario.ego.vehicle]
+        spec = self.scenario.vehicle
         self.mount = msgs.CameraMount(spec.camera_forward, spec.camera_height)
 
     def viewpoint(self, world: msgs.SimWorld) -> tuple[Floats, Floats, list[Body]]:
@@ -58,9 +55,13 @@ class Camera(MountedSensor, CameraNode):
         super().__init__(settings)
         scenario, error = self.scenario, self.scenario.ego.camera_error
         self._renderer: Renderer | TownRenderer
-        if scenario.road is not None:
-            world, looks = RoadWorld(scenario), (scenario.light, scenario.weather, scenario.seed)
-            self._renderer = Renderer(world.road, LENS, *looks, obstacles=world.obstacles)
+        if not in_town(scenario):
+            world = make_world(scenario)
+            air = air_for(scenario.light, scenario.weather, scenario.visibility)
+            look = dataclasses.replace(look_for(world.road.layout, "day", "clear"), air=air)
+            self._renderer = Renderer(
+                world.road, LENS, seed=scenario.seed, look=look, obstacles=world.obstacles
+            )
         else:
             from beampilot_simulator.town.camera import renderer  # only a map needs SUMO
 
@@ -99,63 +100,3 @@ class Camera(MountedSensor, CameraNode):
         captured = seconds(world.header.stamp)
         self.publish(topics.FRAME_READY, frame_ready(captured))
         self.publish_picture(captured, picture, LENS)
-
-
-class IdealModel(MountedSensor):
-    """Stands in for camera and model with exact lanes and leads, if a scenario asks for truth."""
-
-    name = "model"
-    writes = (topics.CAMERA_MOUNT, topics.TF_STATIC, topics.FRAME_READY, topics.MODEL)
-
-    RANGE = 192.0  # m, as far as comma's models report
-    AHEAD = RANGE * np.linspace(0.0, 1.0, 33) ** 2
-    STD = (0.03 + 0.002 * AHEAD).astype(np.float32)
-
-    def __init__(self, settings: ScenarioSettings) -> None:
-        super().__init__(settings)
-        if self.scenario.road is None:
-            raise InputError("the ideal model sees a road, and this scenario has a map")
-        self.road = Road(self.scenario.road)
-
-    def start(self, now: float) -> None:
-        publish_mount(self, now, self.mount)
-
-    @on(topics.SIM_WORLD)
-    def perceive(self, now: float, world: msgs.SimWorld) -> None:
-        lens, axes, (ego, *others) = self.viewpoint(world)
-        captured, layout = seconds(world.header.stamp), self.road.layout
-        self.publish(topics.FRAME_READY, frame_ready(captured))
-        lane = min(max(layout.lane_at(ego.offset), 0), layout.all_lanes - 1)
-        centre, half = lane * layout.lane_step, layout.lane_width / 2
-        right, left = sorted((0.0, (layout.all_lanes - 1) * layout.lane_step))
-        lines = [centre + side * half for side in (3, 1, -1, -3)]
-        offsets = np.array([*lines, left + half + 1, right - half - 1, centre])
-        stations = ego.station + self.mount.forward + self.AHEAD
-        points = ((self.road.points(stations, offsets[:, None]) - lens) @ axes).astype(np.float32)
-        curves = [
-            msgs.Curve(x, y, z, self.STD, 1.0) for x, y, z in points.transpose(0, 2, 1).copy()
-        ]
-        for curve, offset in zip(curves, lines, strict=False):
-            curve.probability = float(right - 1.1 * half < offset < left + 1.1 * half)
-
-        in_lane = [
-            body
-            for body in others
-            if 0 < body.station - ego.station < self.RANGE
-            and abs(body.offset - centre) < half + body.width / 4
-            and math.cos(body.yaw - self.road.at(body.station).heading) > 0
-        ]
-        leads = []
-        if lead := min(in_lane, key=lambda body: body.station, default=None):
-            back = lead.length / 2
-            rear = (lead.x - back * math.cos(lead.yaw), lead.y - back * math.sin(lead.yaw), lead.z)
-            x, y, _ = ((rear - lens) @ axes).tolist()
-            leads.append(msgs.ModelLead(1.0, x, y, lead.speed, 0.3, 0.1, 0.2))
-        stamped = header(captured, frames.CAMERA_LEVEL)
-        output = msgs.ModelOutput(stamped, curves[:4], curves[4:6], curves[6], leads)
-        output.oncoming_left, output.oncoming_right = (
-            layout.lanes <= layout.lane_at(centre + side * 2 * half) < layout.all_lanes
-            for side in (1, -1)
-        )
-        output.sight = output.lead_range = self.RANGE
-        self.publish(topics.MODEL, output)

@@ -1,10 +1,13 @@
 """Find collisions, and say who caused each. A doubt always counts against our car."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from beampilot_core.msgs import TrackedObject
+from beampilot_core.road_user_kinds import tracked_kind
 from beampilot_simulator.body import Body
 from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.solids import Blocks
@@ -14,14 +17,19 @@ WARNING = 3.0  # s that we must have been predictable for, before a collision is
 HARD_BRAKING = 4.0  # m/s^2
 SAME_WAY = math.radians(30)
 
+Hit = Literal["vehicle", "pedestrian", "static"]
+HITS: dict[int, Hit] = {TrackedObject.PEDESTRIAN: "pedestrian", TrackedObject.OBSTACLE: "static"}
+
 
 @dataclass(frozen=True)
 class Collision:
     time: float
     place: list[float]
-    hit: Literal["vehicle", "static"]
+    hit: Hit
     fault: Literal["ours", "theirs"]
     reason: str
+    impact_speed: float  # ours
+    relative_speed: float
 
 
 class Collisions:
@@ -32,7 +40,7 @@ class Collisions:
         self._moved = self._surprised = -math.inf
 
     def add(self, now: float, car: EgoCar, others: Sequence[Body]) -> None:
-        ego, lanes = car.body, self._lanes
+        ego, lanes, time, speed = car.body, self._lanes, round(now, 2), abs(car.body.speed)
         if not car.at_rest:
             self._moved = now
         swerving = lanes.over_line or lanes.manoeuvring
@@ -43,10 +51,12 @@ class Collisions:
                 excuse = self._excuse(now, ego, other)
                 fault: Literal["ours", "theirs"] = "theirs" if excuse else "ours"
                 reason = excuse or f"we were at {ego.speed:.1f} m/s, and it at {other.speed:.1f}"
-                self.found.append(Collision(round(now, 2), _place(ego), "vehicle", fault, reason))
+                hit = HITS.get(tracked_kind(other.kind), "vehicle")
+                closing = abs(cmath.rect(ego.speed, ego.yaw) - cmath.rect(other.speed, other.yaw))
+                self.found.append(Collision(time, _place(ego), hit, fault, reason, speed, closing))
         if self._blocks.hit_by(ego):
             reason = f"we were at {ego.speed:.1f} m/s"
-            self.found.append(Collision(round(now, 2), _place(ego), "static", "ours", reason))
+            self.found.append(Collision(time, _place(ego), "static", "ours", reason, speed, speed))
 
     def _excuse(self, now: float, ego: Body, other: Body) -> str | None:
         if now - self._moved >= WARNING and other.speed > 0 and not self._lanes.astray:

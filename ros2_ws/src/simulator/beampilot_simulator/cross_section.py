@@ -51,7 +51,8 @@ class CrossSections:
         self._friction = np.full(len(knots), np.nan) if friction is None else friction
         self._edges = self.side * _driving_edges(self.side * borders, np.array(directions))
         self._flat = np.column_stack([borders, self._edges.reshape(len(knots), -1)])
-        self._even = self._flat[0].tolist() if (self._flat == self._flat[0]).all() else None
+        self.even = bool((borders == borders[0]).all())  # no lane changes anywhere
+        self._first: list[float] = self._flat[0].tolist()
 
     def borders_at(self, station: float) -> list[float]:
         return self._row(station)[: len(self.directions) + 1]
@@ -123,17 +124,17 @@ class CrossSections:
         return otherwise if math.isnan(own) else own
 
     def _row(self, station: float) -> list[float]:
-        if self._even:
-            return self._even
+        if self.even:
+            return self._first
         after = min(max(bisect.bisect(self._knots, station), 1), len(self._knots) - 1)
         start, end = self._knots[after - 1 : after + 1]
-        share = min(max((station - start) / (end - start), 0.0), 1.0)
+        share = min(max((station - start) / max(end - start, 1e-9), 0.0), 1.0)
         first, last = self._flat[after - 1 : after + 1]
         row: list[float] = (first + (last - first) * share).tolist()
         return row
 
     def _along(self, stations: Floats, table: Floats) -> Floats:
-        if self._even:
+        if self.even:
             return np.broadcast_to(table[0, :, None], (table.shape[1], len(stations)))
         return np.array([np.interp(stations, self.knots, column) for column in table.T])
 

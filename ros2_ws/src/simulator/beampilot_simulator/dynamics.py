@@ -10,6 +10,8 @@ AIR_DENSITY = 1.2  # kg/m^3
 ROLLING_RESISTANCE = 0.012  # of the weight
 REAR_USE = 0.7  # how hard the rear tyres are braked or driven, for their load, against the front
 STABILITY_SLIPS = (0.05, 0.09)  # rad at the rear axle, where stability control begins, and is full
+UNDERSTEERING = 0.8  # of the grip, from which stability control finds the car running wide
+ANTI_LOCK_SPEED = 1.5  # m/s
 MIN_SLIP_SPEED = 0.05  # m/s; below it, slip angles are taken against this speed
 
 
@@ -23,8 +25,14 @@ class Chassis:
         self.speed = speed
         self.side_speed = self.yaw_rate = 0.0
         self.accel = self.side_accel = 0.0
+        self.slipping = False  # ABS, traction control or stability control is at work
         # The wheel angle that makes up for load transfer, so that the axles' side forces stay.
         self.transfer_steer = 0.0
+
+    @property
+    def drag(self) -> float:
+        spec = self.spec
+        return 0.5 * AIR_DENSITY * spec.drag_area * self.speed * abs(self.speed) / spec.mass
 
     def step(
         self,
@@ -37,6 +45,7 @@ class Chassis:
     ) -> None:
         """Advance by `dt`. `drive` and `brake` are what engine and brakes ask for, in m/s^2."""
         spec, available = self.spec, self.grip * GRAVITY
+        self.slipping = abs(drive) > 0.9 * available or brake > 0.95 * available
         # Traction control and ABS keep a little grip back for steering.
         drive, brake = clamp(drive, -0.9 * available, 0.9 * available), min(brake, 0.95 * available)
         # Stability control: once the tail slides, it lets off both and brakes one front wheel.
@@ -47,8 +56,9 @@ class Chassis:
         self.yaw_rate += moment * spec.mass / spec.yaw_inertia * dt
         front_force = self._turn(dt, wheel_angle, abs(abs(drive) - brake) / available, bank)
 
-        drag = 0.5 * AIR_DENSITY * spec.drag_area * self.speed * abs(self.speed) / spec.mass
-        push = drive - drag - GRAVITY * math.sin(grade) - front_force * math.tan(wheel_angle)
+        self.slipping |= sliding > 0 or abs(self.side_accel) > UNDERSTEERING * available
+        self.slipping &= abs(self.speed) > ANTI_LOCK_SPEED
+        push = drive - self.drag - GRAVITY * math.sin(grade) - front_force * math.tan(wheel_angle)
         turning = self.side_speed * self.yaw_rate
         # Friction stops a car; it never drives it backwards.
         friction = brake + ROLLING_RESISTANCE * GRAVITY

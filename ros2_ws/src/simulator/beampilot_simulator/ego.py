@@ -4,15 +4,15 @@ import math
 from typing import Protocol
 
 from beampilot_core import msgs
+from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import TICK
 from beampilot_core.numeric import lagged
 from beampilot_core.stamps import seconds
 from beampilot_simulator.actuators import AngleRack, Pedals, TorqueRack
 from beampilot_simulator.body import Body
-from beampilot_simulator.dynamics import Chassis
+from beampilot_simulator.dynamics import ROLLING_RESISTANCE, Chassis
 from beampilot_simulator.road import RoadPoint
 from beampilot_simulator.scenario import Scenario
-from beampilot_simulator.vehicles import VEHICLES
 
 COMMAND_TIMEOUT = 0.25  # s
 FAILSAFE_DECEL = 3.5  # m/s^2
@@ -21,12 +21,13 @@ CURVATURE_MEMORY = 0.7  # s; the failsafe holds the bend, not the last small cor
 PULL = {msgs.Gearbox.DRIVE: 1.0, msgs.Gearbox.REVERSE: -1.0}
 SHIFT_SPEED, PARKING_BRAKE = 0.3, 4.0  # m/s, m/s^2
 REST_SPEED = 0.05  # m/s
-DRY_GRIP, WET_GRIP = 1.0, 0.7
+KICK_DOWN = 0.9  # of the accelerator's travel
 DIVE, LEAN, SUSPENSION_LAG = 0.003, 0.005, 0.15  # rad per m/s^2, twice; s
 
 
 class Terrain(Protocol):
     def under(self, body: Body) -> RoadPoint: ...
+    def friction(self, body: Body, otherwise: float) -> float: ...
 
 
 class EgoCar:
@@ -35,15 +36,14 @@ class EgoCar:
     ) -> None:
         """`start` is the x, y, z and yaw of the car's centre."""
         ego = scenario.ego
-        self.spec = spec = VEHICLES[ego.vehicle]
+        self.spec = spec = scenario.vehicle
         self.terrain = terrain
         ratio = spec.steer_ratio * (1 + ego.steer_ratio_error)
         lag = spec.steer_lag if ego.steer_lag is None else ego.steer_lag
         self.rack = (TorqueRack if spec.torque_gain else AngleRack)(spec, ratio, lag)
         self._pedals = Pedals(spec)
-        self.chassis = Chassis(
-            spec, WET_GRIP if scenario.weather == "rain" else DRY_GRIP, ego.speed
-        )
+        self.chassis = Chassis(spec, scenario.grip, ego.speed)
+        self._usual_grip = scenario.grip
         self._cg_forward = spec.cg_to_rear - spec.rear_axle
         x, y, _, self.chassis.yaw = start
         self.chassis.x = x + self._cg_forward * math.cos(self.chassis.yaw)
@@ -54,8 +54,8 @@ class EgoCar:
         self.driver_throttle = 0.0  # of full
         self.driver_wheel_angle: float | None = None  # at the road wheels, while it is held
         self.driver_nudge = msgs.Blinker.NONE  # a push too light to move the wheel
-        self.failsafe = False
-        self.gearbox = msgs.Gearbox()
+        self.failsafe = self.emergency_braking = False
+        self.gearbox = msgs.Gearbox(msgs.Gearbox.REVERSE if ego.speed < 0 else msgs.Gearbox.DRIVE)
         self.engine_running = True
         self.shared_control = False  # if so, the driver's hands and feet add to the commands
         self._bank = self._grade = self._dive = self._lean = 0.0
@@ -67,6 +67,15 @@ class EgoCar:
     def side_speed(self) -> float:
         """Of the middle of the box, which is not quite the centre of gravity."""
         return self.chassis.side_speed - self._cg_forward * self.chassis.yaw_rate
+
+    @property
+    def resistance(self) -> float:
+        """The m/s^2 that air, tyres and the hill take."""
+        return abs(self.chassis.drag) + GRAVITY * (ROLLING_RESISTANCE + math.sin(self._grade))
+
+    @property
+    def kick_down(self) -> bool:
+        return self.driver_throttle >= KICK_DOWN
 
     @property
     def at_rest(self) -> bool:
@@ -100,6 +109,10 @@ class EgoCar:
             rack.hold(rack.wheel_angle if held is None else held)
         if self.driver_throttle and not self.driver_brake:  # the foot wins over the stack's pedals
             throttle, brake = max(throttle, self.driver_throttle), 0.0
+        fresh = now - seconds(command.header.stamp) <= COMMAND_TIMEOUT
+        self.emergency_braking = fresh and command.emergency_brake > 0 and not self.kick_down
+        if self.emergency_braking:
+            throttle, brake = 0.0, max(brake, command.emergency_brake)
         self._pedals.press(throttle * self.engine_running, brake, abs(chassis.speed))
         drive, friction = self._pedals.drive * PULL.get(self.gearbox.gear, 0.0), self._pedals.brake
         if self.gearbox.parking_brake or self.gearbox.gear == msgs.Gearbox.PARK:
@@ -132,6 +145,7 @@ class EgoCar:
         body.yaw, body.speed, body.braking = chassis.yaw, chassis.speed, self._pedals.brake > 0.1
         point = self.terrain.under(body)
         self._bank, self._grade = point.slopes(body.yaw)
+        chassis.grip = self.terrain.friction(body, self._usual_grip)
         self._dive = lagged(self._dive, -DIVE * chassis.accel, TICK, SUSPENSION_LAG)
         self._lean = lagged(self._lean, LEAN * chassis.side_accel, TICK, SUSPENSION_LAG)
         roll, pitch = self._lean - self._bank, self._dive - self._grade

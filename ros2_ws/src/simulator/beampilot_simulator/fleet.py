@@ -72,6 +72,10 @@ def fleet_scenario(settings: FleetSettings) -> Scenario:
     scenario = settings.load()
     if scenario.map is None or scenario.trip is None or scenario.trip.from_ is not None:
         raise InputError(f"{settings.scenario}: a fleet needs a map, and a trip without `from`")
+    if scenario.actors:
+        raise InputError(
+            f"{settings.scenario}: actors are placed from one car, and a fleet has several"
+        )
     return scenario
 
 

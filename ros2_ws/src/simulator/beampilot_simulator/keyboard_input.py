@@ -20,7 +20,7 @@ class KeyboardInput:
     def __init__(self, car: EgoCar) -> None:
         self._car = car
         self._keys, self._heard = msgs.Keys(), -math.inf
-        self._steering = self._braking = False
+        self._steering = self._braking = self._accelerating = False
         self._side, self._nudged = 0, -math.inf
 
     def take(self, now: float, keys: msgs.Keys) -> None:
@@ -55,8 +55,9 @@ class KeyboardInput:
             car.driver_throttle = toward(car.driver_throttle, THROTTLE, THROTTLE * pressed)
             if car.gearbox.parking_brake or car.gearbox.gear not in PULL:  # as a trip leaves it
                 car.gearbox = msgs.Gearbox()
-        else:
+        elif self._accelerating:
             car.driver_throttle = 0.0
+        self._accelerating = bool(keys and keys.accelerate)
 
     def _steer(self, side: int) -> None:
         if not (side or self._steering):

@@ -7,6 +7,8 @@ from beampilot_simulator.body import Body
 from beampilot_simulator.road import Road
 from beampilot_simulator.vehicles import VehicleSpec
 
+ASKEW = 0.3  # the sine of an angle to the road that no change of lane explains
+
 
 class LaneKeeping(ABC):
     def __init__(self, spec: VehicleSpec) -> None:
@@ -32,7 +34,7 @@ class LaneKeeping(ABC):
 
     @abstractmethod
     def ahead(self, ego: Body, other: Body) -> float | None:
-        """Return how far ahead another vehicle's middle is, if it is in our path."""
+        """Return the gap to another road user, if it is ahead in our path."""
 
     def _note(self, error: float, over_line: bool) -> None:
         self.departures += over_line and not self.over_line
@@ -47,42 +49,50 @@ class RoadLanes(LaneKeeping):
     def __init__(self, road: Road, spec: VehicleSpec) -> None:
         super().__init__(spec)
         self._road = road
-        self._manoeuvre: tuple[float, float] | None = None  # the centres of its two lanes
+        self._slot = 0
+        self._manoeuvre: tuple[int, int] | None = None  # the slots of its two lanes
 
     def add(self, ego: Body, blinker: int) -> None:
-        layout = self._road.layout
-        lane = min(max(self.lane(ego), 0), layout.all_lanes - 1)
-        point = self._road.at(ego.station)
+        lanes, point = self._road.lanes, self._road.at(ego.station)
+        self._slot = slot = lanes.follow(self._slot, ego.station, ego.offset)
         slant = math.sin(ego.yaw - point.heading)
-        tyres = [
-            ego.offset + x * slant - x * x * point.curvature / 2 + side * ego.width / 2
-            for x in self._axles
-            for side in (-1, 1)
-        ]
-        centre = lane * layout.lane_step
+        axles = [ego.offset + x * slant - x * x * point.curvature / 2 for x in self._axles]
+        right, left = min(axles) - ego.width / 2, max(axles) + ego.width / 2
 
-        def outside(*centres: float) -> bool:
-            half = layout.lane_width / 2
-            return min(tyres) < min(centres) - half or max(tyres) > max(centres) + half
+        def outside(*slots: int) -> bool:
+            lines = [line for each in slots for line in lanes.edges(each, ego.station)]
+            return right < min(lines) or left > max(lines)
 
         # A manoeuvre is to the next lane on the signalled side, if there is one. It lasts until
         # the signal is off and the car is inside one lane.
-        target = centre + blinker * layout.lane_width
-        if not blinker and not outside(centre):
+        over_line = outside(slot)
+        if not blinker and not over_line:
             self._manoeuvre = None
-        elif blinker and not self._manoeuvre and 0 <= layout.lane_at(target) < layout.all_lanes:
-            self._manoeuvre = centre, target
+        elif blinker and not self._manoeuvre:
+            target = lanes.beside(slot, ego.station, blinker)
+            self._manoeuvre = None if target is None else (slot, target)
         self.manoeuvring = self._manoeuvre is not None
-        self._note(ego.offset - centre, outside(*(self._manoeuvre or (centre,))))
-        against = (lane < layout.lanes) != (math.cos(ego.yaw - point.heading) > 0)
-        self.astray = lane != self.lane(ego) or (against and not self.manoeuvring)
+        over_line = outside(*self._manoeuvre) if self._manoeuvre else over_line
+        self._note(ego.offset - lanes.centre(slot, ego.station), over_line)
+        against = lanes.directions[slot] * math.cos(ego.yaw - point.heading) < 0
+        off_road = not lanes.holds(slot, ego.station, ego.offset)
+        self.astray = off_road or (against and not self.manoeuvring)
 
     def lane(self, ego: Body) -> int:
-        return self._road.layout.lane_at(ego.offset)
+        lanes = self._road.lanes
+        slot, slots = lanes.nearest(ego.station, ego.offset), lanes.lanes(ego.station)
+        if slot in slots and lanes.holds(slot, ego.station, ego.offset):
+            return slots.index(slot)
+        return len(slots) if (ego.offset - lanes.centre(slot, ego.station)) * lanes.side > 0 else -1
 
     def ahead(self, ego: Body, other: Body) -> float | None:
-        ahead = other.station - ego.station
-        if ahead <= 0 or abs(other.offset - ego.offset) >= (ego.width + other.width) / 2:
+        ahead, beside = other.station - ego.station, abs(other.offset - ego.offset)
+        if ahead <= 0 or beside >= (ego.width + other.width + other.length) / 2:
             return None
-        # Stations are measured along lane 0; an inner lane is shorter.
-        return ahead * (1 - self._road.curvature_at(ego.station + ahead / 2) * ego.offset)
+        turn = other.yaw - self._road.at(other.station).heading
+        depth, width = other.extent(turn if abs(math.sin(turn)) > ASKEW else 0.0)
+        if beside >= (ego.width + width) / 2:
+            return None
+        # Stations are measured along the reference line; an inner lane is shorter.
+        ahead *= 1 - self._road.curvature_at(ego.station + ahead / 2) * ego.offset
+        return ahead - (ego.length + depth) / 2

@@ -117,6 +117,9 @@ class Road:
         body.station, body.offset = self.locate(body.x, body.y, body.station)
         return self.at(body.station, body.offset)
 
+    def friction(self, body: Body, otherwise: float) -> float:
+        return self.lanes.friction(body.station, otherwise)
+
     def curvature_at(self, station: float) -> float:
         index = int((station + LEAD_IN) / STEP)
         return float(self.curvature[index]) if 0 <= index < len(self.curvature) else 0.0

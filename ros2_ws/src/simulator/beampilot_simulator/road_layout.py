@@ -61,7 +61,7 @@ class RoadLayout:
     centre_line: Line = setting("double_yellow", doc="The paint between the two directions.")
     friction: float | None = setting(
         None, low=LOW_FRICTION, high=HIGH_FRICTION,
-        doc="Between tyre and road, unknown to the stack. If absent 1, or 0.7 in rain.",
+        doc="Between tyre and road, unknown to the stack. If absent, the scenario's.",
     )  # fmt: skip
 
     @property
@@ -72,6 +72,11 @@ class RoadLayout:
     def lane_step(self) -> float:
         """The offset from one lane's centre to the next lane's."""
         return self.lane_width if self.keep == "right" else -self.lane_width
+
+    @property
+    def painted(self) -> bool:
+        """Whether any of it is marked."""
+        return any(self.value(segment, "marked") for segment in self.segments)
 
     def value(self, segment: Segment, key: str) -> Any:
         """Return a segment's own value for a key, or else the road's."""
@@ -89,9 +94,7 @@ class RoadLayout:
 def cross_sections(layout: RoadLayout) -> CrossSections:
     knots, spans, owners = _spans(layout)
     first, centre, last, width = spans.T[:, :, None]
-    lowest, highest, oncoming = int(first.min()), int(centre.max()), round((last - centre).max())
-    ours = np.arange(lowest, highest + 1).clip(first, centre)
-    lines = np.hstack([ours, np.minimum(centre + np.arange(1, oncoming + 1), last)])
+    lines, directions = lane_lines(spans)
 
     def by_knot(key: str) -> list[Any]:
         values = [layout.value(segment, key) for segment in layout.segments]
@@ -100,7 +103,7 @@ def cross_sections(layout: RoadLayout) -> CrossSections:
     def painted(key: str) -> Any:
         return np.array([Paint[name.upper()] for name in by_knot(key)])[:, None]
 
-    middle = highest - lowest
+    middle = directions.count(OURS)
     inner = np.arange(lines.shape[1]) < middle
     room = np.minimum(lines - np.where(inner, first, centre), np.where(inner, centre, last) - lines)
     paint = painted("lane_line") * (room > WHOLE)
@@ -108,8 +111,16 @@ def cross_sections(layout: RoadLayout) -> CrossSections:
     paint[:, [0, -1]] = painted("edge_line")
     paint *= np.array(by_knot("marked"))[:, None]
     borders = (lines - 0.5) * width * math.copysign(1.0, layout.lane_step)
-    directions = [OURS] * middle + [ONCOMING] * oncoming
     return CrossSections(knots, borders, paint, directions, np.array(by_knot("friction"), float))
+
+
+def lane_lines(spans: Floats) -> tuple[Floats, list[int]]:
+    """Return where each slot's borders are in each `span`, in lanes, and the slots' directions."""
+    first, centre, last, _ = spans.T[:, :, None]
+    lowest, highest, oncoming = int(first.min()), int(centre.max()), round((last - centre).max())
+    ours = np.arange(lowest, highest + 1).clip(first, centre)
+    lines = np.hstack([ours, np.minimum(centre + np.arange(1, oncoming + 1), last)])
+    return lines, [OURS] * (highest - lowest) + [ONCOMING] * oncoming
 
 
 def _spans(layout: RoadLayout) -> tuple[Floats, Floats, list[int]]:

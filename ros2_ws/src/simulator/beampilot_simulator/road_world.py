@@ -1,4 +1,4 @@
-"""A scenario's `road` as a world."""
+"""One road as a world: a scenario's `road`, or the one that a lane of a map leads along."""
 
 import math
 
@@ -16,28 +16,26 @@ from beampilot_simulator.scenario import Scenario
 from beampilot_simulator.solids import GUTTER, KERB, between, triangles
 from beampilot_simulator.traffic import Traffic
 from beampilot_simulator.trip import Obstacle, Place, Point
-from beampilot_simulator.world import World, block, check_near_road
+from beampilot_simulator.world import World, block, check_near_road, place_by_gap
 
 OVERRUN = 50.0  # m of road that a trip has beyond the last segment, so that it can end there
 LAND_WIDTHS = (2.0, 5.0, 10.0, 20.0, 40.0, 80.0)  # m
 
 
 class RoadWorld(World):
-    def __init__(self, scenario: Scenario) -> None:
-        assert scenario.road is not None
-        self.road = road = Road(scenario.road)
-        layout, trip = road.layout, scenario.trip
+    def __init__(
+        self, scenario: Scenario, road: Road, start: tuple[float, float, float, float] | None = None
+    ) -> None:
+        """The car is at `start`, a pose, or else level with station 0 in the scenario's lane."""
+        self._road, trip = road, scenario.trip
         self._end = road.length + (OVERRUN if trip else 0.0)
-        self._middle = (layout.all_lanes - 1) * layout.lane_step / 2
-        self._radius = layout.all_lanes * layout.lane_width / 2
-        offset = scenario.ego.lane * layout.lane_step
-        self.car = EgoCar(scenario, road, (0.0, offset, 0.0, 0.0))
+        borders = road.lanes.borders
+        self._middle, self._radius = (borders.max() + borders.min()) / 2, np.ptp(borders) / 2
+        offset = 0.0 if scenario.road is None else scenario.ego.lane * road.layout.lane_step
+        self.car = EgoCar(scenario, road, start or road.at(0.0, offset)[:4])
         self.traffic = Traffic(scenario, road, self.car.body)
         self.lanes = RoadLanes(road, self.car.spec)
-        self.obstacles = [
-            self._block(obstacle, f"obstacles[{index}].at")
-            for index, obstacle in enumerate(scenario.obstacles)
-        ]
+        self.obstacles = [self._block(*each) for each in enumerate(scenario.obstacles)]
         self.stations = [self._point(at, "a fuel station") for at in scenario.fuel.stations]
         self.stops = [self._point(at, "a stop") for at in (trip.stops if trip else ())]
         self._goal_station = road.length
@@ -47,6 +45,10 @@ class RoadWorld(World):
             self._goal_station = trip.distance
         if trip:
             self.stops.append(self._ground_at(self._goal_station, offset))
+
+    @property
+    def road(self) -> Road:
+        return self._road
 
     def ended(self) -> bool:
         return self.car.body.station >= self._end
@@ -107,10 +109,9 @@ class RoadWorld(World):
     def _point(self, place: Place, where: str) -> Point:
         return self._ground_at(*self._locate(place, where))
 
-    def _block(self, obstacle: Obstacle, where: str) -> Body:
+    def _block(self, number: int, obstacle: Obstacle) -> Body:
         if obstacle.at is not None:
-            station, offset = self._locate(obstacle.at, where)
+            station, offset = self._locate(obstacle.at, f"obstacles[{number}].at")
         else:
-            station = self.car.body.length / 2 + (obstacle.gap or 0.0) + obstacle.length / 2
-            offset = obstacle.lane * self.road.layout.lane_step + obstacle.offset
-        return block(obstacle, self._ground_at(station, offset), self.road.at(station))
+            station, offset = place_by_gap(number, obstacle, self.road, self.car.body)
+        return block(number, obstacle, self._ground_at(station, offset), self.road.at(station))

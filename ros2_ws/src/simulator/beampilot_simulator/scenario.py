@@ -2,24 +2,32 @@
 
 import dataclasses
 import functools
+import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from beampilot_core.errors import InputError, nearest, unknown
 from beampilot_core.files import read_text, user_path
 from beampilot_core.settings import build, setting
 from beampilot_core.yaml_text import parse_yaml
-from beampilot_simulator.road_layout import RoadLayout
-from beampilot_simulator.scenario_checks import MAX_ROAD_LENGTH, check_scenario
-from beampilot_simulator.trip import Fuel, Obstacle, Trip
+from beampilot_simulator.actor_script import DAY, MAX_ROAD_LENGTH, Actor
+from beampilot_simulator.road_layout import HIGH_FRICTION, LOW_FRICTION, RoadLayout
+from beampilot_simulator.scenario_checks import check_scenario, check_sensors
+from beampilot_simulator.trip import Fuel, Obstacle, Place, Trip
+from beampilot_simulator.vehicles import VEHICLES, VehicleSpec
+from beampilot_simulator.weather import DRY, FOG, WET
+
+if TYPE_CHECKING:
+    from beampilot_simulator.openscenario import Story
 
 BUNDLED = Path(__file__).parent / "scenarios"
 DEFAULT_SCENARIO = "motorway"
 MAX_SEED = 2**32 - 1
-DAY = 86_400.0  # s
 BERLIN = "berlin"
 DEFAULT_TRIP = Trip(distance=1000.0)
+STORY_SUFFIX, LONGEST_STORY = ".xosc", 7200.0  # s
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Ego:
         None, unit="m/s", low=0.0, high=70.0, doc="The speed limit if absent."
     )
     sensors: tuple[Literal["camera", "radar", "truth"], ...] = setting(
-        ("camera", "radar"), doc="`truth`, in place of `camera`, gives ideal lanes and leads."
+        ("camera", "radar"), doc="`truth`, in place of `camera`, gives ideal lanes and objects."
     )
     steer_lag: float | None = setting(
         None, unit="s", low=0.0, high=2.0, doc="Total steering delay, unknown to the stack."
@@ -49,29 +57,14 @@ class Ego:
         0.0, low=-0.75, high=3.0, doc="The true ratio's excess as a fraction, unknown to the stack."
     )
     camera_error: CameraError = setting(CameraError(), doc="Mounting, unknown to the stack.")
-
-
-@dataclass(frozen=True)
-class Action:
-    at: float = setting(unit="s", low=0.0, high=DAY, doc="When it begins.")
-    speed: float | None = setting(
-        None, unit="m/s", low=0.0, high=100.0, doc="Change to this speed."
+    at: Place | None = setting(
+        None, doc="On a `map`, [x, y] to start from. With no `trip`, the car keeps that lane."
     )
-    accel: float = setting(2.0, unit="m/s^2", low=0.01, high=100.0, doc="At this rate, up or down.")
-    lane: int | None = setting(None, low=0, high=15, doc="Or change to this lane.")
-    over: float = setting(4.0, unit="s", low=0.1, high=600.0, doc="In this time.")
-
-
-@dataclass(frozen=True)
-class Actor:
-    gap: float = setting(
-        unit="m", low=-MAX_ROAD_LENGTH, high=MAX_ROAD_LENGTH,
-        doc="Along the road, from our front bumper to whichever of its ends is further back.",
-    )  # fmt: skip
-    lane: int = setting(0, low=0, high=15, doc="In an oncoming lane it drives toward us.")
-    offset: float = setting(0.0, unit="m", low=-20.0, high=20.0, doc="Left of its lane's centre.")
-    speed: float = setting(0.0, unit="m/s", low=0.0, high=100.0, doc="At the start.")
-    actions: tuple[Action, ...] = setting((), low=0, high=1000, doc="A script, followed blindly.")
+    driven_by: Literal["stack", "robot", "reference"] = setting(
+        "stack",
+        doc="`robot` holds its lane and speed, and `reference` is UN R157's careful driver."
+        " The stack then only watches, and may brake in an emergency.",
+    )
 
 
 @dataclass(frozen=True)
@@ -84,6 +77,9 @@ class Event:
     set_speed: float | None = setting(None, unit="m/s", low=0.0, high=70.0, doc="A new set speed.")
     brake: float | bool | None = setting(
         None, unit="m/s^2", low=0.0, high=12.0, doc="The driver brakes; true is 3, false lets go."
+    )
+    accelerate: float | bool | None = setting(
+        None, low=0.0, high=1.0, doc="The driver's accelerator; true is a kick-down, false lets go."
     )
     grab_wheel: float | bool | None = setting(
         None, unit="rad", low=-10.0, high=10.0,
@@ -121,10 +117,17 @@ class Scenario:
     seed: int = setting(0, low=0, high=MAX_SEED, doc="For noise, scenery and traffic.")
     light: Literal["day", "dusk", "night"] = setting("day", doc="The time of day.")
     weather: Literal["clear", "rain", "fog"] = setting("clear", doc="Rain also lowers the grip.")
+    visibility: float | None = setting(
+        None, unit="m", low=10.0, high=1e5, doc=f"Fog, by how far one sees. `fog` alone is {FOG:g}."
+    )
+    friction: float | None = setting(
+        None, low=LOW_FRICTION, high=HIGH_FRICTION,
+        doc=f"Wherever the road has none of its own. If absent {DRY:g}, or {WET:g} in rain.",
+    )  # fmt: skip
     ego: Ego = setting(Ego(), doc="Our car.")
-    actors: tuple[Actor, ...] = setting((), low=0, high=1000, doc="Scripted cars.")
+    actors: tuple[Actor, ...] = setting((), low=0, high=1000, doc="Scripted road users.")
     traffic: int = setting(0, low=0, high=200, doc="Cars that drive on their own around ours.")
-    trip: Trip | None = setting(None, doc="Route mode. A `map` without one gets 1,000 m.")
+    trip: Trip | None = setting(None, doc="Route mode. A `map` with no `ego.at` gets 1,000 m.")
     obstacles: tuple[Obstacle, ...] = setting(
         (), low=0, high=1000, doc="Walls, barriers and steps, which radar and a trip's rays reveal."
     )
@@ -133,6 +136,32 @@ class Scenario:
         (), low=0, high=1000, doc="The driver's doings, and faults."
     )
     expect: dict[str, Any] | None = setting(None, doc="Summary key to a value, or to min and max.")
+
+    @property
+    def vehicle(self) -> VehicleSpec:
+        return VEHICLES[self.ego.vehicle]
+
+    @property
+    def grip(self) -> float:
+        return self.friction or (WET if self.weather == "rain" else DRY)
+
+    @property
+    def sight(self) -> float:
+        """The metres that the air lets one see."""
+        return self.visibility or (FOG if self.weather == "fog" else math.inf)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoryScenario(Scenario):
+    """One from an OpenSCENARIO file, whose story takes the place of road, actors and events."""
+
+    story: "Story"
+
+    @property
+    def vehicle(self) -> VehicleSpec:
+        ego = self.story.ego
+        size = ego.length, ego.width, ego.height, ego.wheelbase, ego.rear_axle
+        return super().vehicle.resized(*size)
 
 
 @dataclass(frozen=True)
@@ -145,12 +174,28 @@ class ScenarioSettings:
         "scenario", fixed=True, doc="Another car than the scenario's own."
     )
     map: str = setting("", fixed=True, doc="A map to take the place of the scenario's own.")
+    sensors: str = setting("", fixed=True, doc="Instead of the scenario's own, as camera,radar.")
+    driver: Literal["stack", "reference", "none"] = setting(
+        "stack", fixed=True, doc="Who drives instead of the stack. `none` holds path and speed."
+    )
+    parameters: str = setting("{}", fixed=True, doc="Of an OpenSCENARIO file, as a JSON object.")
 
     def load(self) -> Scenario:
-        scenario = load_scenario(self.scenario)
+        scenario = load_scenario(self.scenario, _parameters(self.parameters))
+        ego = scenario.ego
         if self.vehicle != "scenario":
-            ego = dataclasses.replace(scenario.ego, vehicle=self.vehicle)
-            scenario = dataclasses.replace(scenario, ego=ego)
+            ego = dataclasses.replace(ego, vehicle=self.vehicle)
+        if self.sensors:
+            names = self.sensors.replace(",", " ").split()
+            ego = dataclasses.replace(ego, sensors=build(Ego, {"sensors": names}, "").sensors)
+            check_sensors(ego.sensors, "sensors")
+        if self.driver != "stack":
+            if scenario.trip:
+                raise InputError(f"{self.scenario} is a trip, which only the stack can drive")
+            ego = dataclasses.replace(
+                ego, driven_by="robot" if self.driver == "none" else self.driver
+            )
+        scenario = dataclasses.replace(scenario, ego=ego)
         if self.map:
             if scenario.map is None:
                 raise InputError(f"{self.scenario} is set on a road, so it has no map to replace")
@@ -172,9 +217,36 @@ def find_scenario(name_or_path: str) -> Path:
     return BUNDLED / f"{name_or_path}.yaml"
 
 
-def load_scenario(name_or_path: str) -> Scenario:
+def load_scenario(name_or_path: str, parameters: dict[str, str] | None = None) -> Scenario:
     path = find_scenario(name_or_path)
+    if path.suffix.lower() == STORY_SUFFIX:
+        return _from_story(path, parameters or {})
+    if parameters:
+        raise InputError(f"{name_or_path} has no parameters: only OpenSCENARIO files do")
     return _parsed(read_text(path), path, path.absolute().parent)
+
+
+def _parameters(text: str) -> dict[str, str]:
+    try:
+        return {name: str(value) for name, value in json.loads(text).items()}
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise InputError('parameters must be a JSON object, such as {"Speed": "20"}') from error
+
+
+def _from_story(path: Path, parameters: dict[str, str]) -> StoryScenario:
+    from beampilot_simulator.openscenario import load_story
+
+    story = load_story(path, parameters)
+    return StoryScenario(
+        story=story,
+        description=story.description,
+        duration=LONGEST_STORY,
+        light=story.light,
+        weather=story.weather,
+        visibility=story.visibility,
+        friction=story.friction,
+        ego=Ego(speed=story.ego.speed),
+    )
 
 
 @functools.lru_cache(maxsize=1)  # several nodes load it, and a long road takes seconds to parse
@@ -189,8 +261,11 @@ def _parsed(text: str, path: Path, folder: Path) -> Scenario:
 def parse_scenario(values: object, folder: Path = Path()) -> Scenario:
     """Return a checked scenario, in which a map's file is found from `folder`."""
     scenario = _build(values)
-    if scenario.map is not None and scenario.trip is None:
+    if scenario.map is not None and scenario.trip is None and scenario.ego.at is None:
         scenario = dataclasses.replace(scenario, trip=DEFAULT_TRIP)
+    if scenario.trip and scenario.ego.at and not scenario.trip.from_:
+        trip = dataclasses.replace(scenario.trip, from_=scenario.ego.at)
+        scenario = dataclasses.replace(scenario, trip=trip)
     check_scenario(scenario)
     if scenario.map is not None:
         scenario = dataclasses.replace(scenario, map=_find_map(scenario.map, folder))

@@ -1,30 +1,34 @@
 """The checks of a scenario that span several of its keys."""
 
 import dataclasses
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from beampilot_core.errors import InputError
-from beampilot_simulator.road_layout import RoadLayout
+from beampilot_simulator.actor_script import MAX_ROAD_LENGTH, Actor
+from beampilot_simulator.road_layout import RoadLayout, Segment
 from beampilot_simulator.summary import check_expectations
 from beampilot_simulator.trip import check_place, check_places, check_trip
 
 if TYPE_CHECKING:
     from beampilot_simulator.scenario import Scenario
 
-MAX_ROAD_LENGTH = 500e3  # m
-
 
 def check_scenario(scenario: "Scenario") -> None:
     if (scenario.road is None) == (scenario.map is None):
         raise InputError("either road or map is required, and not both")
-    if ("camera" in scenario.ego.sensors) == ("truth" in scenario.ego.sensors):
-        raise InputError("ego.sensors needs either camera or truth, to see the lanes")
+    check_sensors(scenario.ego.sensors, "ego.sensors")
+    check_place(scenario.ego.at, "ego.at")
+    for index, actor in enumerate(scenario.actors):
+        _check_actor(actor, f"actors[{index}]")
     if scenario.road is not None:
         _check_on_road(scenario, scenario.road)
     else:
         _check_on_map(scenario)
     if scenario.trip:
         check_trip(scenario.trip, scenario.map is not None)
+        if scenario.ego.driven_by != "stack":
+            raise InputError("ego.driven_by needs a drive with no trip")
     check_places(scenario.fuel.stations, "fuel.stations")
     for index, obstacle in enumerate(scenario.obstacles):
         _check_one_of(obstacle, ("at", "gap"), f"obstacles[{index}]")
@@ -37,30 +41,49 @@ def check_scenario(scenario: "Scenario") -> None:
     check_expectations(scenario.expect or {}, scenario.trip is not None)
 
 
+def check_sensors(sensors: Collection[str], where: str) -> None:
+    if ("camera" in sensors) == ("truth" in sensors):
+        raise InputError(f"{where} needs either camera or truth, to see the lanes")
+
+
+def _check_actor(actor: Actor, where: str) -> None:
+    if actor.path and actor.heading_deg is not None:
+        raise InputError(f"{where} takes either path or heading_deg, and not both")
+    for index, point in enumerate(actor.path):
+        if len(point) != 2 or max(map(abs, point)) > MAX_ROAD_LENGTH:
+            raise InputError(
+                f"{where}.path[{index}] must be [along, left], within the road's limit"
+            )
+    for number, action in enumerate(actor.actions):
+        _check_one_of(action, ("speed", "lane"), f"{where}.actions[{number}]")
+        if action.lane is not None and (actor.path or actor.heading_deg is not None):
+            raise InputError(f"{where}.actions[{number}].lane needs an actor that follows a lane")
+
+
 def _check_on_map(scenario: "Scenario") -> None:
-    road_keys = {
-        "actors": scenario.actors,
-        "ego.lane": scenario.ego.lane,
-        "an obstacle's gap": any(obstacle.gap is not None for obstacle in scenario.obstacles),
-    }
-    for key, given in road_keys.items():
-        if given:
-            raise InputError(f"{key} needs a road, not a map")
+    if scenario.ego.lane:
+        raise InputError("ego.lane needs a road; on a map, ego.at or trip.from chooses the lane")
+    if scenario.ego.at and scenario.trip and scenario.trip.from_ != scenario.ego.at:
+        raise InputError("ego.at and trip.from both say where to start; keep one")
 
 
 def _check_on_road(scenario: "Scenario", road: RoadLayout) -> None:
     _check_road(road)
     if scenario.keep:
         raise InputError("keep is for a map; a road has road.keep")
+    if scenario.ego.at:
+        raise InputError("ego.at needs a map; on a road the car starts at the origin")
     _check_lane(scenario.ego.lane, road.lanes, "ego.lane")
+    spans = [road.span(segment) for segment in road.segments]
+    most = max(road.all_lanes, *(last - first for first, _, last, _ in spans))
     for index, actor in enumerate(scenario.actors):
-        _check_lane(actor.lane, road.all_lanes, f"actors[{index}].lane")
+        _check_lane(actor.lane, most, f"actors[{index}].lane")
         for number, action in enumerate(actor.actions):
-            where = f"actors[{index}].actions[{number}]"
-            _check_one_of(action, ("speed", "lane"), where)
-            _check_lane(action.lane or 0, road.all_lanes, f"{where}.lane")
+            _check_lane(action.lane or 0, most, f"actors[{index}].actions[{number}].lane")
     for index, obstacle in enumerate(scenario.obstacles):
-        _check_lane(obstacle.lane, road.all_lanes, f"obstacles[{index}].lane")
+        _check_lane(obstacle.lane, most, f"obstacles[{index}].lane")
+    if scenario.trip and any(span != road.span(Segment(1.0)) for span in spans):
+        raise InputError("a trip needs a road whose lanes never change, or a map")
     length = sum(segment.length for segment in road.segments)
     if scenario.trip and (scenario.trip.distance or 0.0) > length:
         raise InputError(f"trip.distance is beyond the end of the road, at {length:g} m")
@@ -76,8 +99,9 @@ def _check_road(road: RoadLayout) -> None:
         if segment.transition > segment.length:
             raise InputError(f"{where}.transition is longer than the segment")
         if segment.radius is not None:
-            lanes_inside = road.all_lanes if segment.radius * road.lane_step > 0 else 1
-            if abs(segment.radius) < (tightest := lanes_inside * road.lane_width):
+            first, _, last, width = road.span(segment)
+            lanes_inside = last if segment.radius * road.lane_step > 0 else max(1 - first, 1)
+            if abs(segment.radius) < (tightest := lanes_inside * width):
                 raise InputError(
                     f"{where}.radius must be at least {tightest:g} m either way, for the lanes to"
                     " fit; leave it out for a straight"

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
+from beampilot_core.boxes import STOREY, separation
 from beampilot_core.daemon import TICK
 from beampilot_simulator.body import Body
 from beampilot_simulator.collisions import Collisions
@@ -38,6 +39,7 @@ class Score:
         self.distance = self._side_speed_gained = 0.0
         self.collisions = Collisions(world)
         self.min_gap: float | None = None
+        self.min_clearance: float | None = None
 
     def add(self, now: float, blinker: int, others: Sequence[Body]) -> None:
         car = self._car
@@ -51,6 +53,18 @@ class Score:
         self._lanes.add(ego, blinker)
         self.collisions.add(now, car, others)
         for other in others:
-            if (ahead := self._lanes.ahead(ego, other)) is not None:
-                gap = max(ahead - (ego.length + other.length) / 2, 0.0)
-                self.min_gap = gap if self.min_gap is None else min(self.min_gap, gap)
+            if (gap := self._lanes.ahead(ego, other)) is not None:
+                self.min_gap = max(gap if self.min_gap is None else min(self.min_gap, gap), 0.0)
+
+    def add_clearances(self, things: Sequence[Body]) -> None:
+        ego, least = self._car.body, self.min_clearance
+        for body in things:
+            ahead, left = ego.relative(body.x, body.y)
+            depth, width = body.extent(body.yaw - ego.yaw)
+            at_least = max(
+                abs(ahead) - (ego.length + depth) / 2, abs(left) - (ego.width + width) / 2
+            )
+            if (least is None or at_least < least) and abs(body.z - ego.z) < STOREY:
+                gap = max(float(separation(ego.footprint, body.footprint)), 0.0)
+                least = gap if least is None else min(least, gap)
+        self.min_clearance = 0.0 if self.collisions.found else least

@@ -1,6 +1,6 @@
 """What the car's own sensors make of the truth: noise, bias and coarse steps."""
 
-import dataclasses
+import itertools
 import math
 import random
 from collections.abc import Sequence
@@ -10,15 +10,17 @@ import numpy as np
 from beampilot_core import frames, msgs
 from beampilot_core.backend import NO_ORIENTATION
 from beampilot_core.constants import GRAVITY
+from beampilot_core.line_of_sight import in_sight
 from beampilot_core.stamps import header
 from beampilot_simulator.body import Body
 from beampilot_simulator.ego import EgoCar
+from beampilot_simulator.vehicles import VehicleSpec
 
 SPEED_NOISE, SPEED_SCALE_ERROR = 0.02, 0.003  # m/s; a fraction
 ANGLE_STEP, ANGLE_OFFSET = math.radians(0.1), math.radians(1.0)  # at the steering wheel
 GYRO_NOISE, GYRO_BIAS = 0.002, 0.0005  # rad/s
 ACCEL_NOISE, ACCEL_BIAS = 0.05, 0.03  # m/s^2
-OBSTACLE_REACH, FIRST_OBSTACLE_ID = 300.0, 2**30  # m; above any vehicle's
+NOTICED = 0.75  # of a thing's height, which must show for an eye to tell what it is
 
 _GYRO_COVARIANCE = (np.eye(3) * GYRO_NOISE**2).ravel()
 _ACCEL_COVARIANCE = (np.eye(3) * ACCEL_NOISE**2).ravel()
@@ -52,6 +54,8 @@ class CarSensors:
             driver_accelerating=car.driver_throttle > 0,
             gearbox=car.gearbox,
             nudge=msgs.Blinker(car.driver_nudge),
+            kick_down=car.kick_down,
+            slipping=car.chassis.slipping,
         )
 
     def imu(self, now: float) -> msgs.Imu:
@@ -88,9 +92,14 @@ def nearby_vehicles(
         box.yaw, box.roll, box.pitch = math.remainder(body.yaw - ego.yaw, math.tau), 0.0, 0.0
         return box
 
-    vehicles = [*map(relative, others)]
-    nearby = msgs.NearbyVehicles(header(now, frames.BASE), relative(ego), vehicles)
-    for number, body in enumerate(obstacles, FIRST_OBSTACLE_ID):
-        if math.hypot(body.x - ego.x, body.y - ego.y) < OBSTACLE_REACH:
-            nearby.obstacles.append(dataclasses.replace(relative(body), id=number))
-    return nearby
+    vehicles, built = [*map(relative, others)], [*map(relative, obstacles)]
+    return msgs.NearbyVehicles(header(now, frames.BASE), relative(ego), vehicles, built)
+
+
+def visible(ego: Body, spec: VehicleSpec, things: Sequence[Body], reach: float) -> list[Body]:
+    """Return the things that show from the top of our windscreen, all round."""
+    x = ego.x + spec.camera_forward * math.cos(ego.yaw)
+    y = ego.y + spec.camera_forward * math.sin(ego.yaw)
+    near = [b for b in things if math.hypot(b.x - x, b.y - y) - b.length / 2 < reach]
+    shown = in_sight([body.to_box() for body in near], (x, y, ego.z + spec.camera_height), NOTICED)
+    return list(itertools.compress(near, shown))

@@ -1,5 +1,6 @@
 """The simulator node: a vehicle backend whose car, road and traffic are made up."""
 
+import dataclasses
 import json
 import time
 from collections import defaultdict
@@ -19,16 +20,15 @@ from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, Topic
 from beampilot_simulator.driver import Driver
 from beampilot_simulator.latency import Latency
-from beampilot_simulator.road_world import RoadWorld
-from beampilot_simulator.scenario import Scenario, ScenarioSettings
+from beampilot_simulator.scenario import Scenario, ScenarioSettings, StoryScenario
 from beampilot_simulator.scoring import Score
 from beampilot_simulator.sensors import CarSensors, nearby_vehicles
-from beampilot_simulator.solids import CLEARANCE
 from beampilot_simulator.summary import Summary, judge
 from beampilot_simulator.tank import Tank
 from beampilot_simulator.trip_score import TripScore
 from beampilot_simulator.vehicles import vehicle_info
 from beampilot_simulator.world import World
+from beampilot_simulator.worlds import make_world
 
 FRAME_TICKS = 5  # cameras and radar run at 20 Hz
 SIGNAL_TICKS, FUEL_TICKS = 10, 100
@@ -36,6 +36,7 @@ CAR_DELAY, NEARBY_DELAY, CAMERA_DELAY = 0.02, 0.03, 0.04  # s from the truth to 
 CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 # A stack that keeps up has answered by these ages.
 MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.015, 0.115
+STORY_STANDSTILL = 60.0  # s at rest that end an OpenSCENARIO drive, whose file may wait for ever
 WARM_UP = 0.15  # s that the stack needs to fill, before it can answer at all
 
 # What any backend would publish, which goes through `tell`, and what only a simulator does.
@@ -72,14 +73,8 @@ class Simulator(TimeKeeper):
         self.world = world = self.make_world(scenario)
         self.car, self.traffic = world.car, world.traffic
         self.tank = Tank(scenario.fuel, world.stations, self.car)
-        self.driver = Driver(scenario, self.car, self._emit)
+        self.driver = Driver(scenario, world, self._emit)
         self._sensors = CarSensors(self.car, scenario.seed)
-        # A radar that measures elevation leaves out what the car can pass over or under.
-        self._in_the_way = [
-            body
-            for body, spec in zip(world.obstacles, scenario.obstacles, strict=True)
-            if spec.above < self.car.body.height and spec.above + spec.height > CLEARANCE
-        ]
         self._score = Score(world)
         self._trip_score = TripScore(world) if scenario.trip else None
         self._trip = msgs.TripStatus()
@@ -87,20 +82,17 @@ class Simulator(TimeKeeper):
         self._in_transit: defaultdict[int, Batch] = defaultdict(list)  # by the tick it arrives
         self._command = msgs.ControlCommand()
         self._foreseen: msgs.SimWorld | None = None
-        self._ticks = 0
+        self._ticks = self._emergencies = 0
+        self._moved = 0.0  # when the car last did
         self._first_tick = self._last_tick = 0.0  # on the wall clock
         self._poses: dict[float, tuple[float, float, float, float]] = {}
 
     def make_world(self, scenario: Scenario) -> World:
-        if scenario.road is not None:
-            return RoadWorld(scenario)
-        from beampilot_simulator.town.world import TownWorld, make_town  # only a map needs SUMO
-
-        return TownWorld(scenario, make_town(scenario))
+        return make_world(scenario)
 
     def start(self, now: float) -> None:
         self.world.open()
-        self.tell(topics.VEHICLE_INFO, vehicle_info(self.scenario.ego.vehicle))
+        self.tell(topics.VEHICLE_INFO, vehicle_info(self.scenario.ego.vehicle, self.car.spec))
         if self.scenario.trip:
             self.tell(topics.ROADS, self.world.roads())
             stops = [msgs.Point(*stop) for stop in self.world.stops]
@@ -129,10 +121,13 @@ class Simulator(TimeKeeper):
         car, command = self.car, self.controls(now)
         self.driver.step(now, command.mode == command.DRIVE and not car.failsafe)
         car.step(now, command)
+        self._moved = self._moved if car.at_rest else now
         blinker = self.driver.blinker.side
         self.traffic.step(now, blinker)
         others = self.traffic.within() if framed else self.traffic.within(CONTACT_RANGE)
         self._score.add(now, blinker, others)
+        if framed or self._score.collisions.found:
+            self._score.add_clearances([*others, *self.world.near_obstacles()])
         if self._trip_score:
             self.tank.step()
             self.world.watch()
@@ -143,6 +138,7 @@ class Simulator(TimeKeeper):
             or self.world.ended()
             or bool(self._score.collisions.found)
             or self._trip_is_over()
+            or (isinstance(self.scenario, StoryScenario) and now - self._moved > STORY_STANDSTILL)
         )
 
     def _trip_is_over(self) -> bool:
@@ -158,7 +154,8 @@ class Simulator(TimeKeeper):
         self._poses.pop(round(now - 1.0, 2), None)
         if framed:
             self.publish(topics.GROUND_TRUTH, self._ground_truth(now))
-            nearby = nearby_vehicles(now, ego, self.traffic.within(), self._in_the_way)
+            built = self.world.near_obstacles(overhead=True)
+            nearby = nearby_vehicles(now, ego, self.traffic.within(), built)
             self._send(NEARBY_DELAY, topics.NEARBY, nearby)
             self._send(CAMERA_DELAY, topics.SIM_WORLD, self._foreseen or self._scene(now))
             self._foreseen = None
@@ -174,6 +171,8 @@ class Simulator(TimeKeeper):
         world.offsets = np.array([body.offset for body in bodies])
         if "camera" in self.scenario.ego.sensors:
             world.signals = self.world.signals()
+        else:
+            world.obstacles = [body.to_box() for body in self.world.near_obstacles()]
         return world
 
     def foresee(self, now: float) -> msgs.SimWorld | None:
@@ -206,6 +205,7 @@ class Simulator(TimeKeeper):
     def take_command(self, now: float, command: msgs.ControlCommand) -> None:
         self._latency.command(command)
         if seconds(command.header.stamp) < now + TICK:  # one from the future would never grow stale
+            self._emergencies += command.emergency_brake > 0 and not self._command.emergency_brake
             self._command = command
 
     @on(topics.BLINKER)
@@ -281,6 +281,9 @@ class Simulator(TimeKeeper):
             lateral_jerk_max=score.side_jerk.largest,
             decel_max=abs(score.speed_change.lowest),
             min_gap=score.min_gap,
+            min_clearance=score.min_clearance,
+            emergency_brakings=self._emergencies,
+            collision_log=[dataclasses.asdict(collision) for collision in collisions],
             frame_to_command_ms=self._latency.percentiles(),
             trip_reason=self._trip.reason,
             **trip,

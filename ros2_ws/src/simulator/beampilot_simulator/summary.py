@@ -30,7 +30,14 @@ class Summary:
     lateral_accel_max: float = setting(unit="m/s^2", doc="Either way.")
     lateral_jerk_max: float = setting(unit="m/s^3", doc="Either way.")
     decel_max: float = setting(unit="m/s^2", doc="The hardest braking.")
-    min_gap: float | None = setting(unit="m", doc="To a vehicle ahead in our path; null if none.")
+    min_gap: float | None = setting(unit="m", doc="To a road user ahead in our path; null if none.")
+    min_clearance: float | None = setting(
+        unit="m", doc="Between our box and any road user's or obstacle's; null if there was none."
+    )
+    emergency_brakings: int = setting(doc="Times that automatic emergency braking began.")
+    collision_log: list[dict[str, Any]] = setting(
+        doc="`time`, `place`, `hit`, `fault`, `reason`, our `impact_speed` and `relative_speed`."
+    )
     frame_to_command_ms: dict[str, float | None] = setting(
         unit="ms", doc="`p50` and `p99` of the wall time from a frame to its first command."
     )
@@ -47,15 +54,13 @@ class Summary:
     collisions_caused: int | None = setting(
         None, doc="Those that were not clearly another's fault."
     )
-    collision_log: list[dict[str, Any]] | None = setting(
-        None, doc="`time`, `place`, `hit`, `fault` and `reason` of each."
-    )
     trip_reason: str | None = setting(
         None, doc="The navigator's last word, for information. It cannot be expected."
     )
 
 
 TRIP_KEYS = [name for name, about in describe(Summary).items() if about.default is None]
+MAY_BE_NULL = ("min_gap", "min_clearance")
 _NOT_NUMBERS = ("frame_to_command_ms", "goal", "collision_log", "trip_reason")
 
 
@@ -82,7 +87,7 @@ def check_expectations(expect: Mapping[str, Any], trip: bool) -> None:
                 raise InputError(f"expect.{key} needs min or max")
             if bounds.min is not None and bounds.max is not None and bounds.min > bounds.max:
                 raise InputError(f"expect.{key} has its min above its max")
-        elif not (isinstance(wanted, int | float) or (key, wanted) == ("min_gap", None)):
+        elif not (isinstance(wanted, int | float) or (key in MAY_BE_NULL and wanted is None)):
             raise InputError(f"expect.{key} must be a number, true or false, or min and max")
         elif isinstance(wanted, float) and not math.isfinite(wanted):
             raise InputError(f"expect.{key} must be finite, not {wanted}")

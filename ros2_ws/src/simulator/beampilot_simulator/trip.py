@@ -31,7 +31,7 @@ class Trip:
 class Obstacle:
     at: Place | None = setting(None, doc="The middle of its footprint.")
     gap: float | None = setting(
-        None, unit="m", low=-500e3, high=500e3, doc="Or, on a `road`, as an actor's `gap`."
+        None, unit="m", low=-500e3, high=500e3, doc="Or as an actor's `gap`."
     )
     lane: int = setting(0, low=0, high=15, doc="With `gap`.")
     offset: float = setting(

@@ -1,6 +1,5 @@
 """Measure a trip from ground truth."""
 
-import dataclasses
 import math
 from collections import deque
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ ARRIVAL_RADIUS = 2.0  # m; at rest this near, a stop is made. `arrival_error` sa
 LEVEL = 2.0  # m up or down, beyond which a place is on another road
 LAST_STRETCH = 75.0  # m around a stop in which the car may leave the lanes
 # CARLA Leaderboard 2.0 multiplies the score by these, once for each infraction.
-PENALTIES = {"vehicle": 0.6, "static": 0.65, "red_light": 0.7, "stop_sign": 0.8}
+PENALTIES = {"pedestrian": 0.5, "vehicle": 0.6, "static": 0.65, "red_light": 0.7, "stop_sign": 0.8}
 
 
 class TripScore:
@@ -54,7 +53,6 @@ class TripScore:
             "goal": list(goal[:2]),
             "trip_time": round(self._moved, 2) if arrived else None,
             "collisions_caused": sum(collision.fault == "ours" for collision in collisions),
-            "collision_log": [dataclasses.asdict(collision) for collision in collisions],
         }
 
     def _miss(self, stop: Point) -> float:

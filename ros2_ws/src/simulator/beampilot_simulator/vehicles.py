@@ -1,6 +1,6 @@
 """The cars that the simulator can drive: what they really are, and what the stack is told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from beampilot_core import msgs
 
@@ -37,6 +37,22 @@ class VehicleSpec:
     @property
     def wheelbase(self) -> float:
         return self.cg_to_front + self.cg_to_rear
+
+    def pull(self, speed: float) -> float:
+        """Return the acceleration that full throttle asks of the tyres."""
+        return min(self.max_accel, self.power / (self.mass * max(speed, 1.0)))
+
+    def resized(
+        self, length: float, width: float, height: float, wheelbase: float, rear_axle: float
+    ) -> "VehicleSpec":
+        """Return a car that drives like this one, in another body."""
+        stretch = wheelbase / self.wheelbase
+        return replace(
+            self, length=length, width=width, height=height, rear_axle=rear_axle,
+            cg_to_front=self.cg_to_front * stretch, cg_to_rear=self.cg_to_rear * stretch,
+            yaw_inertia=self.yaw_inertia * stretch**2,
+            camera_forward=self.camera_forward + (length - self.length) / 2,
+        )  # fmt: skip
 
 
 VEHICLES = {
@@ -75,9 +91,9 @@ VEHICLES = {
 }  # fmt: skip
 
 
-def vehicle_info(name: str) -> msgs.VehicleInfo:
+def vehicle_info(name: str, spec: VehicleSpec | None = None) -> msgs.VehicleInfo:
     """Return what a real backend could know: measurements, brochure figures and typical values."""
-    spec = VEHICLES[name]
+    spec = spec or VEHICLES[name]
     return msgs.VehicleInfo(
         name=name,
         rack="stock",
@@ -101,4 +117,5 @@ def vehicle_info(name: str) -> msgs.VehicleInfo:
         height=spec.height,
         steering_rate=spec.max_wheel_rate,
         needs_nudge=spec.needs_nudge,
+        brakes_for_driver=True,
     )

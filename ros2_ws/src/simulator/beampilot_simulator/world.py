@@ -4,28 +4,39 @@ import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
+from beampilot_core.boxes import STOREY
 from beampilot_core.errors import InputError
+from beampilot_simulator.actors import SIGHT, lane_slot
 from beampilot_simulator.body import Body
 from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.lane_keeping import LaneKeeping
-from beampilot_simulator.road import RoadPoint
-from beampilot_simulator.solids import Surfaces, faces, triangles
+from beampilot_simulator.road import Road, RoadPoint
+from beampilot_simulator.solids import CLEARANCE, Surfaces, faces, triangles
 from beampilot_simulator.trip import Obstacle, Point
 
 MAX_OFF_ROAD = 200.0  # m; the game finds no road for a place that is further from one
+FIRST_OBSTACLE_ID = 2**30  # above any road user's
 
 
 class Others(Protocol):
-    """Every vehicle but ours."""
+    """Every road user but us."""
 
     def step(self, now: float, blinker: int) -> None: ...
     def within(self, reach: float = ...) -> list[Body]: ...
+
+
+class Orders(NamedTuple):
+    """What a world that directs our car wants of it now."""
+
+    speed: float
+    engaged: bool
+    blinker: int
 
 
 class World(ABC):
@@ -38,6 +49,38 @@ class World(ABC):
     buildings: Sequence[Body] = ()
     stops: list[Point]  # the trip's, of which the last is the goal
     stations: list[Point]  # that sell fuel
+
+    @property
+    @abstractmethod
+    def road(self) -> Road:
+        """The one that the car starts on, along which stations and offsets are measured."""
+
+    def course(self, distances: Floats) -> Floats:
+        """Return the points (n, 2) that a driver takes the rear axle through, so far ahead."""
+        stations = self.car.body.station - self.car.spec.rear_axle + distances
+        offsets = self.road.lanes.edges_along(self._first_slot, stations).mean(axis=0)
+        return self.road.points(stations, offsets)[:, :2]
+
+    @functools.cached_property
+    def _first_slot(self) -> int:
+        return self.road.lanes.nearest(self.car.body.station, self.car.body.offset)
+
+    def orders(self) -> Orders | None:
+        return None
+
+    def near_obstacles(self, overhead: bool = False) -> list[Body]:
+        """Return those in sight that the car could hit, and if asked the bridges and signs too."""
+        ego = self.car.body
+        return [
+            body
+            for body in self.obstacles
+            if math.hypot(body.x - ego.x, body.y - ego.y) < SIGHT
+            and body.clearance + body.height > CLEARANCE
+            and (body.clearance < ego.height or (overhead and body.clearance > STOREY))
+        ]
+
+    def in_the_way(self) -> list[Body]:
+        return [*self.traffic.within(), *self.near_obstacles()]
 
     def open(self) -> None:  # noqa: B027
         """Start whatever `close` has to end."""
@@ -82,13 +125,23 @@ class World(ABC):
         return Surfaces(np.concatenate([self.ground(), triangles(faces(self.blocks))]))
 
 
-def block(obstacle: Obstacle, at: Sequence[float], lane: RoadPoint) -> Body:
+def block(number: int, obstacle: Obstacle, at: Sequence[float], lane: RoadPoint) -> Body:
     """Return an obstacle that stands at a point, beside or on a lane."""
-    turn = math.radians(obstacle.turn_deg)
-    bank, grade = lane.slopes(lane.heading + turn)
-    size = obstacle.length, obstacle.width, obstacle.height
+    yaw = lane.heading + math.radians(obstacle.turn_deg)
+    bank, grade = lane.slopes(yaw)
     x, y, z = at
-    return Body(0, x, y, z + obstacle.above, lane.heading + turn, *size, pitch=-grade, roll=-bank)
+    return Body(
+        FIRST_OBSTACLE_ID + number, x, y, z + obstacle.above, yaw,
+        obstacle.length, obstacle.width, obstacle.height,
+        pitch=-grade, roll=-bank, kind=msgs.VehicleBox.BARRIER, clearance=obstacle.above,
+    )  # fmt: skip
+
+
+def place_by_gap(number: int, obstacle: Obstacle, road: Road, ego: Body) -> tuple[float, float]:
+    """Return the station and offset of an obstacle that has a `gap`."""
+    station = ego.station + ego.length / 2 + (obstacle.gap or 0.0) + obstacle.length / 2
+    slot = lane_slot(road, obstacle.lane, station, f"obstacles[{number}].lane")
+    return station, road.lanes.centre(slot, station) + obstacle.offset
 
 
 def check_near_road(distance: float, where: str) -> None:

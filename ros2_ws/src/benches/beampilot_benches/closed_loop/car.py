@@ -26,6 +26,9 @@ class _Slopes:
     def __init__(self, motion: msgs.Motion) -> None:
         self.motion, self._bank, self._grade = motion, motion.bank, motion.grade
 
+    def friction(self, body: Body, otherwise: float) -> float:
+        return otherwise
+
     def under(self, body: Body) -> RoadPoint:
         self._bank = lagged(self._bank, self.motion.bank, TICK, SLOPE_SMOOTHING)
         self._grade = lagged(self._grade, self.motion.grade, TICK, SLOPE_SMOOTHING)

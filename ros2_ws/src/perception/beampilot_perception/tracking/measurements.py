@@ -3,13 +3,14 @@
 import cmath
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from beampilot_core import msgs
 from beampilot_core.boxes import STOREY
 from beampilot_core.msgs import TrackedObject
 from beampilot_core.numeric import ramp
+from beampilot_core.road_user_kinds import tracked_kind
 
 CAR_LENGTH, CAR_WIDTH = 4.5, 1.8  # m, of whatever shows only its near end
 UNMEASURED = 1e3  # a standard deviation
@@ -75,18 +76,21 @@ def from_radar(scan: msgs.RadarTracks, our_speed: float) -> Iterator[Measurement
         speed_spread = RADAR_SPEED_STD, RADAR_SIDE_STD if track.has_side_speed else UNMEASURED
         evidence = CLEAR if abs(velocity) > MOVING else FAINT
         if track.length <= 0:
-            yield Measurement(track.id, position, spread, velocity, speed_spread, evidence)
+            point = position, spread, velocity, speed_spread, evidence
+            yield Measurement(track.id, *point, z=track.clearance)
             continue
         middle = position + beyond_near_end(position, track.yaw, track.length)
-        box = track.yaw, track.length, track.width
+        box = track.yaw, track.length, track.width, track.clearance
         yield Measurement(track.id, middle, spread, velocity, speed_spread, evidence, 1, *box)
 
 
-def from_detections(scan: msgs.Detections, evidence: float) -> Iterator[Measurement]:
-    for seen in scan.detections:
+def from_detections(
+    detections: Iterable[msgs.Detection], evidence: float, sensor_forward: float = 0.0
+) -> Iterator[Measurement]:
+    for seen in detections:
         position_std, velocity_std = abs(seen.position_std) + 1e-3, abs(seen.velocity_std) + 1e-3
         yield Measurement(
-            seen.id, complex(seen.x, seen.y), (position_std, position_std),
+            seen.id, complex(seen.x + sensor_forward, seen.y), (position_std, position_std),
             complex(seen.vx, seen.vy), (velocity_std, velocity_std), evidence,
             1, seen.yaw, seen.length, seen.width, seen.z, seen.kind,
         )  # fmt: skip
@@ -100,7 +104,7 @@ def from_boxes(nearby: msgs.NearbyVehicles) -> Iterator[Measurement]:
         speed_spread = BOX_SPEED_STD, BOX_SLIDE_STD if box.speed else BOX_SPEED_STD
         yield Measurement(
             box.id, position, spread, box.speed * heading, speed_spread, CERTAIN,
-            heading, box.yaw, box.length, box.width, box.z, TrackedObject.VEHICLE,
+            heading, box.yaw, box.length, box.width, box.z, tracked_kind(box.kind),
         )  # fmt: skip
 
 

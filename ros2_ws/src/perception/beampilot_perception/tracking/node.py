@@ -44,6 +44,9 @@ class Tracker(Daemon):
     def on_picture(self, now: float, model: msgs.ModelOutput) -> None:
         if self._ready(now, model.header, TrackedObject.CAMERA):
             mount = self.latest(topics.CAMERA_MOUNT) or msgs.CameraMount()
+            if model.objects:
+                seen = measurements.from_detections(model.objects, CLEAR, mount.forward)
+                self._update(model.header, TrackedObject.DETECTOR, seen)
             seen = measurements.from_camera(model, mount.forward)
             self._update(model.header, TrackedObject.CAMERA, seen)
             if not self._tracks.working(TrackedObject.RADAR, MISSED_SCAN):  # whose come sooner
@@ -61,14 +64,16 @@ class Tracker(Daemon):
     @on(topics.CORNER_RADAR)
     def on_corners(self, now: float, scan: msgs.Detections) -> None:
         if self._ready(now, scan.header, TrackedObject.CORNER_RADAR):
-            seen = measurements.from_detections(scan, CLEAR)
+            seen = measurements.from_detections(scan.detections, CLEAR)
             self._update(scan.header, TrackedObject.CORNER_RADAR, seen)
 
     @on(topics.OBSTACLES)
     def on_rays(self, now: float, scan: msgs.Detections) -> None:
         if self._ready(now, scan.header, TrackedObject.RAYS):
             self._update(
-                scan.header, TrackedObject.RAYS, measurements.from_detections(scan, CERTAIN)
+                scan.header,
+                TrackedObject.RAYS,
+                measurements.from_detections(scan.detections, CERTAIN),
             )
 
     @on(topics.NEARBY)

@@ -23,6 +23,7 @@ RANGED_JERK, CAMERA_JERK = 3.0, 1.5  # m/s^2 in a second; a poorer sensor can fo
 VAGUENESS, MAX_SPEED_WANDER = 0.2, 11.0  # m/s in a second: for each m^2 of variance, and at most
 SCALE_STD = 0.15  # of every distance that one camera gives
 SMOOTHING = 0.2  # s
+HEIGHT_SCANS = 20
 # A far car in the next lane is often called our lead, but never firmly for long. So the camera's
 # word is averaged in log odds, over this many pictures and within these bounds.
 LANE_PICTURES, LANE_ODDS = 8, (-3.0, 7.0)
@@ -47,6 +48,7 @@ class Track:
     length: float = CAR_LENGTH
     width: float = CAR_WIDTH
     z: float = 0.0  # above us
+    echoes: int = 0  # that `z` is the mean of
     altitude: float = 0.0
     yaw_rate: float = 0.0
     climb: float = 0.0
@@ -83,10 +85,15 @@ class Track:
                 self.yaw_rate = lagged(self.yaw_rate, turn, dt, SMOOTHING)
                 if sensor == TrackedObject.BOXES:
                     self.climb = lagged(self.climb, (altitude - self.altitude) / dt, dt, SMOOTHING)
-            self.oriented, self.yaw, self.z, self.altitude = True, yaw, reading.z, altitude
+            self.oriented, self.yaw, self.altitude = True, yaw, altitude
             self.length, self.width = reading.length, reading.width
         elif not (self.oriented and self.ranged(time)):
             self.oriented, self.yaw, self.yaw_rate = False, our_yaw, 0.0
+        if sensor == TrackedObject.RADAR:  # which tells a bridge from a car only over many scans
+            self.echoes = min(self.echoes + 1, HEIGHT_SCANS)
+            self.z += (reading.z - self.z) / self.echoes
+        elif sensor != CAMERA:
+            self.z, self.echoes = reading.z, HEIGHT_SCANS
         if sensor != CAMERA:
             self.ranged_at, self.wander = time, (0.0, RANGED_JERK**2)
         elif not self.ranged(time):

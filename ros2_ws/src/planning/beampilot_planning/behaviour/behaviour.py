@@ -13,7 +13,7 @@ from beampilot_planning.behaviour.conflicts import Conflict, Conflicts
 from beampilot_planning.behaviour.cut_outs import CutOuts
 from beampilot_planning.behaviour.evasion import evasive_offset
 from beampilot_planning.behaviour.following import InPath
-from beampilot_planning.behaviour.placing import STANDING, Placed
+from beampilot_planning.behaviour.placing import LIKELY, STANDING, Placed
 from beampilot_planning.behaviour.prediction import ALONG_ROAD
 from beampilot_planning.kinematic_limits import needed_decel
 from beampilot_planning.reference_path import ReferencePath
@@ -30,12 +30,17 @@ OVERDUE, OVERDUE_UNKNOWN = 5.3, 4.9
 ONSET = 0.5  # m/s^2 of that need, over which caution sets in
 KNOWN_SPEED, UNKNOWN_SPEED, SETTLED = 2.5, 5.0, 11.0  # m/s of a speed's spread
 SEEMS_SLOW = 0.7  # of our own speed
-CALLED_FIRMLY = 0.95, 0.99  # the camera's probabilities, between which its word becomes proof
+CALLED_FIRMLY = 0.98, 0.997  # the camera's probabilities, between which its word becomes proof
+# Far away it calls a car parked beside our lane the lead too, but seldom above the first of these.
+# Toward the second, firm braking waits for so many m/s^2 more of need.
+CALLED_WEAKLY, UNCONVINCED = (0.95, 0.7), 2.0
 NEAR = 50.0, 30.0  # m, between which the lanes become plain
+CALLED_PLAINLY = 0.85  # the camera's probability that will do there
 FAR_BEND = 100.0  # m at which a bend that the camera has not yet noticed moves its lane by a metre
 OVERLAP = 0.3  # m by which a far thing must seem to be in our way, if nothing else says that it is
 NEXT_LANE = 1.2  # m; the side of a car in the next lane is never nearer to ours than this
-ONCOMING_TIME, ONCOMING_STEPS = 4.0, 8  # s to contact; steps for which it has been in our lane
+ONCOMING_TIME = 4.0  # s to contact
+LASTING_STEPS = 8  # for which a far thing must have been in our lane
 CROSSING_GAP, STANDING_GAP = 1.0, 0.25  # m short of them that we stop, if nothing asks for more
 EMERGENCY = 1.2  # s to a crossing object, within which it is one for emergency braking
 
@@ -113,7 +118,7 @@ class Behaviour:
 
     def _meet(self, decided: Constraints, placed: Placed, lead: Lead, speed: float) -> None:
         """Stop for one that comes toward us, once it has plainly been in our lane for a while."""
-        if placed.clearance < -3 * placed.std and self._steps[lead.id] >= ONCOMING_STEPS:
+        if placed.clearance < -3 * placed.std and self._steps[lead.id] >= LASTING_STEPS:
             _be_cautious(decided, _need(lead, speed), DUE)
             if lead.gap < ONCOMING_TIME * (speed - lead.speed) + SPARE:
                 self._committed.add(lead.id)
@@ -136,9 +141,17 @@ class Behaviour:
         if need <= GENTLE:
             self._committed.discard(lead.id)
             return sure > 0.5 or (placed.called_lead and not placed.standing)
-        likely = placed.called_lead if placed.source.scale_std else placed.clearance < -OVERLAP
-        evident = sure > 0 or likely
-        if evident and need > max(OVERDUE * (1 - sure), OVERDUE_UNKNOWN * (1 - known)):
+        overdue = OVERDUE
+        if placed.source.scale_std:
+            likely, weak = placed.called_lead, ramp(placed.source.in_lane, *CALLED_WEAKLY)
+            overdue += UNCONVINCED * weak
+            if lead.speed < 0:  # the readings may be sliding from one car to a nearer one
+                doubted = dataclasses.replace(lead, speed=lead.speed * (1 - weak))
+                need = needed_decel(speed, doubted, BRAKE_DELAY)
+        else:  # on a crest the far path can swing onto a parked car for a moment
+            overlap = OVERLAP + placed.path_std / 2
+            likely = placed.clearance < -overlap and self._steps[lead.id] >= LASTING_STEPS
+        if (sure > 0 or likely) and need > max(overdue * (1 - sure), OVERDUE_UNKNOWN * (1 - known)):
             self._committed.add(lead.id)
         return lead.id in self._committed
 
@@ -151,8 +164,9 @@ def _sure_in_path(placed: Placed) -> float:
         -2 * std if placed.standing else NEXT_LANE - 3 * std
     ):
         return 1.0
-    plain = placed.called_lead or not source.scale_std
-    return max(ramp(source.in_lane, *CALLED_FIRMLY), ramp(placed.gap, *NEAR) * plain)
+    plain = ramp(source.in_lane, LIKELY, CALLED_PLAINLY) if source.scale_std else 1.0
+    agreed = source.scale_std > 0 or placed.clearance < -OVERLAP
+    return max(ramp(source.in_lane, *CALLED_FIRMLY) * agreed, ramp(placed.gap, *NEAR) * plain)
 
 
 def _yield_to(decided: Constraints, conflict: Conflict, speed: float, limits: msgs.Limits) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
 from beampilot_core.boxes import Boxes
-from beampilot_planning.behaviour.placing import Placed
+from beampilot_planning.behaviour.placing import STANDING, Placed
 from beampilot_planning.reference_path import ReferencePath
 
 STEP = 0.2  # s
@@ -22,8 +22,6 @@ DRIFT_TIME, ACCEL_TIME = 2.0, 2.0  # s for which moving sideways goes on, and ch
 # m/s that a reflection seems to slide as it moves round a car; rad/s that our own path trembles.
 CORNER_SLIDE, PATH_TREMOR = 0.7, 0.005
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
-
-_DRIFTING, _CHANGING = np.minimum(TIMES, DRIFT_TIME), np.minimum(TIMES - STEP / 2, ACCEL_TIME)
 
 
 def drift(placed: Placed) -> float:
@@ -47,8 +45,14 @@ def along_road(placed: Placed, path: ReferencePath) -> bool:
     )
 
 
-def predict(objects: Sequence[Placed], in_lanes: NDArray[np.bool_], path: ReferencePath) -> Boxes:
-    """Return each one's box at TIMES. Those that are `in_lanes` keep to them, or to their drift."""
+def predict(
+    objects: Sequence[Placed],
+    in_lanes: NDArray[np.bool_],
+    path: ReferencePath,
+    times: Floats = TIMES,
+) -> Boxes:
+    """Return each one's box at even times. Those `in_lanes` keep to them, or to their drift."""
+    step = times[1]
     rows = [
         (
             *(each.position.real, each.position.imag, each.yaw, each.source.length),
@@ -61,15 +65,15 @@ def predict(objects: Sequence[Placed], in_lanes: NDArray[np.bool_], path: Refere
     x, y, yaw, length, width, speed, accel, yaw_rate, station, across, aside, way = np.array(
         rows
     ).T[:, :, None]
-    steps: Floats = np.maximum(speed + accel * _CHANGING, 0.0) * STEP
-    steps[:, 0] = 0.0
+    steps: Floats = np.maximum(speed + accel * np.minimum(times - step / 2, ACCEL_TIME), 0.0) * step
+    steps[:, 0], steps[speed[:, 0] < STANDING] = 0.0, 0.0
     runs = steps.cumsum(axis=1)
-    yaw = yaw + (runs * yaw_rate / speed).clip(-1.0, 1.0)
+    yaw = yaw + (runs * yaw_rate / np.maximum(speed, STANDING)).clip(-1.0, 1.0)
     places = x + 1j * y + (steps * np.exp(1j * yaw)).cumsum(axis=1)
-    if (on := in_lanes).any():
+    if (on := in_lanes & (speed[:, 0] >= STANDING)).any():
         stations = station[on] + way[on] * runs[on]
         index = path.distances[:-1].searchsorted(stations)
-        left = across[on] + aside[on] * _DRIFTING - path.lane_offset[index]
+        left = across[on] + aside[on] * np.minimum(times, DRIFT_TIME) - path.lane_offset[index]
         rest = stations - path.distances[index]
         places[on] = path.points[index] + path.directions[index] * (rest + 1j * left)
         yaw[on] = path.headings[index] + np.arctan2(aside[on], speed[on])

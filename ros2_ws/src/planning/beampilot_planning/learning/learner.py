@@ -59,6 +59,10 @@ class Learners:
         car: msgs.CarState,
         command: msgs.ControlCommand | None,
     ) -> None:
+        if car.slipping:  # which says much of the road, and nothing of the car
+            for learner in (self._steering, self._pedals, self._body_lag, self._rack_lag):
+                learner.pause()
+            return
         info, moving = self.info, motion.speed > MIN_SPEED
         lateral, bank = motion.speed * motion.yaw_rate, GRAVITY * math.sin(motion.bank)
         # By the nominal car, so that what is being learned does not pass for steering.

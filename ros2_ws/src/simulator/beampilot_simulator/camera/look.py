@@ -8,6 +8,7 @@ from typing import Literal
 
 from beampilot_core.arrays import Floats
 from beampilot_simulator.road_layout import RoadLayout
+from beampilot_simulator.weather import FOG, FOGGY
 
 Colour = tuple[float, float, float]
 Light = Literal["day", "dusk", "night"]
@@ -145,20 +146,23 @@ _OVERCAST = {
 def look_for(layout: RoadLayout, light: Light, weather: Weather) -> Look:
     """Return the look of a scenario's road."""
     paving, kerb = Paving(), -1 if layout.keep == "right" else 1
-    if not layout.marked:
+    if not layout.painted:
         paving = Paving(paving.colour, (), (), (), (), (0.25, 0.25), paving.colour)
     mouths = tuple(Mouth(station, kerb) for station in layout.side_roads)
     return Look(paving, air=air_for(light, weather), mouths=mouths)
 
 
-def air_for(light: Light, weather: Weather) -> Air:
+def air_for(light: Light, weather: Weather, visibility: float | None = None) -> Air:
     """Return the air of a scenario's light and weather."""
+    if visibility:
+        foggy = weather == "clear" and visibility < FOGGY
+        return replace(air_for(light, "fog" if foggy else weather), visibility=visibility)
     clear, grey = _CLEAR_AIR[light], _OVERCAST[light]
     if weather == "clear":
         return clear
     dull = replace(clear, horizon=grey, shadow=0.0, ambient=0.82 * clear.ambient)
     if weather == "fog":
-        return replace(dull, zenith=scaled(grey, 1.06), cover=0.0, visibility=170.0)
+        return replace(dull, zenith=scaled(grey, 1.06), cover=0.0, visibility=FOG)
     return replace(
         dull, zenith=scaled(grey, 0.8), cloud=scaled(grey, 0.64), visibility=550.0, rain=1.0
     )

@@ -10,8 +10,8 @@ import libsumo
 import numpy as np
 
 from beampilot_simulator.body import Body
+from beampilot_simulator.road_users import SIZES, KindName, kind_named
 from beampilot_simulator.town.network import Lane, Link, Network
-from beampilot_simulator.traffic import CAR, VAN
 
 STEP = 0.1  # s
 SIGHT = 150.0  # m; nothing appears or vanishes nearer to a guest than this
@@ -24,7 +24,7 @@ WRONG_LANE = 2.0  # s at rest, after which a driver goes wherever the lane leads
 ROUTE_AHEAD = 300.0  # m
 TIGHTEST = 4.0  # m; SUMO takes any turn, but no real car could follow it through a tighter one
 FIRST_ID = 1000  # guests have those below
-SIZES, SHARES = {"car": CAR, "van": VAN}, (8, 2)
+SHARES: dict[KindName, int] = {"car": 8, "van": 2}
 _BRAKE_LIGHT = 1 << 3  # among SUMO's signals
 
 Pose = tuple[float, float, float, float, float]  # x, y, z, yaw and pitch of the box
@@ -36,9 +36,10 @@ class Car:
     SUMO has an angle too, but that jumps when a lane change starts just after a junction.
     """
 
-    def __init__(self, number: int, kind: str, route: list[str]) -> None:
+    def __init__(self, number: int, kind: KindName, route: list[str]) -> None:
         self.name, self.route = str(number), route
-        self.body = Body(number, math.inf, math.inf, 0.0, 0.0, *SIZES[kind])
+        size = SIZES[kind_named(kind)]
+        self.body = Body(number, math.inf, math.inf, 0.0, 0.0, *size, kind=kind_named(kind))
         self.front = (math.inf, math.inf, 0.0)
         self._trail: deque[tuple[float, ...]] = deque()  # x, y, z and the distance driven
         self._poses: tuple[Pose, Pose] | None = None  # at the start and the end of SUMO's step
@@ -109,8 +110,8 @@ class Cars:
             for along in np.arange(7.0, lane.line.length - 3.0, 10.0).tolist()
         ]
         self._places = np.reshape([lane.line.pose(at)[:2] for lane, at in self._spots], (-1, 2))
-        for kind, size in SIZES.items():
-            define_type(kind, *size)
+        for kind in SHARES:
+            define_type(kind, *SIZES[kind_named(kind)])
             # A car cannot change lane without rolling.
             libsumo.vehicletype.setParameter(kind, "lcMaxSpeedLatStanding", "0")
 
@@ -154,7 +155,7 @@ class Cars:
 
     def add(self, lane: Lane, along: float, route: list[str]) -> Car:
         """Have a car appear on SUMO's next step, if there is room, with a route to begin with."""
-        kind = self._random.choices(list(SIZES), SHARES)[0]
+        kind = self._random.choices(list(SHARES), list(SHARES.values()))[0]
         car = Car(next(self._numbers), kind, self._wander(route))
         position = along * lane.sumo_length / lane.line.length
         start = {"departLane": str(lane.index), "departPos": f"{position:.2f}"}

@@ -39,6 +39,9 @@ class Footing:
         z += ahead * math.tan(grade)
         return RoadPoint(body.x, body.y, z, heading, 0.0, 0.0, self._grade)
 
+    def friction(self, body: Body, otherwise: float) -> float:
+        return otherwise
+
     def height(self, x: float, y: float, below: float) -> float:
         """Return the height of the first ground below a point, or failing that, above it."""
         reach = 100.0
@@ -91,4 +94,5 @@ class TownLanes(LaneKeeping):
         ahead, left = ego.relative(other.x, other.y)
         in_line = 0 < ahead < FOLLOWING_RANGE and abs(left) < (ego.width + other.width) / 2
         level = abs(other.z - ego.z + ahead * math.tan(ego.pitch)) < LEVEL
-        return ahead if in_line and level and math.cos(other.yaw - ego.yaw) > 0.9 else None
+        following = in_line and level and math.cos(other.yaw - ego.yaw) > 0.9
+        return ahead - (ego.length + other.length) / 2 if following else None

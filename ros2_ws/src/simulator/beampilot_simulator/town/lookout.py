@@ -14,18 +14,20 @@ import shapely
 
 from beampilot_core.arrays import Floats
 from beampilot_core.boxes import Boxes, separation
+from beampilot_core.msgs import VehicleBox
 from beampilot_simulator.body import Body
+from beampilot_simulator.road_users import SIZES
 from beampilot_simulator.solids import CLEARANCE
 from beampilot_simulator.town.cars import STEP, Car
 from beampilot_simulator.town.line import Line
 from beampilot_simulator.town.locator import LEVEL, Track
 from beampilot_simulator.town.network import Lane, Link, Network
-from beampilot_simulator.traffic import VAN
 
 DECEL, ACCEL = 3.0, 2.6  # m/s^2: what they plan to brake at, and the most that SUMO speeds up by
 MARGIN = 0.1  # m that they keep from its sides
 STANDOFF = 1.5  # m short of it that they stop
 _SAMPLE = 0.5  # m
+_REACH = SIZES[VehicleBox.VAN][1] / 2  # m from a lane's centre, within which a thing is in it
 
 
 class Lookout:
@@ -87,7 +89,7 @@ def blocking(network: Network, obstacles: Sequence[Body]) -> tuple[list[Body], s
     for body in obstacles:
         if body.height > CLEARANCE:
             solid.append(body)
-            for index in centres.query(shapely.Polygon(body.corners()), "dwithin", VAN[1] / 2):
+            for index in centres.query(shapely.Polygon(body.corners()), "dwithin", _REACH):
                 line = lanes[index].line
                 road = line.at(line.project(np.array([[body.x, body.y]]))[0])[0]
                 if abs(road[2] - body.z) < LEVEL:

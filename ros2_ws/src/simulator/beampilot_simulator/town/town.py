@@ -15,6 +15,7 @@ from beampilot_simulator.town.guest import Guest
 from beampilot_simulator.town.lookout import Lookout, blocking
 from beampilot_simulator.town.maps import TownMap
 from beampilot_simulator.town.network import Link
+from beampilot_simulator.world import Others
 
 TEND_STEPS = 10
 # SUMO's states of a light. Red with yellow is still red, and a dark light leaves right of way.
@@ -46,6 +47,7 @@ class Town:
         self.guests: list[Guest] = []
         self.goals: list[tuple[float, float]] = []  # where they are going to park
         self.obstacles: list[Body] = []  # like the guests, these are given before the town opens
+        self.actors: Others | None = None
         self._lookout = Lookout(town_map.network)
         self._near: dict[Guest, list[tuple[float, Car]]] = {}
         self._lights: dict[str, str] = {}
@@ -99,7 +101,8 @@ class Town:
         if self._steps % TEND_STEPS == 0:
             self.cars.tend([(body.x, body.y) for body in centres], first=not self._steps)
         watched = [car for car in self.cars.driving.values() if car.watched]
-        self._lookout.step(watched, [*(guest.body for guest in self.guests), *self._in_the_way])
+        actors = self.actors.within() if self.actors else []
+        self._lookout.step(watched, [*(g.body for g in self.guests), *actors, *self._in_the_way])
         libsumo.simulationStep()
         self._steps += 1
         self._lights.clear()

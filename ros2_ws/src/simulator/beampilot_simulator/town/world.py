@@ -1,5 +1,6 @@
 """A scenario's `map` as a world."""
 
+import functools
 import math
 
 import numpy as np
@@ -12,8 +13,10 @@ from beampilot_core.msgs import TrafficSignal
 from beampilot_core.numeric import clamp
 from beampilot_simulator.body import Body
 from beampilot_simulator.ego import EgoCar
+from beampilot_simulator.road import Road
 from beampilot_simulator.scenario import Scenario
 from beampilot_simulator.solids import GUTTER, Surfaces
+from beampilot_simulator.town.corridor import AlongRoad, corridor
 from beampilot_simulator.town.footing import Footing, TownLanes
 from beampilot_simulator.town.locator import LEVEL, Locator, Match
 from beampilot_simulator.town.maps import load_map
@@ -21,9 +24,8 @@ from beampilot_simulator.town.network import Lane
 from beampilot_simulator.town.routes import Routes, Spot
 from beampilot_simulator.town.stop_lines import StopLines
 from beampilot_simulator.town.town import Town, Visit
-from beampilot_simulator.trip import Place, Point
-from beampilot_simulator.vehicles import VEHICLES
-from beampilot_simulator.world import World, block, check_near_road
+from beampilot_simulator.trip import Place, Point, Trip
+from beampilot_simulator.world import World, block, check_near_road, place_by_gap
 
 SIGNAL_RANGE = 200.0  # m
 DRIVEWAY = 12.0  # m kept free of buildings around the way to a place off the road
@@ -43,36 +45,56 @@ def make_town(scenario: Scenario) -> Town:
 
 class TownWorld(World):
     def __init__(self, scenario: Scenario, town: Town) -> None:
-        assert scenario.trip is not None
         self.town, self._map = town, town.map
         network, trip = town.map.network, scenario.trip
         self._lane_finder, locator = Locator(network, lanes_only=True), Locator(network)
         self._ground = Surfaces(town.map.landscape.ground())
         self._driveways: list[shapely.LineString] = []
 
-        self.routes = Routes(network, VEHICLES[scenario.ego.vehicle])
-        self.start, self.goal = self._ends(scenario)
+        self.routes = Routes(network, scenario.vehicle)
+        if trip:
+            self.start, self.goal = self._ends(scenario, trip)
+        else:
+            self.start = self.goal = self._spot(scenario.ego.at or (), "ego.at")
+        self._on_trip = trip is not None
         pose = self.start.lane.line.pose(self.start.along)
         self._footing = Footing(locator, self._ground, locator.match(pose[:3], pose[3]))
         self.car = EgoCar(scenario, self._footing, pose)
+        by_gap = any(obstacle.gap is not None for obstacle in scenario.obstacles)
         self.traffic = Visit(town, self.car.body)
+        if scenario.actors or by_gap or not trip:
+            self.traffic = AlongRoad(self.traffic, scenario.actors, self.road, self.car.body)
+            town.actors = self.traffic.actors
         self.lanes = TownLanes(network, self._footing, self.car.spec)
 
         goal = self.goal.lane.line.pose(self.goal.along)[:3]
-        self.stops = [self._destination(at, "a stop") for at in trip.stops]
-        self.stops.append(self._destination(trip.to, "trip.to") if trip.to else goal)
+        self.stops = [self._destination(at, "a stop") for at in (trip.stops if trip else ())]
+        if trip:
+            self.stops.append(self._destination(trip.to, "trip.to") if trip.to else goal)
         self.stations = [self._destination(at, "a fuel station") for at in scenario.fuel.stations]
         self.buildings, self.obstacles = self._buildings(), []
         for index, obstacle in enumerate(scenario.obstacles):
-            assert obstacle.at is not None
-            point, match = self._find(obstacle.at, f"obstacles[{index}].at")
-            self.obstacles.append(block(obstacle, point, match.point))
+            if obstacle.at is None:
+                lane = self.road.at(*place_by_gap(index, obstacle, self.road, self.car.body))
+                point = lane.x, lane.y, lane.z
+            else:
+                point, match = self._find(obstacle.at, f"obstacles[{index}].at")
+                lane = match.point
+            self.obstacles.append(block(index, obstacle, point, lane))
         town.obstacles = self.obstacles
 
         self._stop_lines = StopLines(network, locator, town.action)
         self._entries = np.reshape([e.position for e in town.map.graph.governed], (-1, 3))
         self._remaining = self.routes.remaining(self.goal)
         self._route_length = self._least_left = self._left(self._footing.match)
+
+    @functools.cached_property
+    def road(self) -> Road:
+        streets = self.routes.streets(self.start, self.goal) if self._on_trip else []
+        return corridor(self._map.network, self.start, streets)
+
+    def ended(self) -> bool:
+        return not self._on_trip and self.car.body.station >= self.road.length
 
     def open(self) -> None:
         self.town.open()
@@ -117,9 +139,8 @@ class TownWorld(World):
         left = self._remaining[match.track] - match.along
         return left if left >= 0 else math.inf
 
-    def _ends(self, scenario: Scenario) -> tuple[Spot, Spot]:
-        trip, others = scenario.trip, [(g.body.x, g.body.y) for g in self.town.guests]
-        assert trip is not None
+    def _ends(self, scenario: Scenario, trip: Trip) -> tuple[Spot, Spot]:
+        others = [(guest.body.x, guest.body.y) for guest in self.town.guests]
         start = self._spot(trip.from_, "trip.from") if trip.from_ else None
         for attempt in range(STARTS_TRIED):
             if start and trip.to:

@@ -29,7 +29,8 @@ class TownRenderer:
     def __init__(self, scenario: Scenario, lens: Lens) -> None:
         # The same world as the simulator's, though its traffic is never started.
         world = TownWorld(scenario, make_town(scenario))
-        look = Look(roadside=Roadside(hills=0.02), air=air_for(scenario.light, scenario.weather))
+        air = air_for(scenario.light, scenario.weather, scenario.visibility)
+        look = Look(roadside=Roadside(hills=0.02), air=air)
         rng = np.random.default_rng(scenario.seed)
         self._lens, self._height = lens, world.car.spec.camera_height
         self._atmosphere = atmosphere = Atmosphere(look.air, look.roadside, rng)

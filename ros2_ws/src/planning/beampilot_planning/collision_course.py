@@ -1,0 +1,138 @@
+"""Find what the car will hit in the next moments, along the path that it is really on."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from beampilot_core import msgs
+from beampilot_core.arrays import Floats
+from beampilot_core.boxes import Boxes, free_run, separation
+from beampilot_core.kinematics import curvature_of
+from beampilot_planning.behaviour.placing import Placed
+from beampilot_planning.behaviour.prediction import along_road, predict
+from beampilot_planning.reference_path import ReferencePath
+
+TIMES = np.arange(0.0, 3.01, 0.06)  # s
+TIME_TO_STOP, LEAST_TIME = 0.2, 1.0  # s ahead that count: for each m/s of our speed, and besides
+WEAVE = 0.0002  # m of doubt about where a person will steer, for each m^2 ahead
+KEPT_MARGIN = 0.4  # m by which the car must be going to miss, before it stops braking
+KNOWN_LANE = 0.7  # m; where the lane is less sure, nobody is expected to follow it
+CALLED = 0.95  # the camera's probability, from which its word alone will do
+CROSSING = 0.35  # the sine of the angle between us, from which it does not come along our path
+# One that could still stop short of our path is expected to: a person, and anyone else, brakes at
+# so many m/s^2 after so many s, and keeps so many m away.
+WALKER_DECEL, RIDER_DECEL, THEIR_DELAY, THEIR_MARGIN = 1.5, 3.0, 0.25, 0.3
+WALKER_SIZE = 1.2  # m
+
+
+def threats(
+    objects: Sequence[Placed],
+    motion: msgs.Motion,
+    info: msgs.VehicleInfo,
+    path: ReferencePath,
+    driver_steers: bool,
+    kept: int | None,
+) -> list[msgs.Lead]:
+    """Return each as a lead to brake for. `kept` is the id of one that we already brake for."""
+    speed, curvature = max(motion.speed, 0.0), curvature_of(motion)
+    horizon = TIMES[-1] if kept else min(LEAST_TIME + TIME_TO_STOP * speed, TIMES[-1])
+    near = [
+        each
+        for each in objects
+        if each.source.id == kept or _may_hit(each, speed, curvature, horizon, path, driver_steers)
+    ]
+    if not near:
+        return []
+    times = TIMES[: TIMES.searchsorted(horizon) + 1]
+    runs = speed * times
+    ours = _steered(runs, curvature, info, path) if driver_steers else _planned(runs, info, path)
+    in_lanes = np.array([along_road(o, path) and o.path_std < KNOWN_LANE for o in near])
+    theirs = predict(near, in_lanes, path, times)
+    gaps = separation(ours, theirs) + WEAVE * runs**2 * driver_steers
+    found = []
+    for row, each in enumerate(near):
+        source = each.source
+        unsure = each.std if source.scale_std or not driver_steers else 0.0
+        hits = gaps[row] < (KEPT_MARGIN if source.id == kept else -unsure)
+        if not hits.any():
+            continue
+        first = int(hits.argmax())
+        x, y, yaw = (float(part[row, first]) for part in theirs[:3])
+        turn = yaw - ours.yaw[first]
+        toward = complex(x - ours.x[first], y - ours.y[first]) * np.exp(-1j * ours.yaw[first])
+        if toward.real < -info.length / 4:  # braking is no help against one that hits our tail
+            continue
+        lead = each.as_lead()
+        lead.time_to_conflict = float(times[first])
+        if each.standing or abs(math.sin(turn)) > CROSSING:
+            # The car is to stop short of the whole track that it sweeps.
+            sweep = source.length + 2 * each.ground_speed * (lead.time_to_conflict + 1.0)
+            track = Boxes(*np.array([x, y, yaw, sweep, source.width])[:, None, None])
+            lead.gap = min(float(free_run(ours, runs, track, 0.1)[0]), float(runs[first]))
+            lead.speed, lead.accel = 0.0, 0.0
+            lead.role = msgs.Lead.IN_PATH if each.standing else msgs.Lead.CROSSING
+            if source.id != kept and _can_stop(
+                each, lead.time_to_conflict, toward.imag, turn, info
+            ):
+                continue
+        else:
+            lead.speed = math.copysign(each.ground_speed, math.cos(turn))
+            lead.gap = abs(each.position) - (info.length + source.length) / 2
+            lead.role = msgs.Lead.ONCOMING if lead.speed < 0 else msgs.Lead.IN_PATH
+            if lead.gap < 0 or each.position.real < info.length / 2:  # it is beside us
+                continue
+        found.append(lead)
+    return found
+
+
+def _may_hit(
+    placed: Placed,
+    speed: float,
+    curvature: float,
+    horizon: float,
+    path: ReferencePath,
+    driver_steers: bool,
+) -> bool:
+    """Cheaply rule out most of the traffic."""
+    source, ahead = placed.source, placed.position.real
+    if ahead < 0 or (source.scale_std and source.in_lane < CALLED):
+        return False
+    # A braking lead may be far nearer by then.
+    closing = speed - placed.speed + max(-placed.accel, 0.0) * horizon / 2
+    if driver_steers and abs(curvature) * speed * horizon > CROSSING:
+        return abs(placed.position) < (speed + placed.ground_speed) * horizon + source.length + 5.0
+    if placed.gap > closing * horizon + 1.0:
+        return False
+    if path.mapped and abs(placed.side_speed) > 0.5:  # the right of way is known, and heeded
+        return False
+    coming = max(-placed.side_speed * math.copysign(horizon, placed.left), 0.0)
+    return placed.clearance - coming < (1.0 if driver_steers else 0.0)
+
+
+def _planned(runs: Floats, info: msgs.VehicleInfo, path: ReferencePath) -> Boxes:
+    x, y, yaw = (np.interp(runs, path.distances, each) for each in path.footprints(info)[:3])
+    return Boxes(x, y, yaw, info.length, info.width)
+
+
+def _steered(runs: Floats, curvature: float, info: msgs.VehicleInfo, path: ReferencePath) -> Boxes:
+    """A person keeps the wheel as it is, and turns it further only as the road does."""
+    line, step = path.line, runs[1]
+    change = np.interp(runs, line.distances, line.curvature) - line.curvature[0]
+    turns = (curvature + change) * step
+    yaw = turns.cumsum() - turns
+    steps = step * np.exp(1j * (yaw + turns / 2))
+    middles = steps.cumsum() - steps + info.rear_axle * (np.exp(1j * yaw) - 1)
+    return Boxes(middles.real, middles.imag, yaw, info.length, info.width)
+
+
+def _can_stop(
+    placed: Placed, time: float, left: float, turn: float, info: msgs.VehicleInfo
+) -> bool:
+    """It would hit us in `time`, with its middle `left` of ours and turned by `turn` against us."""
+    source, speed = placed.source, placed.ground_speed
+    if placed.standing or abs(placed.speed) > abs(placed.side_speed):
+        return False  # it is we who cross its way
+    inside = left * math.copysign(1.0, math.sin(turn)) + (info.width + source.length) / 2
+    decel = WALKER_DECEL if max(source.length, source.width) < WALKER_SIZE else RIDER_DECEL
+    return speed * time - inside > speed**2 / (2 * decel) + speed * THEIR_DELAY + THEIR_MARGIN
