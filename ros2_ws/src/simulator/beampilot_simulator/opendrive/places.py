@@ -8,12 +8,13 @@ from beampilot_core.numeric import clamp
 from beampilot_simulator.opendrive.curves import MIN_STRETCH, in_frame, wrapped
 from beampilot_simulator.opendrive.network import MapRoad, Network, Section
 from beampilot_simulator.opendrive.routes import Route, arrival
+from beampilot_simulator.road import RoadPoint
 
 STRIDE = 5.0  # m that are moved on one reading of the curvature
 MAX_STRIDES = 50_000  # ends a loop of roads that have no length
 FORK_VIEW = 30.0  # m into a road at which its heading is compared, outside a junction
 HALF_ROAD = 60.0  # m from a reference line, within which its lanes are taken to lie
-SLOPE_RUN = 0.05  # m over which a lane's sideways slope is measured
+SLOPE_RUN = 0.05  # m over which a slope is measured
 
 
 @dataclass(slots=True)
@@ -63,6 +64,13 @@ class Place:
             rise = section.span(self.lane, low + SLOPE_RUN)[0] - section.span(self.lane, low)[0]
             heading += math.atan(rise / SLOPE_RUN)
         return x, y, heading if self.direction > 0 else heading + math.pi
+
+    def slopes(self, yaw: float) -> tuple[float, float]:
+        """Return the bank and the grade for something that stands here with a heading."""
+        road, s = self.road, clamp(self.s, 0.0, self.road.length)
+        rise = road.elevation.at(s + SLOPE_RUN) - road.elevation.at(s)
+        bank, grade = -road.superelevation.at(s), math.atan(rise / SLOPE_RUN)
+        return RoadPoint(0.0, 0.0, 0.0, road.curve.at(s)[2], 0.0, bank, grade).slopes(yaw)
 
     def advance(self, distance: float, route: Route | None = None, *, by_s: bool = False) -> bool:
         """Move ahead, or back, along the lane. Return False if that overran a dead end.

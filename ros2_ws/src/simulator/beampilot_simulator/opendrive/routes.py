@@ -68,7 +68,23 @@ def arrival(start: Way, s: float, goal: MapRoad, goal_s: float) -> tuple[float, 
     return min(arrivals, default=None)
 
 
-def legs_between(start: Way, s: float, goal: MapRoad, goal_s: float) -> list[Leg] | None:
+def route_through(stops: Sequence[tuple[MapRoad, int, float]]) -> Route | None:
+    """Return the shortest route through each (road, direction, s), if there is one.
+
+    It sets off in the first stop's direction if it can. After that, directions are as it arrives.
+    """
+    for first in stops[0][1], -stops[0][1]:
+        legs = [Leg(stops[0][0], first, stops[0][2], stops[0][2])]
+        for road, _, s in stops[1:]:
+            if not (more := _legs_between(legs[-1][:2], legs[-1].end, road, s)):
+                break
+            legs += more
+        else:
+            return Route(legs[1:] or legs)
+    return None
+
+
+def _legs_between(start: Way, s: float, goal: MapRoad, goal_s: float) -> list[Leg] | None:
     """Return the shortest way ahead to a place, if there is one."""
     road, direction = start
     if not (arrived := arrival(start, s, goal, goal_s)):
