@@ -25,12 +25,12 @@ TOLERANCE = 0.2  # m
 COLUMNS = "World_Position_X", "World_Position_Y", "World_Heading_Angle", "bb_x", "bb_y"
 
 
-def play_esmini(binary, scenario, case, seconds):
+def play_esmini(program, scenario, case, seconds):
     """Return, for each tick, the middle of each entity's box by name; and whether it ended."""
     with tempfile.TemporaryDirectory() as folder:
         copy, log = Path(folder, "case.xosc"), Path(folder, "log.csv")
         write_case(scenario, case, seconds, copy)
-        command = [binary, "--osc", copy, "--path", scenario.resolve().parent, "--headless"]
+        command = [*program, "--osc", copy, "--path", scenario.resolve().parent, "--headless"]
         command += ["--fixed_timestep", str(DT), "--csv_logger", log, "--seed", "1"]
         command += ["--disable_controllers", "--disable_log"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
@@ -59,6 +59,8 @@ def write_case(scenario, case, seconds, copy):
         declaration.set("value", case.get(declaration.get("name"), declaration.get("value")))
     for directory in tree.findall("CatalogLocations/*/Directory"):
         directory.set("path", str(scenario.resolve().parent / directory.get("path")))
+    for position in tree.iter("RoutePosition"):  # esmini overlooks an Orientation that comes last
+        position[:] = sorted(position, key=lambda child: child.tag == "InRoutePosition")
     board = tree.find("Storyboard")
     stop = board.find("StopTrigger")
     stop = ET.SubElement(board, "StopTrigger") if stop is None else stop
@@ -73,27 +75,34 @@ def play(story, seconds):
     """Yield the same for our player."""
     start = story.ego
     ego = Body(0, start.x, start.y, start.z, start.yaw, start.length, start.width, start.height)
-    player = Player(story, ego)
+    player, left = Player(story, ego), story.road().length
     for tick in range(round(seconds / DT) + 1):
         others = {player.names[body.id - 1]: (body.x, body.y) for body in player.within(math.inf)}
         yield {story.cast.ego.name: (ego.x, ego.y), **others}
-        if player.finished:
+        if player.finished or left < 1.0:  # where the road ends, esmini stops the ego dead
             return
-        ego.speed = player.ego_speed
-        run = ego.speed * DT
-        behind, (x, y), ahead = player.ego_path(np.array([run - 0.01, run, run + 0.01])).tolist()
-        ego.yaw = math.atan2(ahead[1] - behind[1], ahead[0] - behind[0])
-        ego.x, ego.y = (
-            x + start.rear_axle * math.cos(ego.yaw),
-            y + start.rear_axle * math.sin(ego.yaw),
-        )
+        left -= drive_ideally(ego, player, start.rear_axle)
         player.step(tick * DT, 0)
 
 
-def compare(binary, scenario, case, seconds):
+def drive_ideally(ego, player, rear_axle):
+    """Move the ego for one tick, and return how far."""
+    ego.speed = player.ego_speed
+    run = ego.speed * DT
+    behind, ahead = player.ego_path(np.array([run - 0.01, run + 0.01])).tolist()
+    ego.yaw = math.atan2(ahead[1] - behind[1], ahead[0] - behind[0])
+    # In a lane change the path is longer than the lane, and the speed is along the path.
+    excess = run * (1 - min(0.02 / (math.dist(ahead, behind) or 1.0), 1.0))
+    reach = rear_axle - excess
+    ego.x = (ahead[0] + behind[0]) / 2 + reach * math.cos(ego.yaw)
+    ego.y = (ahead[1] + behind[1]) / 2 + reach * math.sin(ego.yaw)
+    return run
+
+
+def compare(program, scenario, case, seconds):
     """Return the largest difference, and a line that says where it was."""
     ours = list(play(load_story(scenario, case), seconds))
-    theirs = play_esmini(binary, scenario, case, seconds)
+    theirs = play_esmini(program, scenario, case, seconds)
     gap, name, tick = max(
         (math.dist(place, their[name]), name, tick)
         for tick, (our, their) in enumerate(zip(ours, theirs, strict=False))
@@ -110,6 +119,9 @@ def main():
     parser.add_argument("paths", type=Path, nargs="+", help=".xosc files, or folders of them")
     parser.add_argument("--seconds", type=float, default=60.0, help="the most to play of each")
     parser.add_argument("--sample", type=int, default=1, help="cases from each variation file")
+    parser.add_argument(
+        "--align", action="store_true", help="give esmini --align_routepositions, as NCAP needs"
+    )
     args = parser.parse_args()
     gaps, refused = [], 0
     for path in (f for p in args.paths for f in (sorted(p.glob("*.xosc")) if p.is_dir() else [p])):
@@ -118,8 +130,8 @@ def main():
             if is_variation(path):
                 variation = read_variation(path)
                 scenario, cases = variation.scenario, variation.cases(args.sample)
-            binary = args.esmini.resolve()
-            gap, line = max(compare(binary, scenario, case, args.seconds) for case in cases)
+            program = [args.esmini.resolve(), *["--align_routepositions"] * args.align]
+            gap, line = max(compare(program, scenario, case, args.seconds) for case in cases)
             gaps.append(gap)
         except InputError as error:
             refused, line = refused + 1, f"refused: {error}"

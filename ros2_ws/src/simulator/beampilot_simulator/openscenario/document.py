@@ -161,16 +161,21 @@ class Element:
         for assignments in self.children("ParameterAssignments"):
             for each in assignments.children("ParameterAssignment"):
                 given[each.name_of("parameterRef")] = each.value("value")
+        node = self.entry(*tags)
+        for name in given.keys() - (declared := Declarations(node).by_name).keys():
+            raise self.error(unknown("parameter", name, declared))
+        return Element(node, self.document, self.values, given, self._depth + 1)
+
+    def entry(self, *tags: str) -> Node:
+        """Return what a <CatalogReference> names, without opening it."""
         names = self.text("catalogName"), self.text("entryName")
         try:
             node = self.document.entry(*names)
-            for name in given.keys() - (declared := Declarations(node).by_name).keys():
-                raise unknown("parameter", name, declared)
         except InputError as error:
             raise self.error(error) from None
         if node.tag not in tags:
             raise self.error(f"names a <{node.tag}>, where a <{tags[0]}> is needed")
-        return Element(node, self.document, self.values, given, self._depth + 1)
+        return node
 
     def name_of(self, attribute: str) -> str:
         """Return an attribute that names a parameter, rather than uses one."""

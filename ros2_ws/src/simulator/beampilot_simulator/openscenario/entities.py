@@ -102,7 +102,10 @@ class Cast:
 
 def read_controller(holder: Element) -> None:
     """Check that a controller is named. Whichever it is, the driving stack stands in for it."""
-    holder.inline_or_catalog("Controller").accept("controllerType")
+    controller = holder.child("Controller", "CatalogReference")
+    controller.accept("controllerType", "ParameterAssignments")
+    if controller.tag == "CatalogReference":
+        controller.entry("Controller")
 
 
 def _entity(scenario_object: Element) -> Entity:
@@ -125,7 +128,12 @@ def _entity(scenario_object: Element) -> Entity:
         return Entity(
             name, thing.tag, kind, length, width, height, centre, has_controller=bool(controllers)
         )
-    thing.accept("TrailerHitch", "TrailerCoupler")  # which do nothing without a <Trailer>
+    thing.accept("TrailerHitch", "TrailerCoupler")  # which do nothing without a trailer
+    trailer = thing.optional("Trailer")
+    if trailer and (
+        not (towed := trailer.optional("TrailerRef")) or towed.text("entityRef", "")
+    ):  # catalogs leave the name empty for a vehicle that tows nothing
+        raise trailer.error("is not supported")
     rear = front = 0.0
     if axles := thing.optional("Axles"):
         axles.accept("AdditionalAxle")

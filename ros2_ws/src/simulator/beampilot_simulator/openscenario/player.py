@@ -38,6 +38,7 @@ class Player:
         self._root.stand_by()
         self._watched: list[Run] = []
         self._ends_at = math.inf
+        self._decide()
 
     @property
     def names(self) -> list[str]:
@@ -70,19 +71,6 @@ class Player:
     def step(self, now: float, blinker: int) -> None:
         """Move everything from `now` to one tick later, where the ego already is."""
         stage = self._stage
-        stage.now = now
-        if stage.replan:
-            self._replan()
-        for run in self._watched:  # which see the ego as it was at `now`, like the others
-            run.poll()
-        if self._init:
-            for task in self._init:
-                if task.running:
-                    task.step()
-            self._init = [task for task in self._init if task.running]
-            stage.replan |= not self._init
-        for run in self._actions[:]:
-            run.step()
         stage.ego.move()
         stage.ego.observe(self._ego)
         for index, actor in enumerate(self._others):
@@ -90,7 +78,8 @@ class Player:
                 actor.move()
                 actor.accel = (actor.speed - self._speeds[index]) / DT
                 self._speeds[index] = actor.speed
-        self.finished = self._root.state == COMPLETE or now >= self._ends_at
+        stage.now = now + DT
+        self._decide()
 
     def within(self, reach: float = 300.0) -> list[Body]:
         x, y = self._ego.x, self._ego.y
@@ -103,6 +92,23 @@ class Player:
                 body.braking = actor.accel * math.copysign(1.0, actor.speed) < -BRAKING
                 near.append(body)
         return near
+
+    def _decide(self) -> None:
+        """Test the triggers, and let the actions set what everything does in the coming tick."""
+        stage = self._stage
+        if stage.replan:
+            self._replan()
+        for run in self._watched:
+            run.poll()
+        if self._init:
+            for task in self._init:
+                if task.running:
+                    task.step()
+            self._init = [task for task in self._init if task.running]
+            stage.replan |= not self._init
+        for run in self._actions[:]:
+            run.step()
+        self.finished = self._root.state == COMPLETE or stage.now >= self._ends_at
 
     def _replan(self) -> None:
         self._stage.replan, root = False, self._root

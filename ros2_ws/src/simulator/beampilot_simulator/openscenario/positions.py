@@ -172,6 +172,10 @@ def _on_route(element: Element, cast: Cast) -> Locator:
         if not (route := find_route(scene)):
             raise element.error("is on a route that cannot be driven")
         road, direction, s = route.at(along)
+        if lane and direction < 0 < road.flow(lane):
+            # Files disagree on whether the lane is the road's or, as in Euro NCAP's, counted as
+            # seen along the route. Whichever reading goes with the traffic is meant.
+            return turned(_on_road(spot, road, -lane, s, -t, direction))
         return turned(_on_road(spot, road, lane, s, t, direction))
 
     return find

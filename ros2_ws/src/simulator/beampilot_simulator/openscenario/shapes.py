@@ -22,7 +22,7 @@ from beampilot_simulator.openscenario.tracks import Pose, Track
 
 MAX_LENGTH = 200e3  # m of one clothoid
 MAX_ORDER = 12
-SAMPLES_PER_POINT = 40  # of a NURBS
+SAMPLES_PER_POINT = 200  # of a NURBS
 
 Locator = Callable[[Scene], Pose]
 PositionReader = Callable[[Element], Locator]
@@ -133,17 +133,15 @@ def _nurbs(shape: Element, position: PositionReader, closed: bool) -> Shape:
     times = _times([(point, "time") for point in points])
 
     def build(scene: Scene) -> Track:
-        rows = [
-            (*each(scene)[:2], times[i] if times else 0.0, 1.0) for i, each in enumerate(locators)
-        ]
-        spline = BSpline(knots, np.array(rows) * weights[:, None], order - 1)
         u = np.linspace(knots[order - 1], knots[-order] - 1e-9, SAMPLES_PER_POINT * len(points))
-        *weighted, weight = spline(u).T
-        x, y, time = weighted / weight
+        basis = BSpline.design_matrix(u, knots, order - 1)
+        rows = np.array([(*each(scene)[:2], 1.0) for each in locators]) * weights[:, None]
+        *weighted, weight = (basis @ rows).T
+        x, y = weighted / weight
         s = run_lengths(x, y)
         arcs = arcs_through(s, x, y, np.arctan2(np.gradient(y), np.gradient(x)))
-        length = float(s[-1])
-        stamps = np.maximum.accumulate(time).tolist() if times else None
-        return Track(Curve(arcs, length), s.tolist(), stamps, closed=closed and length > 0)
+        # A control point's time is for where it pulls hardest on the curve.
+        marks = [0.0, *s[np.ravel(basis.argmax(axis=0))[1:-1]].tolist(), float(s[-1])]
+        return Track(Curve(arcs, marks[-1]), marks, times, closed=closed and marks[-1] > 0)
 
     return Shape(build, times is not None)

@@ -13,6 +13,7 @@ from beampilot_simulator.openscenario.transitions import SHAPES, Dynamics, Trans
 
 CLOSE_ENOUGH = 0.1  # m from a wanted distance
 STIFFNESS = 0.4  # 1/s^2 for each m/s^2 allowed. The standard leaves it open; this is esmini's
+HARDEST = 100.0  # m/s^2; a stiffer spring would ring at our tick rate
 DISPLACEMENTS = {"trailingReferencedEntity": 1, "leadingReferencedEntity": -1, "any": 0}
 
 
@@ -146,17 +147,16 @@ def read_distance_keeping(element: Element, cast: Cast) -> Action:
             jump()
         yield
         accel = 0.0
+        most_accel = min(limits.accel, actor.entity.max_accel, HARDEST)
+        most_decel = min(limits.decel, actor.entity.max_decel, HARDEST)
         while True:
             error = excess()
             if rigid:
                 jump()
             else:  # a critically damped spring
-                limit = limits.accel if error < 0 else limits.decel
-                stiffness = STIFFNESS * (
-                    limit if limit < UNLIMITED else min(limits.accel, limits.decel)
-                )
+                stiffness = STIFFNESS * (most_accel if error < 0 else most_decel)
                 pull = error * stiffness - (actor.pace - other.speed) * 2 * math.sqrt(stiffness)
-                pull = clamp(pull, -limits.decel, limits.accel)
+                pull = clamp(pull, -most_decel, most_accel)
                 growing = abs(pull) > abs(accel) or pull * accel < 0
                 jerk = limits.jerk_up if pull > 0 else limits.jerk_down
                 accel = toward(accel, pull, jerk * DT) if growing else pull

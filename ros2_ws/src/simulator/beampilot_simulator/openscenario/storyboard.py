@@ -9,7 +9,6 @@ from beampilot_simulator.openscenario.document import Element
 from beampilot_simulator.openscenario.entities import Cast
 from beampilot_simulator.openscenario.expressions import resolve
 from beampilot_simulator.openscenario.triggers import Trigger, read_trigger
-from beampilot_simulator.xml_files import shown
 
 KINDS = "story", "act", "maneuverGroup", "maneuver", "event", "action"
 PRIORITIES = {
@@ -75,11 +74,7 @@ def read_stories(storyboard: Element, cast: Cast) -> Part:
         found = [part for path, part in alike if path.endswith(f"::{name}")]
         if not found:
             raise condition.error(unknown(kind, name, (n for k, n in named if k == kind)))
-        if len(found) > 1:
-            raise condition.error(
-                f"names {shown(name)}, which {len(found)} of that type are called"
-            )
-        found[0].watchers.append(condition)
+        found[0].watchers.append(condition)  # a catalog maneuver repeats its names
     return root
 
 

@@ -51,6 +51,10 @@ def read_synchronize(element: Element, cast: Cast) -> Action:
                 run_in = steady_distance + steady_time * end_speed
                 distance, time = distance - run_in, time - run_in / end_speed
                 settled = settled or distance <= 0 or time <= 0
+                if not stage.now and not settled:
+                    # Nothing has moved yet, so it may as well begin at the speed from which one
+                    # even change is enough. esmini does the same.
+                    actor.set_pace(max(2 * distance / time - end_speed, 0.0))
             if settled:
                 actor.set_pace(end_speed)
             elif not moving:
