@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera.atmosphere import Atmosphere
-from beampilot_simulator.camera.coachwork import Material
+from beampilot_simulator.camera.mesh import Material
 from beampilot_simulator.camera.traffic import Sighting, Traffic
 from beampilot_simulator.camera.view import Viewpoint
 from training import textures

@@ -58,7 +58,7 @@ def label(scene: Scene) -> NDArray[np.void]:
     indices = scene.lane + np.array([2, 1, 0, -1])[:: 1 if layout.keep == "right" else -1]
     exists = (indices >= 0) & (indices < len(lines))
     labels["painted"] = [e and is_painted(stripes[i]) for e, i in zip(exists, indices, strict=True)]
-    right, left = paved_edges(layout, scene.look.paving)
+    right, left = paved_edges(scene.road, scene.look.paving)
     offsets = np.array([*(indices - 0.5) * layout.lane_step, left, right])
     stations = scene.station + _ARCS / scale
     curves = _seen(scene, scene.road.points(stations, offsets[:, None]))

@@ -9,6 +9,7 @@ from beampilot_core.arrays import Floats
 from beampilot_simulator.camera import Paving
 from beampilot_simulator.camera.look import Colour, Mark, Mouth, scaled
 from beampilot_simulator.camera.paving import boundaries, paved_edges
+from beampilot_simulator.road import Road
 from beampilot_simulator.road_layout import RoadLayout
 
 _ARROW = np.array([(0, -1), (6, -1), (6, -4), (10, 0), (6, 4), (6, 1), (0, 1)]) * (0.5, 0.09)
@@ -66,7 +67,7 @@ class Markings:
 
     def _other_carriageway(self) -> Iterator[Mark]:
         rng, side = self._rng, np.sign(self._layout.lane_step)
-        edge = side * max(side * np.array(paved_edges(self._layout, self._paving)))
+        edge = side * max(side * np.array(paved_edges(Road(self._layout), self._paving)))
         along = np.arange(self._start, self._end + 100, 5.0)
         near = np.full_like(along, edge + side * rng.uniform(0.5, 5))
         yield _strip(

@@ -20,6 +20,12 @@ function M.text(value)
   return type(value) == "string"
 end
 
+function M.optional(check)
+  return function(value)
+    return value == nil or check(value)
+  end
+end
+
 function M.oneOf(...)
   local allowed = {}
   for _, name in ipairs({...}) do allowed[name] = true end

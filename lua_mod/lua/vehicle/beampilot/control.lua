@@ -1,5 +1,6 @@
 -- Decides who has the controls: the player, the bridge, or the failsafe.
 -- The bridge numbers its engagements. One that has ended here is never obeyed again.
+local emergency = require("beampilot/emergency")
 local failsafe = require("beampilot/failsafe")
 local gearbox = require("beampilot/gearbox")
 local inputs = require("beampilot/inputs")
@@ -34,11 +35,18 @@ function M.release()
   gearbox.giveBack()
 end
 
+function M.close()
+  M.release()
+  emergency.ask(0)
+  emergency.step(0, false)
+end
+
 local function asInputs(steering, throttle, brake)
   return {steering = -steering, throttle = throttle, brake = brake} -- the game's right is positive
 end
 
 function M.take(next)
+  emergency.ask(next.emergency)
   local sent = next.mode == "off" and NOTHING or asInputs(next.steering, next.throttle, next.brake)
   player.expect(next.wheel and (next.mode == "sweep" and NOTHING or sent))
   local current = command and command.engagement or 0
@@ -75,10 +83,7 @@ local function mustLetGo()
   return stopping and (player.isAccelerating() or rested > PARKING_TIME)
 end
 
-function M.step(dt)
-  player.step(dt)
-  failsafe.watch(dt)
-  if not command then return end
+local function follow(dt)
   if mustLetGo() then return M.release() end
   if age > TIMEOUT - 1e-6 and not stopping and command.mode ~= "sweep" then
     stopping, rested = failsafe.begin(command), 0
@@ -93,8 +98,17 @@ function M.step(dt)
   write()
 end
 
+local function hasPedals() return command ~= nil and command.mode ~= "sweep" end
+
+function M.step(dt)
+  player.step(dt)
+  failsafe.watch(dt)
+  if command then follow(dt) end
+  emergency.step(dt, hasPedals())
+end
+
 function M.frame(dt)
-  if not command or command.mode == "sweep" then return gearbox.idle() end
+  if not hasPedals() then return gearbox.idle() end
   if stopping and rested > 0 then
     gearbox.work(dt, "park", true, false) -- a car let go in Drive would creep away
   else
@@ -102,6 +116,7 @@ function M.frame(dt)
     gearbox.work(dt, command.gear, command.parkingBrake, pulling)
   end
   write()
+  emergency.step(0, true)
 end
 
 return M

@@ -47,6 +47,7 @@ local handlers = {
       steering = checks.number(-1, 1), throttle = checks.number(0, 1), brake = checks.number(0, 1),
       gear = checks.oneOf("drive", "reverse", "park", "neutral"), parkingBrake = checks.flag,
       gain = checks.number(0, 1000), wheel = checks.flag,
+      emergency = checks.optional(checks.number(0, 1)),
     },
     run = function(command)
       if isNext(command) then
@@ -79,7 +80,7 @@ end
 
 function M.finish(wasReset)
   if not session then return end
-  control.release()
+  control.close()
   gearbox.giveBack(wasReset)
   session.link:close()
   session = nil

@@ -20,13 +20,19 @@ local function bits(...)
   return sum
 end
 
+-- Controllers set these to true, and the game turns some of them into numbers.
+local function isOn(value)
+  return value == true or type(value) == "number" and value > 0
+end
+
 function M.fill(packet, session)
   local values, side = electrics.values, indicators.side()
   packet.magic, packet.protocol = MAGIC, link.PROTOCOL
   packet.vehicle, packet.session, packet.sequence = obj:getId(), session.id, session.sequence
   packet.flags = bits(
     control.isObeying(), control.isFailsafe(), player.isBraking(), player.isSteering(),
-    player.isAccelerating(), side == 1, side == -1, gearbox.isParkingBrakeOn()
+    player.isAccelerating(), side == 1, side == -1, gearbox.isParkingBrakeOn(),
+    isOn(values.absActive) or isOn(values.tcsActive) or isOn(values.escActive)
   )
   packet.time = session.time
   local at, velocity, forward, up = obj:getPosition(), motion.velocity, motion.forward, motion.up

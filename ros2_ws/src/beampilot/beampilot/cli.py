@@ -17,6 +17,7 @@ from beampilot_core.errors import InputError, unknown
 COMMANDS = {
     "drive": "drive a scenario in the built-in simulator",
     "evaluate": "drive many scenarios over several seeds, in parallel",
+    "search": "hunt for scenarios that the stack fails",
     "replay": "run a bag through the stack again, or the driving model on a video or a picture",
     "report": "write a bag's drive as one HTML page",
     "model": "fetch comma's driving model, describe a model, or check one",

@@ -13,19 +13,20 @@ def describe(summary: dict[str, Any], judged: bool) -> str:
         f" {summary['lane_departures']} departures, {summary['collisions']} collisions,"
         f" {summary['sim_time'] / max(summary['wall_time'], 1e-6):.1f} times real time"
     )
-    return f"{figures}\n  {_describe_trip(summary)}" if "goal" in summary else figures
+    lines = [figures, *([_describe_trip(summary)] if "goal" in summary else [])]
+    lines += [
+        f"{hit['hit']} collision at {hit['time']:.1f} s (fault: {hit['fault']}): {hit['reason']}"
+        for hit in summary["collision_log"]
+    ]
+    return "\n  ".join(lines)
 
 
 def _describe_trip(summary: dict[str, Any]) -> str:
     outcome = "arrived" if summary["arrived"] else "did not arrive"
     if summary["trip_reason"] != outcome:
         outcome += f" ({summary['trip_reason']})"
-    hits = (
-        f"; {hit['hit']} collision at {hit['time']:.1f} s (fault: {hit['fault']})"
-        for hit in summary["collision_log"]
-    )
     return (
         f"trip: {outcome}, {'parked' if summary['parked'] else 'not parked'}"
         f" {summary['arrival_error']:.2f} m from the goal, {summary['red_lights_run']} red lights"
-        f" run, score {summary['driving_score']:.0f}{''.join(hits)}"
+        f" run, score {summary['driving_score']:.0f}"
     )

@@ -35,7 +35,7 @@ PRESSING = (2.3, 3.0)  # m/s^2 that a bend needs, between which braking for it c
 STRAIGHT = 1e-5  # 1/m
 
 _NEAR_ENOUGH = DISTANCES <= 60.0  # m; what is only feared further off is eased off for
-_SURE = np.where(_NEAR_ENOUGH, SURE, SURE_AFAR)
+_SURE = np.interp(DISTANCES, (40.0, 65.0), (SURE, SURE_AFAR))
 _UNTIL_CLEAR = DISTANCES < CLEAR
 _BEYOND_CLEAR = np.clip(DISTANCES - CLEAR, 0.0, ENTRY) / CLEAR
 _RACK_SPEEDS = np.geomspace(3.0, 100.0, 40)

@@ -53,4 +53,6 @@ class Actor:
     @property
     def size(self) -> tuple[float, float, float]:
         length, width, height = SIZES[kind_named(self.kind)]
+        if self.kind == "pedestrian" and self.height:  # a child is slighter too
+            length, width = length * self.height / height, width * self.height / height
         return self.length or length, self.width or width, self.height or height

@@ -217,9 +217,13 @@ def find_scenario(name_or_path: str) -> Path:
     return BUNDLED / f"{name_or_path}.yaml"
 
 
+def is_story(path: Path) -> bool:
+    return path.suffix.lower() == STORY_SUFFIX
+
+
 def load_scenario(name_or_path: str, parameters: dict[str, str] | None = None) -> Scenario:
     path = find_scenario(name_or_path)
-    if path.suffix.lower() == STORY_SUFFIX:
+    if is_story(path):
         return _from_story(path, parameters or {})
     if parameters:
         raise InputError(f"{name_or_path} has no parameters: only OpenSCENARIO files do")
@@ -234,8 +238,13 @@ def _parameters(text: str) -> dict[str, str]:
 
 
 def _from_story(path: Path, parameters: dict[str, str]) -> StoryScenario:
-    from beampilot_simulator.openscenario import load_story
+    from beampilot_simulator.openscenario import is_variation, load_story, read_variation
 
+    if is_variation(path):
+        variation = read_variation(path)
+        if len(cases := variation.cases(2)) != 1:
+            raise InputError(f"{path} is a variation with no single case: give it to `evaluate`")
+        path, parameters = variation.scenario, cases[0] | parameters
     story = load_story(path, parameters)
     return StoryScenario(
         story=story,

@@ -73,7 +73,7 @@ class Car:
         self._racks.add(self.geometry.model, self.geometry.lock, rack)
         return True
 
-    def info(self) -> msgs.VehicleInfo:
+    def info(self, brakes_for_driver: bool = False) -> msgs.VehicleInfo:
         """The game gives no figures for tyres, engine or brakes, so those are typical for the
         vehicle's mass and inertia, and the learners correct them."""
         geometry = self.geometry
@@ -96,6 +96,7 @@ class Car:
             throttle_gain=3.2 * lightness**0.4,
             brake_gain=9.0 * lightness**0.2,
             pedal_lag=0.2,
+            brakes_for_driver=brakes_for_driver,
         )
 
     def state(self, sample: Telemetry, stamp: float, paused: bool = False) -> msgs.CarState:
@@ -111,6 +112,7 @@ class Car:
             failsafe=sample.has(telemetry.FAILSAFE),
             paused=paused,
             gearbox=msgs.Gearbox(sample.gear, sample.has(telemetry.PARKING_BRAKE)),
+            slipping=sample.has(telemetry.SLIPPING),
         )
 
     def imu(self) -> msgs.Imu:

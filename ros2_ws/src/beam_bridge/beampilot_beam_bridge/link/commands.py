@@ -74,6 +74,7 @@ class Commands:
             parkingBrake=command.gearbox.parking_brake,
             gain=round(min(car.geometry.wheelbase / car.rack.linear, 1000.0), 3),
             wheel=by_wheel,
+            emergency=round(clamp(command.emergency_brake, 0.0, 1.0), 4),
         )
 
     def press(self, kind: str, **fields: int) -> None:

@@ -12,6 +12,7 @@ from beampilot_core.stamps import header, seconds
 
 MAX_SKEW = 0.05  # s between the game's two VMs
 MAX_POSE_AGE = 0.15  # s
+SLENDER = 1.2  # m
 
 
 def stamp_of(world: WorldReport, car: Car, now: float) -> float:
@@ -34,10 +35,18 @@ def nearby_vehicles(world: WorldReport, stamp: float) -> msgs.NearbyVehicles:
         x, y = east * cos + north * sin, north * cos - east * sin
         yaw = math.remainder(math.atan2(row[5], row[4]) - heading, math.tau)
         length, width, height, speed = row[10:]
-        return msgs.VehicleBox(int(row[0]), x, y, z, 0.0, 0.0, yaw, length, width, height, speed)
+        box = x, y, z, 0.0, 0.0, yaw, length, width, height, speed
+        return msgs.VehicleBox(int(row[0]), *box, kind=_kind(length, width, height))
 
     ego, *others = map(relative, world.boxes)
     return msgs.NearbyVehicles(header(stamp, frames.BASE), ego, others)
+
+
+def _kind(length: float, width: float, height: float) -> int:
+    """To the game, props and the walking player are vehicles too. Only their size tells."""
+    if max(length, width) > SLENDER:
+        return msgs.VehicleBox.CAR if length > width else msgs.VehicleBox.BARRIER
+    return msgs.VehicleBox.PEDESTRIAN if height > SLENDER else msgs.VehicleBox.CONE
 
 
 def pose_of(world: WorldReport, car: Car, stamp: float) -> msgs.Odometry:

@@ -10,8 +10,8 @@ from beampilot_core import msgs
 
 MAGIC = b"BPLT"
 LAYOUT = struct.Struct("<4s5I4d16f2I")
-OBEYING, FAILSAFE, BRAKING, STEERING, ACCELERATING, LEFT, RIGHT, PARKING_BRAKE = (
-    1 << bit for bit in range(8)
+OBEYING, FAILSAFE, BRAKING, STEERING, ACCELERATING, LEFT, RIGHT, PARKING_BRAKE, SLIPPING = (
+    1 << bit for bit in range(9)
 )
 MAX_SPEED, MAX_REACH = 2000.0, 1e9  # m/s; s or m
 

@@ -1,5 +1,6 @@
 """The udp_bridge node."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterator
@@ -55,6 +56,9 @@ class BridgeSettings:
         "~/.local/state/beampilot/racks.json",
         fixed=True,
         doc="Where measured racks are kept. Empty keeps none.",
+    )
+    emergency_braking: bool = setting(
+        False, fixed=True, doc="Brake to avoid a collision while the player drives, too."
     )
     draw: bool = setting(False, doc="Draw a trip's route, corridors and threats in the game.")
 
@@ -152,7 +156,7 @@ class UdpBridge(Daemon):
         # Only while commands flow, or nothing would turn the wheel.
         idle = commands.idle and self.age(topics.CONTROL, now) <= MAX_COMMAND_AGE
         if car.survey(sample, self.settings.steering_sweep and idle):
-            self.publish(topics.VEHICLE_INFO, car.info())
+            self.publish(topics.VEHICLE_INFO, car.info(self.settings.emergency_braking))
         self.publish(topics.CAR_STATE, car.state(sample, car.stamp))
         self.publish(topics.IMU, car.imu())
 
@@ -174,7 +178,7 @@ class UdpBridge(Daemon):
             self._release("the vehicle was reset" if same else "the player changed vehicle")
             self._left = last.session
         if car.drivable:
-            self.publish(topics.VEHICLE_INFO, car.info())
+            self.publish(topics.VEHICLE_INFO, car.info(self.settings.emergency_braking))
 
     def _release(self, reason: str) -> None:
         self._player.forget()
@@ -226,6 +230,8 @@ class UdpBridge(Daemon):
         off = command.mode == command.OFF
         status = self.fresh(topics.STATUS, now, MAX_STATUS_AGE) if off else None
         hold = status is not None and (status.resuming or status.state != status.OFF)
+        if command.emergency_brake and not self.settings.emergency_braking:
+            command = dataclasses.replace(command, emergency_brake=0.0)
         self._commands.send(command, hold, self.settings.controls == "wheel")
 
     @on(topics.BLINKER)

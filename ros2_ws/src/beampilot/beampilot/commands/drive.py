@@ -5,7 +5,15 @@ import time
 
 from tqdm import tqdm
 
-from beampilot.commands.options import add_model, add_out, add_settings, add_via, between
+from beampilot.commands.options import (
+    add_model,
+    add_out,
+    add_scenario_choices,
+    add_settings,
+    add_via,
+    between,
+    scenario_choices,
+)
 from beampilot.drive import Drive
 from beampilot.graph import add_window, sim_graph
 from beampilot.model_choice import choose_model
@@ -29,11 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "scenario",
         nargs="?",
         default=DEFAULT_SCENARIO,
-        help=f"a YAML file, or one of: {', '.join(bundled_scenarios())} (default: %(default)s)",
+        help=f"a YAML or OpenSCENARIO file, or one of: {', '.join(bundled_scenarios())}"
+        " (default: %(default)s)",
     )
     parser.add_argument(
         "--seed", type=between(0, MAX_SEED), default=-1, help="instead of the scenario's own"
     )
+    add_scenario_choices(parser)
     add_via(parser)
     add_model(parser)
     add_settings(parser)
@@ -52,7 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     out = out_folder(options.out, options.scenario)
-    graph = sim_graph(options.scenario, options.seed, out, record=True, via=options.via)
+    choices = scenario_choices(options)
+    graph = sim_graph(options.scenario, options.seed, out, True, options.via, choices)
+    if options.driver != "stack":  # the HUD shows what the stack sees
+        if options.video or options.console:
+            raise InputError(f"--driver {options.driver} runs no stack, so there is no HUD to show")
+        options.headless = True
     windowed = not (options.headless or options.video) and can_open_window()
     console = windowed if options.console is None else options.console
     live = windowed or console

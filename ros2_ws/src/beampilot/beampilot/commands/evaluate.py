@@ -1,30 +1,42 @@
 """`beampilot evaluate`: many scenarios over several seeds, with a table and `results.json`."""
 
 import argparse
+import contextlib
 import gc
-import itertools
 import json
-import tempfile
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import joblib
 from tqdm import tqdm
 
-from beampilot.commands.options import add_model, add_out, add_settings, add_via, between
+from beampilot.commands.options import (
+    add_model,
+    add_out,
+    add_scenario_choices,
+    add_settings,
+    add_via,
+    add_workers,
+    between,
+    scenario_choices,
+)
 from beampilot.drive import Drive
 from beampilot.graph import EVERY_NODE, Graph, sim_graph
 from beampilot.model_choice import choose_model
 from beampilot.output import out_folder
 from beampilot.overrides import apply_overrides
-from beampilot_core.bag import Bag
+from beampilot.suite import Run, playing, report_of, save_new, save_results, scenario_file, workers
 from beampilot_core.errors import InputError
-from beampilot_core.files import set_aside, user_path, write_atomically
-from beampilot_core.recorder import Recorder
-from beampilot_simulator.scenario import MAX_SEED, bundled_scenarios, find_scenario, load_scenario
+from beampilot_core.files import user_path
+from beampilot_hud.report.suite_page import labels
+from beampilot_simulator.scenario import (
+    MAX_SEED,
+    STORY_SUFFIX,
+    bundled_scenarios,
+    find_scenario,
+    is_story,
+    load_scenario,
+)
 from beampilot_simulator.simulator import Simulator
 
 # Heading, summary key, and how the seeds are put together.
@@ -36,6 +48,8 @@ COLUMNS = (
     ("decel", "decel_max", max),
     ("min gap", "min_gap", min),
 )
+SUFFIXES = (".yaml", ".yml", STORY_SUFFIX)
+MAX_FAILURES_SHOWN = 50
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,19 +57,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "scenarios",
         nargs="*",
         metavar="SCENARIO_OR_FOLDER",
-        help="files, folders of them, or bundled names (default: all that are bundled)",
+        help="YAML or OpenSCENARIO files, folders of them, or bundled names (default: all those)",
     )
     parser.add_argument(
         "--seeds", type=between(1, 10_000), default=1, metavar="N",
         help="drives of each scenario, counting up from its own seed (default: 1)",
     )  # fmt: skip
     parser.add_argument(
-        "--jobs", type=between(1, 1024), default=-1, metavar="N",
-        help="drives at once (default: one a core)",
+        "--sample", type=between(1, 1_000_000), metavar="N",
+        help="drive only this many cases of each OpenSCENARIO variation",
     )  # fmt: skip
     parser.add_argument(
-        "--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers instead"
+        "--sample-seed",
+        type=between(0, MAX_SEED),
+        default=0,
+        metavar="N",
+        help="which chooses them",
     )
+    add_scenario_choices(parser)
+    add_workers(parser)
     add_via(parser)
     add_model(parser)
     add_settings(parser)
@@ -64,35 +84,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     # Everything is read and checked first, so that a typo does not wait for its turn.
-    jobs = []
-    for name in _expand(options.scenarios or bundled_scenarios()):
-        graph = sim_graph(name, via=options.via)
-        apply_overrides(graph, options.params_file, options.set)
-        choose_model(graph, options.model)
-        # A map is found beside the scenario, of which workers get only a copy.
-        if town := load_scenario(name).map:
-            graph.set(EVERY_NODE, {"map": town})
-        first = graph.values[graph.named(Simulator.name)]["seed"]
-        text = find_scenario(name).read_bytes()
-        for seed in range(first, first + options.seeds):
-            jobs.append(joblib.delayed(_drive)(name, text, graph, seed % (MAX_SEED + 1)))
-    path = out_folder(options.out, "evaluate") / "results.json"
-    path.parent.mkdir(parents=True, exist_ok=True)
+    names = _expand(options.scenarios or bundled_scenarios())
+    jobs = [job for name in names for job in _jobs(name, options)]
+    (out := out_folder(options.out, "evaluate")).mkdir(parents=True, exist_ok=True)
 
-    runs: list[dict[str, Any]] = []
+    runs: list[Run] = []
     try:
-        with _workers(options.cluster, min(options.jobs, len(jobs))):
+        with workers(options.cluster, min(options.jobs, len(jobs))):
             finished = joblib.Parallel(return_as="generator", batch_size=1)(jobs)
             for result, page in tqdm(finished, total=len(jobs), unit="drive", leave=False):
                 runs.append(result)
                 if page:
-                    result["report"] = _save_report(path.parent, result, page)
+                    stem = f"reports/{Path(result['scenario']).stem}-seed-{result['seed']}"
+                    result["report"] = save_new(out, stem, ".html", page)
     finally:  # an interrupted sweep keeps what it has
         passed = len(runs) == len(jobs) and all(run["passed"] for run in runs)
         if runs:
-            set_aside(path)
-            write_atomically(path, json.dumps({"passed": passed, "runs": runs}, indent=2) + "\n")
-            print("\n".join(_table(runs, path.parent)), path, sep="\n")
+            title = (
+                ", ".join(Path(name).stem for name in options.scenarios[:3]) or "Bundled scenarios"
+            )
+            results, page_path = save_results(out, title, runs, passed)
+            print(*_table(runs, out), page_path, results, sep="\n")
     return 0 if passed else 1
 
 
@@ -103,69 +115,73 @@ def _expand(names: Sequence[str]) -> list[str]:
         if not folder.is_dir():
             found.append(name)
             continue
-        files = [p for p in sorted(folder.iterdir()) if p.suffix.lower() in (".yaml", ".yml")]
+        files = [p for p in sorted(folder.iterdir()) if p.suffix.lower() in SUFFIXES]
         if not (files := [p for p in files if not p.name.startswith(".")]):
-            raise InputError(f"{name} holds no .yaml files")
+            raise InputError(f"{name} holds no .yaml files, and no {STORY_SUFFIX}")
         found += map(str, files)
     return list(dict.fromkeys(found))
 
 
-@contextmanager
-def _workers(cluster: str | None, count: int) -> Iterator[None]:
-    if cluster is None:
-        with joblib.parallel_config(n_jobs=count):
-            yield
-        return
-    try:
-        from distributed import Client
+def _jobs(name: str, options: argparse.Namespace) -> Iterator[object]:
+    path, choices = find_scenario(name), scenario_choices(options)
+    file, cases, given = name, [dict[str, str]()], json.loads(choices["parameters"])
+    if is_story(path):
+        from beampilot_simulator.openscenario import is_variation, read_variation
 
-        client = Client(cluster, timeout=10)  # type: ignore[no-untyped-call]
-    except ImportError as error:
-        raise InputError("--cluster needs Dask: install beampilot's cluster extra") from error
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from error
-    with client, joblib.parallel_config(backend="dask", n_jobs=count):
-        yield
+        file = str(path.absolute())
+        if is_variation(path):
+            variation = read_variation(path)
+            file = str(variation.scenario.absolute())
+            if not (cases := variation.cases(options.sample, options.sample_seed)):
+                raise InputError(f"{name}: none of its cases meets the scenario's constraints")
+    varied = {key for case in cases for key in case if case[key] != cases[0].get(key)}
+    for case in cases:
+        choices["parameters"] = json.dumps(case | given)
+        graph = sim_graph(file, via=options.via, choices=choices)
+        apply_overrides(graph, options.params_file, options.set)
+        choose_model(graph, options.model)
+        about: Run = {"scenario": name}
+        if is_story(path):
+            text, judged = None, False
+            about |= {
+                "parameters": case | given,
+                "varied": {k: case[k] for k in case if k in varied},
+            }
+        else:
+            text, scenario = path.read_bytes(), load_scenario(name)
+            judged = bool(scenario.expect)
+            if scenario.map:  # it is found beside the scenario, of which workers get only a copy
+                graph.set(EVERY_NODE, {"map": scenario.map})
+        first = graph.values[graph.named(Simulator.name)]["seed"]
+        for seed in range(first, first + options.seeds):
+            yield joblib.delayed(_drive)(
+                about | {"seed": seed % (MAX_SEED + 1)}, text, graph, judged
+            )
 
 
-def _drive(name: str, text: bytes, graph: Graph, seed: int) -> tuple[dict[str, Any], str]:
-    """Return the summary and, for a failure, its report.
-
-    This runs on a worker, which may be on another computer and so is sent the scenario's text.
-    """
+def _drive(about: Run, text: bytes | None, graph: Graph, judged: bool) -> tuple[Run, str]:
+    """Return the summary and, if the stack failed, its report. This runs on a worker."""
     gc.collect()  # the last drive is a cycle, and Python would let a dozen of them pile up
-    with tempfile.TemporaryDirectory() as folder:
-        scenario = Path(folder, "scenario.yaml")
-        scenario.write_bytes(text)
-        graph = graph.copy()
-        graph.set(EVERY_NODE, {"scenario": str(scenario), "seed": seed})
-        result = {"scenario": name, "seed": seed, **Drive(graph).run()}
-        if result["passed"]:
+    own = graph.values[graph.named(Simulator.name)]
+    with scenario_file(text) if text else contextlib.nullcontext(own["scenario"]) as scenario:
+        graph = playing(graph, scenario, about["seed"])
+        result = about | Drive(graph).run()
+        if not judged:  # with no `expect`, a drive must still not crash, and a trip must arrive
+            result["failures"] += [
+                f"it crashed ({hit['reason']})" for hit in result["collision_log"]
+            ]
+            result["failures"] += ["it did not arrive"] * (result.get("arrived") is False)
+            result["passed"] = not result["failures"]
+        if result["passed"] or own["driver"] != "stack":
             return result, ""
-        from beampilot_hud.report.page import report_page
-
-        # A drive repeats exactly, so those that pass need not pay for a recording.
-        graph.add(Recorder, folder=str(bag := Path(folder, "bag")), video=False, reserve=0.0)
-        Drive(graph).run()
-        return result, report_page(Bag(bag), Path(name).stem, result)
+        return result, report_of(graph, Path(about["scenario"]).stem, result)
 
 
-def _save_report(out: Path, result: dict[str, Any], page: str) -> str:
-    """Return the page's path from `out`. Earlier results keep their links, so none is renamed."""
-    (out / "reports").mkdir(exist_ok=True)
-    stem = f"reports/{Path(result['scenario']).stem}-seed-{result['seed']}"
-    names = (f"{stem}{f'.{number}' if number else ''}.html" for number in itertools.count())
-    write_atomically(out / (name := next(n for n in names if not (out / n).exists())), page)
-    return name
-
-
-def _table(runs: list[dict[str, Any]], out: Path) -> Iterator[str]:
-    names = list(dict.fromkeys(run["scenario"] for run in runs))
-    stems = Counter(Path(name).stem for name in names)
-    labels = {name: Path(name).stem if stems[Path(name).stem] == 1 else name for name in names}
-    width = max(map(len, (*labels.values(), "scenario")))
+def _table(runs: list[Run], out: Path) -> Iterator[str]:
+    names = labels(list(dict.fromkeys(run["scenario"] for run in runs)))
+    width = max(map(len, (*names.values(), "scenario")))
     yield f"{'scenario':{width}}  {'passed':>9}" + "".join(f"{c[0]:>12}" for c in COLUMNS)
-    for name, label in labels.items():
+    for name, label in names.items():
         own = [run for run in runs if run["scenario"] == name]
         passed = f"{sum(run['passed'] for run in own)}/{len(own)}"
         row = f"{label:{width}}  {passed:>9}"
@@ -173,8 +189,12 @@ def _table(runs: list[dict[str, Any]], out: Path) -> Iterator[str]:
             values = [run[key] for run in own if run[key] is not None]
             row += f"{combine(values):12.3g}" if values else f"{'-':>12}"
         yield row
-    for run in runs:
+    failed = [run for run in runs if not run["passed"]]
+    for run in failed[:MAX_FAILURES_SHOWN]:
+        varied = "".join(f" --param {key}={value}" for key, value in run.get("varied", {}).items())
         for failure in run["failures"]:
-            yield f"FAILED {labels[run['scenario']]} --seed {run['seed']}: {failure}"
+            yield f"FAILED {names[run['scenario']]} --seed {run['seed']}{varied}: {failure}"
         if "report" in run:
             yield f"  {(out / run['report']).absolute().as_uri()}"
+    if len(failed) > MAX_FAILURES_SHOWN:
+        yield f"and {len(failed) - MAX_FAILURES_SHOWN} more failed"

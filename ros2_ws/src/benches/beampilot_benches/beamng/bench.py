@@ -115,7 +115,7 @@ class BeamngBench(Simulator):
         car, vehicle = self.car, self.game.player or self.game.vehicles[-1]
         build = vehicle.build
         rack, sign, ratio = build.rack, build.steering_sign, car.spec.steer_ratio
-        vehicle.wheel_angle = car.rack.wheel_angle
+        vehicle.wheel_angle, vehicle.slipping = car.rack.wheel_angle, car.chassis.slipping
         vehicle.rack_position = sign * rack.steering(car.rack.wheel_angle * car.rack.ratio / ratio)
         vehicle.game.level, vehicle.refuel = self.tank.level, self._fill
         self._act_as_player(vehicle)

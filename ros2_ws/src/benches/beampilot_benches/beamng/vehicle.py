@@ -67,6 +67,7 @@ class Vehicle(Vm):
         self.number, self.build, self.body, self.queue = number, build, body, queue
         self.refuel: Callable[[float], None] = lambda level: None
         self.wheel_angle = self.rack_position = 0.0  # which the simulator keeps up to date
+        self.slipping = False  # likewise
         self.controls = Controls()
         self._shake = random.Random(f"shake {number}").uniform
         spec = build.spec
@@ -83,7 +84,7 @@ class Vehicle(Vm):
         body = self.body
         self._physics(
             *(now, TICK, body.x, body.y, body.z, body.roll, body.pitch, body.yaw, body.speed),
-            *(self.wheel_angle, self.rack_position, self._shake(-1.0, 1.0)),
+            *(self.wheel_angle, self.rack_position, self._shake(-1.0, 1.0), self.slipping),
         )
 
     def frame(self, dt: float) -> None:

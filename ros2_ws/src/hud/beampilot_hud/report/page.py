@@ -5,10 +5,8 @@ import datetime
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
 import numpy as np
 
 from beampilot_core import topics
@@ -19,9 +17,9 @@ from beampilot_hud.report.charts import Chart, Line, Mark, Plot, chart, clock
 from beampilot_hud.report.drive_map import DriveMap, drive_map
 from beampilot_hud.report.events import Event, shown
 from beampilot_hud.report.story import MAX_PICTURES, TIMED, Story
+from beampilot_hud.report.templates import FOLDER, template
 from beampilot_hud.wording import SPEED_UNITS
 
-FOLDER = Path(__file__).parent
 BEFORE, AFTER = 8.0, 4.0  # s around a disengagement
 MAX_ROWS, MAX_CURSOR_STEPS = 500, 1500
 LATE = 4  # a gap of this many periods stands out
@@ -49,15 +47,7 @@ def report_page(bag: Bag, title: str, summary: Mapping[str, Any] | None = None) 
     alerts = [event for event in story.events if event.kind == "Alert"]
     whole = [each for plot in plots if (each := chart(plot, columns, 0.0, end))]
     script = (FOLDER / "page.js").read_text(encoding="utf-8")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(FOLDER),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"clock": clock, "shown": shown, "sentence": _sentence}
-    return environment.get_template("page.html").render(
+    return template("page.html", clock=clock, shown=shown, sentence=_sentence).render(
         title=title,
         facts=list(_facts(story)),
         summary=summary,

@@ -42,6 +42,7 @@ NEXT_LANE = 1.2  # m; the side of a car in the next lane is never nearer to ours
 ONCOMING_TIME = 4.0  # s to contact
 LASTING_STEPS = 8  # for which a far thing must have been in our lane
 CROSSING_GAP, STANDING_GAP = 1.0, 0.25  # m short of them that we stop, if nothing asks for more
+PASSING, HOPELESS = 3.0, 1.2  # m/s faster than it; times emergency braking
 EMERGENCY = 1.2  # s to a crossing object, within which it is one for emergency braking
 
 
@@ -70,7 +71,7 @@ class Behaviour:
         self, objects: Sequence[Placed], path: ReferencePath, speed: float, set_speed: float
     ) -> Constraints:
         decided, speed = Constraints(stop=path.stop), max(speed, 0.0)
-        decided.aside = evasive_offset(objects, path, self._info)
+        decided.aside = evasive_offset(objects, path, self._info, speed)
         self._cut_outs.watch(objects, path)
         found = following.find(objects, path, self._info, speed)
         ids = [each.placed.source.id for each in found]
@@ -120,7 +121,8 @@ class Behaviour:
         """Stop for one that comes toward us, once it has plainly been in our lane for a while."""
         if placed.clearance < -3 * placed.std and self._steps[lead.id] >= LASTING_STEPS:
             _be_cautious(decided, _need(lead, speed), DUE)
-            if lead.gap < ONCOMING_TIME * (speed - lead.speed) + SPARE:
+            believed = not placed.source.scale_std or placed.source.in_lane > CALLED_WEAKLY[0]
+            if believed and lead.gap < ONCOMING_TIME * (speed - lead.speed) + SPARE:
                 self._committed.add(lead.id)
         if lead.id in self._committed:
             for leads in (decided.leads, decided.urgent, decided.follow):
@@ -174,6 +176,11 @@ def _yield_to(decided: Constraints, conflict: Conflict, speed: float, limits: ms
     if placed.alignment > ALONG_ROAD:
         lead = placed.as_lead(role=Lead.CUTTING_IN)
         lead.time_to_conflict = time
+        # Braking that cannot get us behind it only keeps us beside it, when we would have got past.
+        closing, hopeless = speed - lead.speed, HOPELESS * limits.emergency_decel
+        alongside = closing > PASSING and closing * time - placed.gap > placed.source.length
+        if alongside and needed_decel(speed, lead, BRAKE_DELAY) > hopeless:
+            return
         decided.follow.append(lead)
         if placed.gap < following.BESIDE:  # no time gap can be kept to that, so drop back briskly
             need = needed_decel(speed, lead, REACTION_TIME)

@@ -15,18 +15,23 @@ OVERLAP = 2.0  # m between bumpers, within which it is beside us
 LINE_MARGIN = 0.3  # m that a tyre stays inside the line
 
 
-def evasive_offset(objects: Sequence[Placed], path: ReferencePath, info: msgs.VehicleInfo) -> float:
+def evasive_offset(
+    objects: Sequence[Placed], path: ReferencePath, info: msgs.VehicleInfo, speed: float
+) -> float:
     """Return how far left of the lane's centre to drive. Between two, it shares the room."""
     if path.mapped or path.move:
         return 0.0
     pushes = [0.0]
     for each in objects:
-        beside = abs(each.station) < (each.source.length + info.length) / 2 + OVERLAP
+        nearest = max(
+            each.station - max(speed - each.speed, 0.0) * FORESIGHT, min(each.station, 0.0)
+        )
+        beside = abs(nearest) < (each.source.length + info.length) / 2 + OVERLAP
         if beside and each.alignment > ALONG_ROAD and not each.standing:
             left = each.lanes * path.lane_width
             closing = max(-drift(each) * math.copysign(FORESIGHT, left), 0.0)
             soon = each.clearance + abs(left) - abs(each.left) - closing
-            if abs(left) > info.width / 2:  # or it is ahead of us, or behind
+            if abs(left) > info.width / 2 and (each.gap < OVERLAP or each.clearance > 0):
                 pushes.append(math.copysign(max(CLEARANCE - soon, 0.0), -left))
     room = max((path.lane_width - info.width) / 2 - LINE_MARGIN, 0.0)
     return clamp(max(pushes) + min(pushes), -room, room)

@@ -16,6 +16,7 @@ from beampilot_planning.reference_path import ReferencePath
 SAME_WAY = 0.5  # the cosine of the angle to our path
 OVER_LINE = 0.2  # m by which a moving one must be in our lane, to be followed
 CUT_IN_TIME, CUT_IN_RANGE = 1.2, 60.0  # s ahead, m
+STAYING_BEHIND = 9.0  # m/s^2
 SWING, TIGHT_SWING = 0.3, 4.0  # m that our corners may reach out: in a lane, and at a town's turns
 # m of doubt that the camera's word is worth, where a radar has said how far away the thing is.
 RANGED_BENEFIT = 0.5
@@ -64,7 +65,9 @@ def find(
                 continue
             # A simple radar reports a passed car's near corner, which seems to be over the line.
             margin = lane_margin if source.oriented or each.called_lead else margin
-            if 0 < each.gap < CUT_IN_RANGE and not path.mapped:
+            # One that we could not stay behind is a conflict too, and may be better passed.
+            behind = max(our_speed - each.speed, 0.0) ** 2 / (2 * STAYING_BEHIND)
+            if behind < each.gap < CUT_IN_RANGE and not path.mapped:
                 coming = max(-drift(each) * math.copysign(CUT_IN_TIME, each.left), 0.0)
         if each.clearance - benefit - coming < margin + swing:
             near.append((each, margin, clamp(each.left, -benefit - coming, benefit + coming)))

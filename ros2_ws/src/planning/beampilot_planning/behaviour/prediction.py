@@ -76,5 +76,5 @@ def predict(
         left = across[on] + aside[on] * np.minimum(times, DRIFT_TIME) - path.lane_offset[index]
         rest = stations - path.distances[index]
         places[on] = path.points[index] + path.directions[index] * (rest + 1j * left)
-        yaw[on] = path.headings[index] + np.arctan2(aside[on], speed[on])
+        yaw[on] = path.headings[index] + np.arctan2(aside[on], way[on] * speed[on])
     return Boxes(places.real, places.imag, yaw, length, width)

@@ -18,7 +18,7 @@ from beampilot_simulator.camera.look import Look
 from beampilot_simulator.camera.paving import SUPERSAMPLING, Pavement
 from beampilot_simulator.camera.texture import NEUTRAL, Texture, widened
 from beampilot_simulator.camera.view import REACH, View, Viewpoint
-from beampilot_simulator.road_layout import RoadLayout
+from beampilot_simulator.road import Road
 
 _GRID_COLUMNS = 11  # light and haze change slowly across a row
 # Metres of land either side of a road that climbs above the horizon.
@@ -36,15 +36,15 @@ class Shadows(NamedTuple):
 class Ground:
     def __init__(
         self,
-        layout: RoadLayout,
+        road: Road,
         lens: Lens,
         look: Look,
         atmosphere: Atmosphere,
         rng: np.random.Generator,
     ) -> None:
         self._atmosphere = atmosphere
-        self._pavement = Pavement(layout, look, rng)
-        self._texture = Texture(layout, look.paving, rng)
+        self._pavement = Pavement(road, look, rng)
+        self._texture = Texture(road, look.paving, rng)
         self._rays = ray_grid(lens)
         land = (atmosphere.tint * look.roadside.land).clip(0, 255)
         self._land = np.full((1, lens.width * SUPERSAMPLING, 3), land, np.uint8)

@@ -13,6 +13,7 @@ from beampilot_simulator.weather import FOG, FOGGY
 Colour = tuple[float, float, float]
 Light = Literal["day", "dusk", "night"]
 Weather = Literal["clear", "rain", "fog"]
+YELLOW: Colour = (70, 196, 232)
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Paving:
     kerb_line: tuple[Stripe, ...] = (Stripe(width=0.18),)
     lane_line: tuple[Stripe, ...] = (Stripe(dash=4.0),)
     centre_line: tuple[Stripe, ...] = (
-        Stripe((70, 196, 232), 0.11, shift=-0.11),
-        Stripe((70, 196, 232), 0.11, shift=0.11),
+        Stripe(YELLOW, 0.11, shift=-0.11),
+        Stripe(YELLOW, 0.11, shift=0.11),
     )
     far_line: tuple[Stripe, ...] = (Stripe(width=0.18),)
     shoulders: tuple[float, float] = (1.8, 0.9)  # m beyond the kerb line and the far line

@@ -1,6 +1,7 @@
 """The flat colours of the ground: verges, asphalt, repairs and markings."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera import mouths
 from beampilot_simulator.camera.chance import Scatter
 from beampilot_simulator.camera.drawing import SHIFT
-from beampilot_simulator.camera.look import Colour, Look, Mark, Paving, Stripe, scaled
+from beampilot_simulator.camera.look import YELLOW, Colour, Look, Mark, Paving, Stripe, scaled
 from beampilot_simulator.camera.view import STRETCH, View
+from beampilot_simulator.cross_section import MEDIAN, Paint
 from beampilot_simulator.road import Road
 from beampilot_simulator.road_layout import RoadLayout
 
@@ -24,6 +26,13 @@ _CHIP_RANGE, _PATCH_RANGE = (1.85, 22.15), (-25.0, 122.0)  # m ahead
 # The outline of a mark, which bends with the road: shares of its length and of its width.
 _ALONG = np.array([0.0, 1 / 3, 2 / 3, 1.0, 1.0, 2 / 3, 1 / 3, 0.0])
 _ACROSS = np.repeat([-0.5, 0.5], 4)
+_ASPHALT_BEYOND, _MEDIAN_SHOULDER = 0.25, 0.7  # m from a line
+_PAINTS: dict[Paint, tuple[Stripe, ...]] = {
+    Paint.NONE: (),
+    Paint.DOUBLE: (Stripe(width=0.11, shift=-0.11), Stripe(width=0.11, shift=0.11)),
+    Paint.YELLOW: (Stripe(YELLOW),),
+    Paint.YELLOW_DASHED: (Stripe(YELLOW, dash=4.0),),
+}
 
 
 def boundaries(layout: RoadLayout) -> Floats:
@@ -31,11 +40,11 @@ def boundaries(layout: RoadLayout) -> Floats:
     return (np.arange(layout.all_lanes + 1) - 0.5) * layout.lane_step
 
 
-def paved_edges(layout: RoadLayout, paving: Paving) -> tuple[float, float]:
-    """Return the offsets of the paving's right and left edge."""
-    outwards = math.copysign(1.0, layout.lane_step) * np.array([-1, 1])
-    right, left = sorted(boundaries(layout)[[0, -1]] + outwards * paving.shoulders)
-    return float(right), float(left)
+def paved_edges(road: Road, paving: Paving) -> tuple[float, float]:
+    """Return the offsets of the paving's right and left edge, where it is widest."""
+    side, outer = road.lanes.side, road.lanes.borders[:, [0, -1]]
+    edges = outer + side * np.array([-1, 1]) * paving.shoulders
+    return float(edges.min()), float(edges.max())
 
 
 def markings(layout: RoadLayout, paving: Paving) -> list[tuple[Stripe, ...]]:
@@ -46,13 +55,41 @@ def markings(layout: RoadLayout, paving: Paving) -> list[tuple[Stripe, ...]]:
     return stripes
 
 
+def _stripes(road: Road, paving: Paving) -> Iterator[tuple[int, Paint | None, Stripe]]:
+    """Yield each border's stripes, with the paint that they show; None if they show everywhere."""
+    lanes = road.lanes
+    if not lanes.paint.any():  # a look may still give it seams and joints
+        if lanes.even and len(lanes.directions) == road.layout.all_lanes:
+            for border, stripes in enumerate(markings(road.layout, paving)):
+                yield from ((border, None, stripe) for stripe in stripes)
+        return
+    for border, paints in enumerate(lanes.paint.T):
+        looks = _PAINTS | {
+            Paint.SOLID: paving.far_line if border else paving.kerb_line,
+            Paint.DASHED: paving.lane_line,
+            Paint.DOUBLE_YELLOW: paving.centre_line,
+        }
+        kinds = [Paint(paint) for paint in np.unique(paints).tolist()]
+        for paint in kinds:
+            yield from ((border, paint if kinds[1:] else None, stripe) for stripe in looks[paint])
+
+
+class _Band(NamedTuple):
+    """A strip along the road. Each side is so many metres left of one of the lanes' borders."""
+
+    borders: tuple[int, int]
+    shifts: tuple[float, float]
+    colour: Colour
+    paint: Paint | None = None  # that the first border must have
+
+
 Layer = tuple[NDArray[np.int32] | list[NDArray[np.int32]], list[float]]  # outlines and a colour
 
 
 class _Group(NamedTuple):
     """Marks of one colour."""
 
-    marks: Floats  # (4, n): start, length, offset and width
+    marks: Floats  # (5, n): start, length, offset, width, and how far left its end is of its start
     colour: Colour
     drawn: tuple[float, float]  # m ahead of the camera, between which a mark's start must be
 
@@ -71,33 +108,44 @@ class _Laid(NamedTuple):
 class Pavement:
     """Draws the road, unlit, on a canvas that is `SUPERSAMPLING` times the picture's size."""
 
-    def __init__(self, layout: RoadLayout, look: Look, rng: np.random.Generator) -> None:
-        self._layout, self._paving = layout, look.paving
+    def __init__(self, road: Road, look: Look, rng: np.random.Generator) -> None:
+        self._lanes, self._paving = road.lanes, look.paving
         self._tint = np.array(look.air.tint)
-        lines = boundaries(layout)
-        right, left = paved_edges(layout, look.paving)
-        soak = 1 - 0.25 * look.air.rain
-        self._asphalt = scaled(look.paving.colour, soak)
-        bands: list[tuple[float, float, Colour]] = [
-            ((right + left) / 2, left - right + 2 * look.roadside.verge_width, look.roadside.verge),
-            ((right + left) / 2, left - right, scaled(look.paving.shoulder_colour, soak)),
-            (float(lines.mean()), abs(lines[-1] - lines[0]) + 0.5, self._asphalt),
+        soak, side, (inner, outer) = (
+            1 - 0.25 * look.air.rain,
+            road.lanes.side,
+            look.paving.shoulders,
+        )
+        self._asphalt, verge = scaled(look.paving.colour, soak), look.roadside.verge_width
+        bands = [
+            _Band((0, -1), (-side * kerb, side * far), colour)
+            for kerb, far, colour in (
+                (inner + verge, outer + verge, look.roadside.verge),
+                (inner, outer, scaled(look.paving.shoulder_colour, soak)),
+                (_ASPHALT_BEYOND, _ASPHALT_BEYOND, self._asphalt),
+            )
         ]
-        self._stripes = [
-            (line + stripe.shift, stripe, rng.random())
-            for line, stripes in zip(lines, markings(layout, look.paving), strict=True)
-            for stripe in stripes
-        ]
+        shoulders = side * _MEDIAN_SHOULDER, -side * _MEDIAN_SHOULDER
+        for slot, direction in enumerate(road.lanes.directions):
+            widths = abs(np.diff(road.lanes.borders)[:, slot])
+            if direction == MEDIAN and widths.min() > 2 * _MEDIAN_SHOULDER:
+                bands.append(_Band((slot, slot + 1), shoulders, look.roadside.land))
+        self._stripes = [(*each, rng.random()) for each in _stripes(road, look.paving)]
         self._surfaces = len(bands)
-        bands += [(at, s.width, s.colour) for at, s, _ in self._stripes if s.dash is None]
-        sides = np.array([(at - width / 2, at + width / 2) for at, width, _ in bands])
-        self._sides = sides[..., None, None]
-        self._band_colours = [self._tinted(colour) for *_, colour in bands]
+        self._bands = bands + [
+            _Band((border, border), (s.shift - s.width / 2, s.shift + s.width / 2), s.colour, paint)
+            for border, paint, s, _ in self._stripes
+            if s.dash is None
+        ]
+        self._band_borders = np.array([band.borders for band in self._bands])
+        self._band_shifts = np.array([band.shifts for band in self._bands])[..., None]
+        self._band_colours = [self._tinted(band.colour) for band in self._bands]
         self._patches = Scatter(rng, 25.0, 5)
         self._chips = Scatter(rng, 0.3, 5)
         self._marks = [
-            Mark(self._asphalt, mouths.outline(mouth, mouth.side * max(mouth.side * lines)))
+            Mark(self._asphalt, mouths.outline(mouth, (max if mouth.side > 0 else min)(lines)))
             for mouth in look.mouths
+            for lines in [road.lanes.borders_at(mouth.station)]
         ] + list(look.marks)
         self._spans = np.array([np.sort(m.outline[:, 0])[[0, -1]] for m in self._marks])
         self._laid = lru_cache(maxsize=1)(self._lay)
@@ -105,7 +153,7 @@ class Pavement:
     def draw(self, canvas: Pixels, view: View, top: int) -> None:
         """Draw on a canvas whose first row is the picture's row `top`."""
         laid = self._laid(view.road, view.stretch)
-        bands, marks = self._bands(view, top), _marks_in_sight(laid, view, top)
+        bands, marks = self._strips(view, top), _marks_in_sight(laid, view, top)
         surfaces, repairs = self._surfaces, laid.repairs
         layers = bands[:surfaces] + marks[:repairs] + bands[surfaces:] + marks[repairs:]
         for polygons, colour in layers + self._shapes(view, top):
@@ -116,15 +164,18 @@ class Pavement:
         tinted: list[float] = (self._tint * colour).tolist()
         return tinted
 
-    def _bands(self, view: View, top: int) -> list[Layer]:
+    def _strips(self, view: View, top: int) -> list[Layer]:
         """Return the surfaces and the unbroken stripes, in a piece for each run that shows."""
-        edges = _on_canvas(view, view.centres + self._sides * view.across, top)
-        shown = np.concatenate([[False], view.visible, [False]])
-        runs = [
-            np.concatenate([edges[:, 0, start:end], edges[:, 1, start:end][:, ::-1]], axis=1)
-            for start, end in (shown[1:] != shown[:-1]).nonzero()[0].reshape(-1, 2).tolist()
-        ]
-        return [([run[i] for run in runs], colour) for i, colour in enumerate(self._band_colours)]
+        sides = self._lanes.borders_along(view.stations)[self._band_borders] + self._band_shifts
+        edges = _on_canvas(view, view.centres + sides[..., None] * view.across, top)
+        visible, layers = _runs(view.visible), list[Layer]()
+        for band, (one, other), colour in zip(self._bands, edges, self._band_colours, strict=True):
+            runs = visible
+            if band.paint is not None:
+                paint = self._lanes.paint_along(band.borders[0], view.stations)
+                runs = _runs(view.visible & (paint == band.paint))
+            layers.append(([np.concatenate([one[run], other[run][::-1]]) for run in runs], colour))
+        return layers
 
     def _shapes(self, view: View, top: int) -> list[Layer]:
         """Return the look's own marks, as far as the road is in one piece."""
@@ -145,9 +196,9 @@ class Pavement:
         repairs = self._repairs(stretch)
         groups = [*repairs, *self._dashes(stretch), self._worn_spots(stretch)]
         counts = [group.marks.shape[1] for group in groups]
-        start, length, offset, width = np.hstack([group.marks for group in groups])[..., None]
+        start, length, offset, width, veer = np.hstack([group.marks for group in groups])[..., None]
         return _Laid(
-            road.points(start + length * _ALONG, offset + width * _ACROSS),
+            road.points(start + length * _ALONG, offset + width * _ACROSS + veer * _ALONG),
             start[:, 0],
             (start - np.repeat([group.drawn[::-1] for group in groups], counts, axis=0)).T,
             np.cumsum([0, *counts]),
@@ -157,14 +208,21 @@ class Pavement:
 
     def _dashes(self, stretch: float) -> list[_Group]:
         groups = []
-        for offset, stripe, phase in self._stripes:
+        for border, paint, stripe, phase in self._stripes:
             if stripe.dash is not None:
                 period = stripe.period
                 reach = (min(math.ceil(_DASH_REACH / period), 40) - 1) * period
                 first = math.floor(stretch / period - phase)
-                marks = np.empty((4, math.ceil((STRETCH + reach) / period) + 2))
-                marks[0] = (np.arange(marks.shape[1]) + first + phase) * period
-                marks[1:] = [[stripe.dash], [offset], [stripe.width]]
+                starts = (
+                    np.arange(math.ceil((STRETCH + reach) / period) + 2) + first + phase
+                ) * period
+                if paint is not None:
+                    starts = starts[self._lanes.paint_along(border, starts) == paint]
+                back, front = (
+                    self._lanes.borders_along(starts + d)[border] for d in (0, stripe.dash)
+                )
+                rows = starts, stripe.dash, back + stripe.shift, stripe.width, front - back
+                marks = np.array(np.broadcast_arrays(*rows))
                 groups.append(_Group(marks, stripe.colour, (-period, reach)))
         return groups
 
@@ -172,22 +230,31 @@ class Pavement:
         starts, numbers = self._patches.between(*_laid_out(stretch, _PATCH_RANGE))
         groups = []
         for start, (chance, length, lane, width, shade) in zip(starts, numbers.T, strict=True):
-            if chance < self._paving.patches:
-                offset = int(lane * self._layout.all_lanes) * self._layout.lane_step
-                wide = min(0.3 + width, 1.0) * self._layout.lane_width
+            if chance < self._paving.patches and (slots := self._lanes.lanes(start)):
+                slot = slots[int(lane * len(slots))]
+                offset = self._lanes.centre(slot, start)
+                wide = min(0.3 + width, 1.0) * self._lanes.width(slot, start)
                 gain = 1 + self._paving.patch_contrast * (2 * shade - 1.2)
-                marks = np.array([[start], [2 + 20 * length**2], [offset], [wide]])
+                marks = np.array([[start], [2 + 20 * length**2], [offset], [wide], [0.0]])
                 groups.append(_Group(marks, scaled(self._asphalt, gain), _PATCH_RANGE))
         return groups
 
     def _worn_spots(self, stretch: float) -> _Group:
         starts, numbers = self._chips.between(*_laid_out(stretch, _CHIP_RANGE))
         chance, length, stripe, side, width = numbers
-        offsets = np.array([offset for offset, *_ in self._stripes] or [0.0])
-        across = offsets[(stripe * len(offsets)).astype(np.intp)] + 0.16 * (side - 0.5)
+        lines = [(border, stripe.shift) for border, _, stripe, _ in self._stripes] or [(0, 0.0)]
+        borders, shifts = np.array(lines)[(stripe * len(lines)).astype(np.intp)].T
+        across = self._lanes.borders_along(starts)[borders.astype(np.intp), np.arange(len(starts))]
+        across = across + shifts + 0.16 * (side - 0.5)
         wear = self._paving.wear
-        marks = np.stack([starts, (0.04 + length * wear) * 0.6, across, 0.01 + 0.1 * width * wear])
+        long, wide = (0.04 + length * wear) * 0.6, 0.01 + 0.1 * width * wear
+        marks = np.stack([starts, long, across, wide, 0 * starts])
         return _Group(marks[:, chance < 2 * wear], self._asphalt, _CHIP_RANGE)
+
+
+def _runs(shown: NDArray[np.bool_]) -> list[slice]:
+    padded = np.concatenate([[False], shown, [False]])
+    return [slice(*run) for run in (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).tolist()]
 
 
 def _laid_out(stretch: float, drawn: tuple[float, float]) -> tuple[float, float]:

@@ -42,8 +42,8 @@ class Renderer:
         rng = np.random.default_rng(seed)
         self._road, self._lens = road, lens
         self.atmosphere = Atmosphere(look.air, look.roadside, rng)
-        self._ground = Ground(road.layout, lens, look, self.atmosphere, rng)
-        edges = paved_edges(road.layout, look.paving)
+        self._ground = Ground(road, lens, look, self.atmosphere, rng)
+        edges = paved_edges(road, look.paving)
         self.scenery: list[Scenery] = [
             Trees(edges, look, self.atmosphere, rng),
             Barriers(edges, look, self.atmosphere, rng),

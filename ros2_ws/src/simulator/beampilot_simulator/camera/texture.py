@@ -11,7 +11,7 @@ from beampilot_simulator.camera.chance import noise
 from beampilot_simulator.camera.look import Paving
 from beampilot_simulator.camera.paving import paved_edges
 from beampilot_simulator.camera.view import View
-from beampilot_simulator.road_layout import RoadLayout
+from beampilot_simulator.road import Road
 
 NEUTRAL = 128  # the value that leaves a colour as it is
 _ROWS, _COLUMNS = 512, 1024
@@ -29,8 +29,8 @@ _TRACK_GAUGE = 1.6  # m
 class Texture:
     """A grey pattern in stations and offsets, by which the ground's colours are multiplied."""
 
-    def __init__(self, layout: RoadLayout, paving: Paving, rng: np.random.Generator) -> None:
-        right, left = paved_edges(layout, paving)
+    def __init__(self, road: Road, paving: Paving, rng: np.random.Generator) -> None:
+        layout, (right, left) = road.layout, paved_edges(road, paving)
         self._first_offset = (right + left - _COLUMNS * _ACROSS) / 2
         offsets = self._first_offset + np.arange(_COLUMNS, dtype=np.float32) * _ACROSS
         paved = (offsets > right) & (offsets < left)

@@ -1,4 +1,4 @@
-"""Other vehicles: shaded bodies, their lamps and their shadows."""
+"""Other road users: shaded bodies, their lamps and their shadows."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,10 +13,12 @@ from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import rotation
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
-from beampilot_simulator.camera.coachwork import Material, Model, Shape, model
 from beampilot_simulator.camera.drawing import fill
+from beampilot_simulator.camera.figure_meshes import FIGURES
 from beampilot_simulator.camera.ground import Shadows
 from beampilot_simulator.camera.look import Colour
+from beampilot_simulator.camera.mesh import Material, Model, Shape
+from beampilot_simulator.camera.models import model_of
 from beampilot_simulator.camera.view import NEAR, REACH, UP, Figure, Viewpoint
 
 _MAKES = 24
@@ -42,7 +44,11 @@ _FINISHES = {
     Material.PLATE: (215, 225, 225),
     Material.TAIL_LAMP: (30, 26, 150),
     Material.HEAD_LAMP: (225, 225, 220),
+    Material.WARNING: (30, 90, 240),
 }
+_SKINS = np.array([(150, 176, 224), (104, 138, 190), (60, 84, 128)])
+_CLOTHS = np.array([(110, 72, 48), (44, 42, 42), (112, 132, 146), (78, 80, 84), (140, 104, 72)])
+_SLENDER = 0.5  # of a figure's footprint, which casts its shadow
 _GLOSSY = np.array([float(material <= Material.GLASS) for material in Material])
 _LAMPS: dict[int, Colour] = {
     Material.TAIL_LAMP: (45.0, 50.0, 255.0),
@@ -95,6 +101,8 @@ class Traffic:
         paints = _PAINTS[rng.integers(len(_PAINTS), size=len(self._makes))]
         self.palettes[:, Material.PAINT] = paints * rng.uniform(0.9, 1.05, (len(paints), 1))
         self.palettes[:, Material.PANEL] = 0.86 * self.palettes[:, Material.PAINT]
+        self.palettes[:, Material.SKIN] = _SKINS[np.array(self._makes) % len(_SKINS)]
+        self.palettes[:, Material.CLOTH] = _CLOTHS[np.array(self._makes) % len(_CLOTHS)]
         for material, colour in _FINISHES.items():
             self.palettes[:, material] = colour
         air, sun = atmosphere.air, atmosphere.sun
@@ -127,6 +135,7 @@ class Traffic:
         looks = self._looks(view, bodies, feet, turns, light, clear)
         sightings = [Sighting._make(sight + own) for sight, own in zip(sights, looks, strict=True)]
 
+        sizes[[body.kind in FIGURES for body in bodies], :2] *= _SLENDER
         under = feet[:, None] + _FOOTPRINT * sizes[:, None] @ turns
         thrown = under + sizes[:, None, 2:] * self._throw
         corners = np.concatenate([under, thrown], axis=1)[floors == view.lens.height]
@@ -159,7 +168,7 @@ class Traffic:
     ) -> list[tuple[Floats, Floats, Floats, Floats, list[Lamp]]]:
         """Return the last five fields of each vehicle's sighting. All are worked out together."""
         makes = [self._makes[body.id % len(self._makes)] for body in bodies]
-        models = [model(m, b.length, b.width, b.height) for m, b in zip(makes, bodies, strict=True)]
+        models = list(map(model_of, bodies, makes))
         faces, owners = _facing(view, models, feet, turns)
         bounds = owners.searchsorted(np.arange(len(bodies) + 1)).tolist()
         shares = [slice(*pair) for pair in pairwise(bounds)]

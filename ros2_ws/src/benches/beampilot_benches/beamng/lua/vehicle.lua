@@ -140,8 +140,9 @@ function M.reset()
 end
 
 -- `steering` is where the rack is, from -1 at full right to 1.
-function M.physics(now, dt, x, y, z, roll, pitch, yaw, speed, angle, steering, shake)
+function M.physics(now, dt, x, y, z, roll, pitch, yaw, speed, angle, steering, shake, slipping)
   common.now = now
+  electrics.values.absActive = slipping and 1 or 0
   local last = placed
   placed, wheelAngle, rack = common.place(x, y, z, roll, pitch, yaw, build.height), angle, steering
   velocity = last and (placed.position - last.position) * (1 / dt) or placed.forward * speed
