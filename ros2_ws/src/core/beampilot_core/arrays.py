@@ -5,3 +5,4 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Pixels = NDArray[np.uint8]
+Points = NDArray[np.complexfloating]  # x + iy

@@ -40,5 +40,4 @@ def in_sight(
     leaves = (centred * pace + halves * abs(pace)).min(axis=0)
     hidden = np.zeros(rays.shape, bool)
     np.logical_or.at(hidden, targets, (enters < leaves) & (enters < 1) & (leaves > 0))
-    shown: list[bool] = (~hidden.all(axis=1)).tolist()
-    return shown
+    return [not all(points) for points in hidden.tolist()]

@@ -85,11 +85,16 @@ class Radar(Daemon):
             noise(bearing, BEARING_NOISE * scale),
         )
         return msgs.RadarTrack(
-            *(box.id, bumper + distance * math.cos(bearing), distance * math.sin(bearing)),
-            noise(box.speed * cos - ego.speed, SPEED_NOISE * scale),
-            *(noise(box.speed * sin, SIDE_SPEED_NOISE * scale), True, box.length, box.width),
-            noise(box.yaw, YAW_NOISE * scale / max(box.length, 1.0)),
-            noise(box.clearance, ELEVATION_NOISE * scale * distance),
+            box.id,
+            x=bumper + distance * math.cos(bearing),
+            y=distance * math.sin(bearing),
+            relative_speed=noise(box.speed * cos - ego.speed, SPEED_NOISE * scale),
+            side_speed=noise(box.speed * sin, SIDE_SPEED_NOISE * scale),
+            has_side_speed=True,
+            length=box.length,
+            width=box.width,
+            yaw=noise(box.yaw, YAW_NOISE * scale / max(box.length, 1.0)),
+            clearance=noise(box.clearance, ELEVATION_NOISE * scale * distance),
         )
 
 

@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beampilot_core import msgs
-from beampilot_core.arrays import Floats
+from beampilot_core.arrays import Floats, Points
 from beampilot_core.boxes import Boxes
 from beampilot_planning.bends import Bends
 from beampilot_planning.lateral_move import Move
 from beampilot_planning.line import Line
 from beampilot_planning.profiles import PlannerSettings
-
-Points = NDArray[np.complexfloating]  # x + iy
 
 
 @dataclass

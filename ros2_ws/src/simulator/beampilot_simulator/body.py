@@ -32,9 +32,10 @@ class Body:
 
     @classmethod
     def from_box(cls, box: msgs.VehicleBox, station: float, offset: float) -> "Body":
-        pose, size = (box.x, box.y, box.z, box.yaw), (box.length, box.width, box.height)
-        state = box.speed, box.braking, box.pitch, box.roll, box.kind, box.clearance
-        return cls(box.id, *pose, *size, station, offset, *state)
+        return cls(
+            box.id, box.x, box.y, box.z, box.yaw, box.length, box.width, box.height, station,
+            offset, box.speed, box.braking, box.pitch, box.roll, box.kind, box.clearance,
+        )  # fmt: skip
 
     def to_box(self) -> msgs.VehicleBox:
         pose = (self.x, self.y, self.z, self.roll, self.pitch, self.yaw)

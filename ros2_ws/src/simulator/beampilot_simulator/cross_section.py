@@ -16,6 +16,7 @@ from beampilot_core.arrays import Floats
 
 OURS, ONCOMING, MEDIAN = 1, -1, 0  # a slot's direction
 NARROWEST = 0.5  # m; anything less is no lane
+CLOSED = 0.01  # m, by when a lane that closes has led its traffic into the next
 
 
 class Paint(IntEnum):
@@ -104,7 +105,7 @@ class CrossSections:
 
     def follow(self, slot: int, station: float, offset: float) -> int:
         """Return the slot of a car that was last in `slot`."""
-        if self.holds(slot, station, offset) and self.width(slot, station) >= NARROWEST:
+        if self.holds(slot, station, offset) and self.width(slot, station) > CLOSED:
             return slot
         return self.nearest(station, offset)
 
@@ -117,7 +118,7 @@ class CrossSections:
         return None
 
     def paint_along(self, border: int, stations: Floats) -> NDArray[np.integer]:
-        return self.paint[self.knots[1:].searchsorted(stations, "right"), border]
+        return np.asarray(self.paint[self.knots[1:].searchsorted(stations, "right"), border])
 
     def friction(self, station: float, otherwise: float) -> float:
         own = float(self._friction[max(bisect.bisect(self._knots, station) - 1, 0)])

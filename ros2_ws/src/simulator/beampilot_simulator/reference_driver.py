@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beampilot_core.arrays import Floats
+from beampilot_core.arrays import Points
 from beampilot_core.constants import GRAVITY
 from beampilot_core.numeric import clamp
 from beampilot_simulator.body import Body
@@ -26,7 +26,8 @@ TIME_GAP, MIN_GAP = 2.0, 3.0  # s, m
 ACCEL, DECEL, CORNERING = 1.5, 2.5, 2.5  # m/s^2 of ordinary driving
 GRIP_SHARE = 0.55  # of the road's, which that may take
 SIDE_MARGIN, HALF_LANE = 0.2, 1.8  # m
-ENTERING = 1.0  # s before it reaches our lane, from which one that moves toward it is a hazard
+# s before it reaches our lane, from which one is a hazard if it changes lane, and if it crosses.
+ENTERING, CROSSING = 1.0, 2.0
 SETTLING = 5.0  # s in which a new place across the road becomes its usual one
 
 _AHEAD = 200.0 * np.linspace(0.0, 1.0, 41) ** 1.5  # m
@@ -85,7 +86,7 @@ class ReferenceDriver(RobotDriver):
         self._accel = max(accel, self._accel - JERK * PERIOD)
         return self._accel
 
-    def _safe_speed(self, points: Floats, grip: float, decel: float) -> float:
+    def _safe_speed(self, points: Points, grip: float, decel: float) -> float:
         steps = np.diff(points) + 1e-9
         curvature = abs(np.angle(steps[1:] / steps[:-1])) / abs(steps[1:])
         squares = min(CORNERING, GRIP_SHARE * grip) / (curvature + 1e-6)
@@ -108,7 +109,7 @@ class ReferenceDriver(RobotDriver):
             need = max(need, own**2 / (2 * room + hazard.speed**2 / -hazard.accel))
         return need
 
-    def _look(self, points: Floats) -> list[Hazard]:
+    def _look(self, points: Points) -> list[Hazard]:
         car, known, self._known = self.car, self._known, {}
         things = visible(car.body, car.spec, self.world.in_the_way(), self._sight)
         hazards, own = [], max(car.body.speed, 0.1)
@@ -128,15 +129,16 @@ class ReferenceDriver(RobotDriver):
                 across
             ) * meeting > (reach + abs(across) * ENTERING)
             toward = abs(usual) - abs(left) > WANDER and across * left < 0
-            entering = toward and abs(left) - width / 2 - HALF_LANE < abs(across) * ENTERING
             crossing = abs(math.sin(heading)) > 0.5
+            coming = abs(across) * (CROSSING if crossing else ENTERING)
+            entering = toward and abs(left) - width / 2 - HALF_LANE < coming
             if (abs(left) < reach or entering) and not (passed and crossing):
                 accel = min((body.speed - last_speed) / PERIOD * math.cos(heading), 0.0)
                 hazards.append(Hazard(self._odometer + gap, speed, accel * (speed > 0)))
         return hazards
 
 
-def _on_path(body: Body, points: Floats, steps: Floats) -> tuple[float, float, float]:
+def _on_path(body: Body, points: Points, steps: Points) -> tuple[float, float, float]:
     """Return how far along a path of x + iy a body is, how far left, and its heading to it."""
     misses = complex(body.x, body.y) - points[:-1]
     index = int(abs(misses - steps / 2).argmin())

@@ -29,8 +29,8 @@ class RoadWorld(World):
         """The car is at `start`, a pose, or else level with station 0 in the scenario's lane."""
         self._road, trip = road, scenario.trip
         self._end = road.length + (OVERRUN if trip else 0.0)
-        borders = road.lanes.borders
-        self._middle, self._radius = (borders.max() + borders.min()) / 2, np.ptp(borders) / 2
+        right, left = float(road.lanes.borders.min()), float(road.lanes.borders.max())
+        self._middle, self._radius = (left + right) / 2, (left - right) / 2
         offset = 0.0 if scenario.road is None else scenario.ego.lane * road.layout.lane_step
         self.car = EgoCar(scenario, road, start or road.at(0.0, offset)[:4])
         self.traffic = Traffic(scenario, road, self.car.body)

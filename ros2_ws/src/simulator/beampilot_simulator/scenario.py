@@ -14,6 +14,7 @@ from beampilot_core.settings import build, setting
 from beampilot_core.yaml_text import parse_yaml
 from beampilot_simulator.actor_script import DAY, MAX_ROAD_LENGTH, Actor
 from beampilot_simulator.road_layout import HIGH_FRICTION, LOW_FRICTION, RoadLayout
+from beampilot_simulator.road_users import RoadUsers
 from beampilot_simulator.scenario_checks import check_scenario, check_sensors
 from beampilot_simulator.trip import Fuel, Obstacle, Place, Trip
 from beampilot_simulator.vehicles import VEHICLES, VehicleSpec
@@ -127,6 +128,7 @@ class Scenario:
     ego: Ego = setting(Ego(), doc="Our car.")
     actors: tuple[Actor, ...] = setting((), low=0, high=1000, doc="Scripted road users.")
     traffic: int = setting(0, low=0, high=200, doc="Cars that drive on their own around ours.")
+    road_users: RoadUsers = setting(RoadUsers(), doc="How many others are kept around us too.")
     trip: Trip | None = setting(None, doc="Route mode. A `map` with no `ego.at` gets 1,000 m.")
     obstacles: tuple[Obstacle, ...] = setting(
         (), low=0, high=1000, doc="Walls, barriers and steps, which radar and a trip's rays reveal."

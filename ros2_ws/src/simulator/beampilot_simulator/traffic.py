@@ -10,13 +10,15 @@ from beampilot_core.numeric import clamp
 from beampilot_simulator.actors import SIGHT, Actors, LaneMotion
 from beampilot_simulator.body import Body
 from beampilot_simulator.road import Road
-from beampilot_simulator.road_users import SIZES
+from beampilot_simulator.road_users import CYCLING, SIZES
 from beampilot_simulator.scenario import Scenario
 
 KINDS, SHARES = (VehicleBox.CAR, VehicleBox.VAN, VehicleBox.LORRY), (7, 2, 1)
 LONGEST = SIZES[VehicleBox.LORRY][0]
 SPACING = 2.5  # s between traffic cars where they appear
 THINK_TICKS = 10
+FOOTWAY, PARKED, CYCLE_TRACK = (0.8, 2.5), (1.0, 1.5), 0.8  # m from the edge line, to their middles
+WALKING = (0.9, 1.7)  # m/s
 MERGE_SIGHT = 150.0  # m before two lanes become one, from which their drivers take turns
 
 
@@ -41,7 +43,7 @@ class FreeCar(LaneMotion):
             crowding = (self.MIN_GAP + me.speed * max(self.HEADWAY + closing, 0.0)) / max(gap, 0.1)
             if abs(ahead.offset - me.offset) > self.road.layout.lane_width * 0.8:
                 hardest = 2 * self.DECEL  # it has yet to merge
-        free = 1 - (me.speed / wanted) ** 4
+        free = 1 - (me.speed / max(wanted, 0.1)) ** 4
         self.accel = clamp(self.ACCEL * (free - crowding**2), -hardest, 9.0)
 
 
@@ -60,15 +62,28 @@ class Traffic:
         room = scenario.traffic * (SPACING * layout.speed_limit + LONGEST) / layout.all_lanes
         self._reach = max(SIGHT + 50.0, room)
         self._free: list[FreeCar] = []
+        users = scenario.road_users
+        self._others = {
+            VehicleBox.PEDESTRIAN: users.pedestrians,
+            VehicleBox.CYCLIST: users.cyclists,
+            VehicleBox.LORRY: users.lorries,
+            VehicleBox.CAR: users.parked_cars,
+        }
+        self._extra: dict[int, int] = {}  # the kind of each of those, by its id
         for _ in range(50 * self._wanted):
             self._add_free_car(self._random.uniform(-1.0, 1.0))
+        for _ in range(10 * max(self._others.values())):
+            self._add_others(self._random.uniform(-1.0, 1.0))
 
     def step(self, now: float, blinker: int) -> None:
         self._actors.step(now, blinker)
-        if self._wanted and self._ticks % THINK_TICKS == 0:
+        if (self._wanted or any(self._others.values())) and self._ticks % THINK_TICKS == 0:
             here = self._ego.station
             self._free = [car for car in self._free if abs(car.body.station - here) <= self._reach]
+            self._extra = {c.body.id: c.body.kind for c in self._free if c.body.id in self._extra}
             self._add_free_car(self._random.choice((-1, 1)) * self._random.uniform(0.9, 1.0))
+            if any(self._others.values()):
+                self._add_others(self._random.uniform(0.9, 1.0))
             self._think()
         for car in self._free:
             car.move(now, max(car.body.speed + car.accel * TICK, 0.0))
@@ -98,22 +113,49 @@ class Traffic:
 
     def _add_free_car(self, share_of_reach: float) -> None:
         """Add a car in a random lane, if one is wanted and there is room."""
-        if len(self._free) >= self._wanted:
+        if len(self._free) - len(self._extra) >= self._wanted:
             return
         road, choose = self._road, self._random
         station = self._ego.station + share_of_reach * self._reach
         slot = choose.choice(road.lanes.lanes(station) or [road.lanes.nearest(station, 0.0)])
         speed = road.layout.speed_limit * choose.uniform(0.7, 1.0)
+        if self._has_room(slot, station, speed):
+            (kind,) = choose.choices(KINDS, SHARES)
+            self._add(kind, slot, station, choose.uniform(-0.15, 0.15), speed)
+
+    def _add_others(self, share_of_reach: float) -> None:
+        """Add one of each kind that is lacking, in or beside a lane at the edge of the road."""
+        lanes, choose = self._road.lanes, self._random
+        for kind, wanted in self._others.items():
+            station = self._ego.station + share_of_reach * self._reach + choose.uniform(-10, 10)
+            slots = lanes.lanes(station)
+            if list(self._extra.values()).count(kind) >= wanted or not slots:
+                continue
+            slot = choose.choice([slots[0], *[slots[-1]] * (lanes.directions[slots[-1]] < 0)])
+            outward, half = -lanes.side * lanes.directions[slot], lanes.width(slot, station) / 2
+            aside, speed = {
+                VehicleBox.PEDESTRIAN: (half + choose.uniform(*FOOTWAY), choose.uniform(*WALKING)),
+                VehicleBox.CAR: (half + choose.uniform(*PARKED), 0.0),
+                VehicleBox.CYCLIST: (half - CYCLE_TRACK, choose.uniform(*CYCLING)),
+                VehicleBox.LORRY: (0.0, self._road.layout.speed_limit * choose.uniform(0.7, 0.8)),
+            }[kind]
+            beside = (b for b in self._bodies() if abs(b.station - station) < LONGEST)
+            if self._has_room(slot, station, speed) if aside < half else not any(beside):
+                self._extra[self._add(kind, slot, station, outward * aside, speed)] = kind
+
+    def _has_room(self, slot: int, station: float, speed: float) -> bool:
+        """Return whether whichever is behind could brake gently to the other's speed."""
         for body in self._bodies():
-            # Room for whichever is behind to brake gently to the other's speed.
             room = LONGEST + SPACING * speed + abs(speed**2 - body.speed**2) / 4
             if abs(body.station - station) < room and self._occupies(body, slot):
-                return
-        (kind,) = choose.choices(KINDS, SHARES)
-        offset = road.lanes.centre(slot, station) + choose.uniform(-0.15, 0.15)
-        place = station, offset, speed
+                return False
+        return True
+
+    def _add(self, kind: int, slot: int, station: float, aside: float, speed: float) -> int:
+        place = station, self._road.lanes.centre(slot, station) + aside, speed
         body = Body(next(self._ids), 0.0, 0.0, 0.0, 0.0, *SIZES[kind], *place, kind=kind)
-        self._free.append(FreeCar(body, road, slot))
+        self._free.append(FreeCar(body, self._road, slot))
+        return body.id
 
     def _think(self) -> None:
         free = {car.body.id: car for car in self._free}

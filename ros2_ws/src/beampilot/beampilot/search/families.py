@@ -87,7 +87,7 @@ def _cut_in(draw: Draw, ours: Setting) -> Hazard:
 def _cut_out(draw: Draw, ours: Setting) -> Hazard:
     kind, gap = draw.choice(VEHICLES[:-1]), ours.speed * draw.between(1.2, 2.6)
     over = draw.between(1.5, 3.5)
-    lead = {"kind": kind, "gap": gap, "speed": ours.speed}
+    lead: Keys = {"kind": kind, "gap": gap, "speed": ours.speed}
     lead["actions"] = [{"at": ONSET, "lane": 1, "over": over}]
     swerved = gap + SIZES[kind_named(kind)][0] + ours.speed * (ONSET + 0.7 * over)
     target = {"kind": draw.choice(STANDING), "gap": swerved + draw.between(0, 30)}
@@ -96,13 +96,13 @@ def _cut_out(draw: Draw, ours: Setting) -> Hazard:
 
 def _lead_brakes(draw: Draw, ours: Setting) -> Hazard:
     actions = [{"at": ONSET, "speed": 0, "accel": draw.between(3.0, 9.8)}]
-    lead = {"kind": draw.choice(VEHICLES), "gap": ours.speed * draw.between(0.6, 2.2)}
+    lead: Keys = {"kind": draw.choice(VEHICLES), "gap": ours.speed * draw.between(0.6, 2.2)}
     lead |= {"offset": draw.between(-1, 1), "speed": ours.speed, "actions": actions}
     return Hazard([lead], {})
 
 
 def _standing(draw: Draw, ours: Setting) -> Hazard:
-    thing = {"kind": draw.choice(STANDING), "gap": ours.speed * draw.between(2.0, 7.0) + 10}
+    thing: Keys = {"kind": draw.choice(STANDING), "gap": ours.speed * draw.between(2.0, 7.0) + 10}
     thing |= {"offset": draw.between(-2, 2), "heading_deg": draw.sometimes(0.4, 0, 180)}
     return Hazard([thing], {}, duration=14.0)
 
@@ -116,7 +116,7 @@ def _crossing(draw: Draw, ours: Setting, kind: KindName, speed: float, screen: f
     within = ours.speed * (start - meets) / speed
     gap = within + ONSET * ours.speed
     actor = {"kind": kind, "gap": gap, "offset": side * start, "heading_deg": -90 * side}
-    actors = [actor | {"speed": speed, "start_within": within}]
+    actors: list[Keys] = [actor | {"speed": speed, "start_within": within}]
     if kind == "pedestrian":
         actors[0]["height"] = draw.choice((None, None, 1.15))
     if (beside := draw.sometimes(0.5, screen, 0.3)) and side == ours.kerb:

@@ -10,7 +10,7 @@ import libsumo
 import numpy as np
 
 from beampilot_simulator.body import Body
-from beampilot_simulator.road_users import SIZES, KindName, kind_named
+from beampilot_simulator.road_users import CYCLING, SIZES, KindName, RoadUsers, kind_named
 from beampilot_simulator.town.network import Lane, Link, Network
 
 STEP = 0.1  # s
@@ -22,6 +22,7 @@ ROOM = 60.0  # m of lane for each car, at the least, so that a small map does no
 STUCK = 60.0  # s at rest, after which a car that is out of sight is taken away
 WRONG_LANE = 2.0  # s at rest, after which a driver goes wherever the lane leads
 ROUTE_AHEAD = 300.0  # m
+SLOW_ACCEL = 1.2  # m/s^2, of lorries and cyclists
 TIGHTEST = 4.0  # m; SUMO takes any turn, but no real car could follow it through a tighter one
 FIRST_ID = 1000  # guests have those below
 SHARES: dict[KindName, int] = {"car": 8, "van": 2}
@@ -96,9 +97,12 @@ class Car:
 class Cars:
     """Keeps a number of cars wandering around each of some places."""
 
-    def __init__(self, network: Network, wanted: int, seed: int, shut: Collection[str]) -> None:
+    def __init__(
+        self, network: Network, wanted: int, seed: int, shut: Collection[str], others: RoadUsers
+    ) -> None:
         """`shut` names the streets to stay out of, for as long as there is another way."""
         self._network, self._wanted = network, wanted
+        self._others: dict[KindName, int] = {"lorry": others.lorries, "cyclist": others.cyclists}
         self._random = random.Random(f"traffic {seed}")
         self._numbers = itertools.count(FIRST_ID)
         self.driving: dict[str, Car] = {}
@@ -110,10 +114,13 @@ class Cars:
             for along in np.arange(7.0, lane.line.length - 3.0, 10.0).tolist()
         ]
         self._places = np.reshape([lane.line.pose(at)[:2] for lane, at in self._spots], (-1, 2))
-        for kind in SHARES:
+        for kind in (*SHARES, *self._others):
             define_type(kind, *SIZES[kind_named(kind)])
             # A car cannot change lane without rolling.
             libsumo.vehicletype.setParameter(kind, "lcMaxSpeedLatStanding", "0")
+        libsumo.vehicletype.setMaxSpeed("cyclist", sum(CYCLING) / 2)
+        for kind in self._others:
+            libsumo.vehicletype.setAccel(kind, SLOW_ACCEL)
 
     def read(self) -> None:
         """Note where SUMO's step has left the cars. It may have had no room for a new one."""
@@ -131,7 +138,7 @@ class Cars:
                 libsumo.vehicle.remove(self.driving.pop(car.name).name)
             elif lane := self._network.lanes.get(libsumo.vehicle.getLaneID(car.name)):
                 self._steer(car, lane, waited)
-        wanted = self._wanted * len(centres)
+        wanted = (self._wanted + sum(self._others.values())) * len(centres)
         if len(self.driving) >= wanted:
             return
         distances = np.linalg.norm(self._places - np.array(centres)[:, None], axis=2).min(axis=0)
@@ -140,7 +147,12 @@ class Cars:
         free = np.flatnonzero((distances > near) & (distances < far)).tolist()
         for spot in self._random.sample(free, max(min(wanted - len(self.driving), len(free)), 0)):
             lane, along = self._spots[spot]
-            self.add(lane, along, [lane.street])
+            self.add(lane, along, [lane.street], self._lacking(len(centres)))
+
+    def _lacking(self, centres: int) -> KindName | None:
+        kinds = [car.body.kind for car in self.driving.values()]
+        lacking = (k for k, n in self._others.items() if kinds.count(kind_named(k)) < n * centres)
+        return next(lacking, None)
 
     def _steer(self, car: Car, lane: Lane, waited: float) -> None:
         """Keep a car's route long enough, and change it rather than wait for another lane."""
@@ -153,9 +165,9 @@ class Cars:
             libsumo.vehicle.setRoute(car.name, route)
             car.route = list(libsumo.vehicle.getRoute(car.name))
 
-    def add(self, lane: Lane, along: float, route: list[str]) -> Car:
+    def add(self, lane: Lane, along: float, route: list[str], kind: KindName | None = None) -> Car:
         """Have a car appear on SUMO's next step, if there is room, with a route to begin with."""
-        kind = self._random.choices(list(SHARES), list(SHARES.values()))[0]
+        kind = kind or self._random.choices(list(SHARES), list(SHARES.values()))[0]
         car = Car(next(self._numbers), kind, self._wander(route))
         position = along * lane.sumo_length / lane.line.length
         start = {"departLane": str(lane.index), "departPos": f"{position:.2f}"}

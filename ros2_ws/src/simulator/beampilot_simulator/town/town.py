@@ -10,11 +10,13 @@ from beampilot_core.daemon import TICK
 from beampilot_core.errors import InputError
 from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.body import Body
+from beampilot_simulator.road_users import RoadUsers
 from beampilot_simulator.town.cars import RING, SIGHT, STEP, Car, Cars
 from beampilot_simulator.town.guest import Guest
 from beampilot_simulator.town.lookout import Lookout, blocking
 from beampilot_simulator.town.maps import TownMap
 from beampilot_simulator.town.network import Link
+from beampilot_simulator.town.roadside import Bystander, Roadside
 from beampilot_simulator.world import Others
 
 TEND_STEPS = 10
@@ -42,14 +44,17 @@ _OPTIONS = {
 class Town:
     """SUMO runs a step ahead of our time, so that its cars can be placed at any moment between."""
 
-    def __init__(self, town_map: TownMap, cars: int, seed: int) -> None:
+    def __init__(
+        self, town_map: TownMap, cars: int, seed: int, others: RoadUsers | None = None
+    ) -> None:
         self.map, self._wanted, self._seed = town_map, cars, seed
+        self._others = others or RoadUsers()
         self.guests: list[Guest] = []
         self.goals: list[tuple[float, float]] = []  # where they are going to park
         self.obstacles: list[Body] = []  # like the guests, these are given before the town opens
         self.actors: Others | None = None
         self._lookout = Lookout(town_map.network)
-        self._near: dict[Guest, list[tuple[float, Car]]] = {}
+        self._near: dict[Guest, list[tuple[float, Car | Bystander]]] = {}
         self._lights: dict[str, str] = {}
         self._steps = self._users = 0
 
@@ -73,7 +78,8 @@ class Town:
             options = {"net-file": self.map.net_file, "seed": self._seed % 2**31, "begin": begin}
             libsumo.start(["sumo", *(f"--{k}={v}" for k, v in {**_OPTIONS, **options}.items())])
             self._in_the_way, shut = blocking(self.map.network, self.obstacles)
-            self.cars = Cars(self.map.network, self._wanted, self._seed, shut)
+            self.cars = Cars(self.map.network, self._wanted, self._seed, shut, self._others)
+            self._roadside = Roadside(self.map.network, self._others, self._seed)
             for guest in self.guests:
                 guest.define()
         self._users += 1
@@ -99,7 +105,8 @@ class Town:
     def step(self, centres: list[Body]) -> None:
         """Run one step of SUMO, with the traffic kept around some vehicles."""
         if self._steps % TEND_STEPS == 0:
-            self.cars.tend([(body.x, body.y) for body in centres], first=not self._steps)
+            for group in (self.cars, self._roadside):
+                group.tend([(body.x, body.y) for body in centres], first=not self._steps)
         watched = [car for car in self.cars.driving.values() if car.watched]
         actors = self.actors.within() if self.actors else []
         self._lookout.step(watched, [*(g.body for g in self.guests), *actors, *self._in_the_way])
@@ -107,9 +114,11 @@ class Town:
         self._steps += 1
         self._lights.clear()
         self.cars.read()
+        self._roadside.read()
+        everyone: list[Car | Bystander] = [*self.cars.driving.values(), *self._roadside.everyone]
         for guest in self.guests:
             at = guest.body.x, guest.body.y
-            cars = ((math.dist(car.front[:2], at), car) for car in self.cars.driving.values())
+            cars = ((math.dist(car.front[:2], at), car) for car in everyone)
             self._near[guest] = [(far, car) for far, car in cars if far < RING[0]]
         near = {car for cars in self._near.values() for _, car in cars}
         for car in self.cars.driving.values():

@@ -40,7 +40,9 @@ _STRICTEST = (
 
 def make_town(scenario: Scenario) -> Town:
     assert scenario.map is not None
-    return Town(load_map(scenario.map, scenario.keep), scenario.traffic, scenario.seed)
+    return Town(
+        load_map(scenario.map, scenario.keep), scenario.traffic, scenario.seed, scenario.road_users
+    )
 
 
 class TownWorld(World):

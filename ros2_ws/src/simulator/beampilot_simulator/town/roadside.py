@@ -1,0 +1,127 @@
+"""Those beside a town's lanes: SUMO's pedestrians, and cars that are parked at the kerb."""
+
+import itertools
+import math
+import random
+from collections.abc import Sequence
+
+import libsumo
+import numpy as np
+
+from beampilot_core.msgs import VehicleBox
+from beampilot_simulator.body import Body
+from beampilot_simulator.road_users import SIZES, RoadUsers
+from beampilot_simulator.town.cars import STEP
+from beampilot_simulator.town.locator import Locator
+from beampilot_simulator.town.network import Lane, Network
+
+FIRST_ID = 2**29  # above SUMO's cars, and below obstacles
+RING, FIRST_RING, LOST = (110.0, 200.0), (15.0, 200.0), 230.0  # m, as for the cars
+BAY, JUNCTION_CLEARANCE = 7.0, 20.0  # m of kerb for a parked car; m from the end of its street
+PARKED_GAP = (0.1, 0.5)  # m between a parked car and the lane
+
+
+class Bystander:
+    """One whose box moves straight from one of SUMO's steps to the next."""
+
+    def __init__(self, body: Body) -> None:
+        self.body, self.name = body, str(body.id)
+        self.front = self._last = body.x, body.y, body.z
+
+    def move_to(self, place: tuple[float, float, float]) -> None:
+        self._last, self.front = self.front, place
+        east, north = place[0] - self._last[0], place[1] - self._last[1]
+        self.body.speed = math.hypot(east, north) / STEP
+        if self.body.speed:
+            self.body.yaw = math.atan2(north, east)
+
+    def place(self, share: float) -> Body:
+        body, ends = self.body, zip(self._last, self.front, strict=True)
+        body.x, body.y, body.z = (start + (end - start) * share for start, end in ends)
+        return body
+
+
+class Roadside:
+    """Keeps so many of each around some places."""
+
+    def __init__(self, network: Network, wanted: RoadUsers, seed: int) -> None:
+        self._network, self._wanted = network, wanted
+        self._random = random.Random(f"roadside {seed}")
+        self._numbers = itertools.count(FIRST_ID)
+        self._walking: dict[str, Bystander] = {}
+        self._setting_off: list[str] = []
+        self._parked: dict[int, Bystander] = {}  # by their spot
+        self._locator = Locator(network) if wanted.parked_cars else None
+        self._spots = [
+            (street.lanes[0], along)
+            for street in (network.streets.values() if wanted != RoadUsers() else ())
+            for along in np.arange(BAY, street.lanes[0].line.length - BAY, BAY).tolist()
+        ]
+        self._places = np.reshape([lane.line.pose(at)[:2] for lane, at in self._spots], (-1, 2))
+
+    @property
+    def everyone(self) -> list[Bystander]:
+        return [*self._walking.values(), *self._parked.values()]
+
+    def read(self) -> None:
+        """Note where SUMO's step has left the people. Those who have arrived have gone indoors."""
+        if not self._wanted.pedestrians:
+            return
+        present = set(libsumo.person.getIDList())
+        self._walking = {name: each for name, each in self._walking.items() if name in present}
+        for name, each in self._walking.items():
+            each.move_to(libsumo.person.getPosition3D(name))
+        for name in filter(present.__contains__, self._setting_off):
+            place, size = libsumo.person.getPosition3D(name), SIZES[VehicleBox.PEDESTRIAN]
+            x, y, z = place
+            self._walking[name] = Bystander(
+                Body(int(name), x, y, z, 0.0, *size, kind=VehicleBox.PEDESTRIAN)
+            )
+        self._setting_off = []
+
+    def tend(self, centres: Sequence[tuple[float, float]], first: bool) -> None:
+        if not self._spots:
+            return
+        for name, each in list(self._walking.items()):
+            if min(math.dist(each.front[:2], centre) for centre in centres) > LOST:
+                libsumo.person.remove(self._walking.pop(name).name)
+        distances = np.linalg.norm(self._places - np.array(centres)[:, None], axis=2).min(axis=0)
+        self._parked = {spot: car for spot, car in self._parked.items() if distances[spot] < LOST}
+        near, far = FIRST_RING if first else RING
+        free = np.flatnonzero((distances > near) & (distances < far)).tolist()
+        around = np.flatnonzero(distances < far).tolist()
+        for _ in range(self._wanted.pedestrians * len(centres) - len(self._walking) if free else 0):
+            self._set_off(*(self._spots[self._random.choice(each)] for each in (free, around)))
+        for _ in range(self._wanted.parked_cars * len(centres) - len(self._parked) if free else 0):
+            self._park(self._random.choice(free))
+
+    def _set_off(self, start: tuple[Lane, float], goal: tuple[Lane, float]) -> None:
+        """Have someone walk between two places, if both streets and the way between allow it."""
+        (origin, _), (end, _) = start, goal
+        if not (_walkable(origin.street) and _walkable(end.street)):
+            return
+        first, last = (at * lane.sumo_length / lane.line.length for lane, at in (start, goal))
+        stages = libsumo.simulation.findIntermodalRoute(origin.street, end.street)
+        if stages and stages[0].edges:
+            self._setting_off.append(name := str(next(self._numbers)))
+            libsumo.person.add(name, origin.street, first)
+            libsumo.person.appendWalkingStage(name, stages[0].edges, last)
+
+    def _park(self, spot: int) -> None:
+        lane, along = self._spots[spot]
+        clear = JUNCTION_CLEARANCE < along < lane.line.length - JUNCTION_CLEARANCE
+        if spot in self._parked or not clear or self._locator is None:
+            return
+        size, (x, y, z, yaw) = SIZES[VehicleBox.CAR], lane.line.pose(along)
+        aside = (lane.width + size[1]) / 2 + self._random.uniform(*PARKED_GAP)
+        aside *= 1 if self._network.keep_left else -1
+        body = Body(
+            next(self._numbers), x - aside * math.sin(yaw), y + aside * math.cos(yaw), z, yaw, *size
+        )
+        # On a bend, or beside another street, it might stand in a lane.
+        if all(self._locator.match((*corner, z)).off_road > 0 for corner in body.corners()):
+            self._parked[spot] = Bystander(body)
+
+
+def _walkable(street: str) -> bool:
+    return "pedestrian" not in libsumo.lane.getDisallowed(f"{street}_0")
