@@ -51,7 +51,8 @@ class Node:
         return number
 
     def error(self, problem: object) -> InputError:
-        return InputError(f"{self.path}, line {self.line}: <{self.tag[:MAX_SHOWN]}> {problem}")
+        text = f"{self.path}, line {self.line}: <{self.tag[:MAX_SHOWN]}> {problem}"
+        return InputError(" ".join(text.splitlines()))
 
 
 def as_number(value: str | float) -> float | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from beampilot_core.numeric import clamp
 from beampilot_simulator.opendrive.curves import MIN_STRETCH, in_frame, wrapped
-from beampilot_simulator.opendrive.network import MapRoad, Network, Section
+from beampilot_simulator.opendrive.network import Link, MapRoad, Network, Section
 from beampilot_simulator.opendrive.routes import Route, arrival
 from beampilot_simulator.road import RoadPoint
 
@@ -130,21 +130,20 @@ class Place:
         """Return the entries of the lanes that follow one of this section's."""
         road, section, direction = self.road, self.section, self.direction
         index = section.index + direction
-        if 0 <= index < len(road.sections):
+        if inside := 0 <= index < len(road.sections):
             after = road.sections[index]
             numbers = section.lanes[lane].links.get(direction) or [
                 n for n, each in after.lanes.items() if lane in each.links.get(-direction, [])
             ]
-            joints = [(road, after, direction, [n for n in numbers if n and n in after.lanes])]
+            joints = [Link(road, direction, [(lane, n) for n in numbers if n and n in after.lanes])]
         else:
-            joints = [
-                (other, other.last_section(-way), way, [to for n, to in pairs if n == lane])
-                for other, way, pairs in road.links[direction]
-            ]
+            joints = road.links[direction]
         entries = []
-        for other, after, way, numbers in joints:
-            s = after.exit(-way)
-            if not numbers and len(joints) == 1:  # files often leave out the obvious links
+        for other, way, pairs in joints:
+            after = road.sections[index] if inside else other.last_section(-way)
+            s, numbers = after.exit(-way), [to for n, to in pairs if n == lane]
+            # Files often leave out the links that are obvious.
+            if not numbers and (len(joints) == 1 or not pairs):
                 t = section.span(lane, section.exit(direction))[0] * way * direction
                 nearest = after.nearest(s, t, driving=section.lanes[lane].driving)[1]
                 numbers = [nearest] if nearest * way * lane * direction > 0 else []

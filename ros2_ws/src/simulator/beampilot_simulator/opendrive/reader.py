@@ -10,6 +10,7 @@ from numpy.polynomial.polynomial import polyder, polyval
 
 from beampilot_simulator.cross_section import Paint
 from beampilot_simulator.opendrive.curves import (
+    PIECE_LENGTH,
     Arc,
     Cubics,
     arcs_through,
@@ -23,7 +24,7 @@ from beampilot_simulator.xml_files import Node, as_number, parse_xml, read_bytes
 
 MAX_BYTES = 64_000_000
 MAX_ROAD_LENGTH = 200e3  # m
-MAX_ROAD_PIECES = 400_000  # arcs, which are what a road costs to work out
+MAX_CURVES = 1000e3  # m in all, as they are what takes time to work out
 MAX_LANES = 40  # on one side
 DRIVING = {
     "driving", "bidirectional", "entry", "exit", "onramp", "offramp", "connectingramp",
@@ -47,6 +48,10 @@ def read_opendrive(path: Path) -> Network:
 @functools.lru_cache(maxsize=8)
 def _network(data: bytes, path: Path) -> Network:
     root = parse_xml(data, path, "OpenDRIVE")
+    records = root.all("road", "planView", "geometry")
+    curved = (each for each in records if not each.all("line") and not each.all("arc"))
+    if sum(piece_count(_length(each)) for each in curved) * PIECE_LENGTH > MAX_CURVES:
+        raise root.error(f"has more than the limit of {MAX_CURVES:,.0f} m of spirals and cubics")
     roads: dict[str, MapRoad] = {}
     for node in root.all("road"):
         if node.text("id") in roads:
@@ -60,15 +65,11 @@ def _network(data: bytes, path: Path) -> Network:
 
 
 def _road(node: Node) -> MapRoad:
-    records = node.all("planView", "geometry")
-    plan = sorted(map(_geometry, records), key=lambda geometry: geometry.start.s)
+    plan = sorted(map(_geometry, node.all("planView", "geometry")), key=lambda each: each.start.s)
     sections = sorted(node.all("lanes", "laneSection"), key=lambda each: each.number("s"))
     if not plan or not sections:
         raise node.error(f"has no <{'laneSection' if plan else 'geometry'}>")
     length = _length(node)
-    curved = (each for each in records if not each.all("line") and not each.all("arc"))
-    if sum(piece_count(_length(each)) for each in curved) > MAX_ROAD_PIECES:
-        raise node.error(f"has curves that are longer than the limit of {MAX_ROAD_LENGTH:,.0f} m")
     offsets = node.all("lanes", "laneOffset")
     # There is no offset before the first record.
     lead = [(0.0,) * 5] if offsets and offsets[0].number("s") > 0 else []

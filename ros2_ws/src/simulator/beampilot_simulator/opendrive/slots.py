@@ -18,6 +18,7 @@ from beampilot_simulator.opendrive.places import Place
 from beampilot_simulator.road_layout import HIGH_FRICTION, LOW_FRICTION
 
 MAX_SLOTS = 16  # a direction; lanes that open on one side and close on the other add one each time
+SUDDEN = 0.1  # m from one sample to the next
 KNOT_EVERY = 4  # samples, where widths change
 
 
@@ -163,8 +164,8 @@ def _friction(stretch: Stretch) -> Floats:
 def _needed(table: Floats, stepwise: int) -> NDArray[np.bool_]:
     """Return which columns are worth a knot. The first rows change in steps, the rest smoothly."""
     change = np.abs(np.diff(table))
-    moving, sudden = change[stepwise:].any(axis=0), (change[stepwise:] > 0.1).any(axis=0)
-    sudden |= change[:stepwise].any(axis=0)
+    widening = change[stepwise:].max(axis=0)
+    moving, sudden = widening > 0, (widening > SUDDEN) | (change[:stepwise].max(axis=0) > 0)
     inner = sudden[1:] | sudden[:-1] | (moving[1:] != moving[:-1])
     inner[::KNOT_EVERY] |= moving[1:][::KNOT_EVERY]
     return np.concatenate([[True], inner, [True]])

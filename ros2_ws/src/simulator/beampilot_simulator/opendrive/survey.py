@@ -66,6 +66,8 @@ def road_from(start: Place, route: Route | None = None, *, marked: bool = True) 
     steps = np.concatenate([[2 * MARGIN, *np.abs(np.diff(each.s))] for each in stretches])
     stations = np.cumsum(steps * np.append(rate[0], (rate[1:] + rate[:-1]) / 2))
     stations -= np.interp(origin, np.arange(len(stations)), stations)
+    if not stations[-1] - stations[0] < 3 * MAX_LENGTH:
+        raise InputError(f"the lanes from road {start.road.id} on are too wide for their bends")
     lanes = cross_sections(stretches, stations, start, marked=marked)
     survey = Survey(stations, np.column_stack([x, y, z]), _unwrapped(headings, origin), bank, lanes)
     limits = held(section.lanes[start.lane].speed_limits, s), held(start.road.speed_limits, s)

@@ -104,7 +104,7 @@ def _controllers(element: Element, cast: Cast) -> Action:
         if part.tag == "OverrideControllerValueAction":
             _refuse_overrides(part)
         elif part.tag == "ActivateControllerAction":
-            wanted |= _domains(part, "lateral", "longitudinal")
+            wanted |= _activated(part)
         else:
             read_controller(part)
             part.accept("activateAnimation", "activateLighting")
@@ -118,6 +118,14 @@ def _domains(element: Element, *names: str) -> dict[str, bool]:
     element.accept("controllerRef", "objectControllerRef", "animation", "lighting")
     pairs = zip((LATERAL, LONGITUDINAL), names, strict=True)
     return {domain: element.flag(name) for domain, name in pairs if element.has(name)}
+
+
+def _activated(element: Element) -> dict[str, bool]:
+    """One that names no domain at all is taken to mean both."""
+    wanted = _domains(element, LATERAL, LONGITUDINAL)
+    if wanted or element.has("animation") or element.has("lighting"):
+        return wanted
+    return {LATERAL: True, LONGITUDINAL: True}
 
 
 def _refuse_overrides(element: Element) -> None:
@@ -137,7 +145,7 @@ def _handover(wanted: dict[str, bool]) -> Action:
 
 
 def _activate(element: Element, cast: Cast) -> Action:
-    return _handover(_domains(element, "lateral", "longitudinal"))
+    return _handover(_activated(element))
 
 
 def _light(element: Element, cast: Cast) -> Action:

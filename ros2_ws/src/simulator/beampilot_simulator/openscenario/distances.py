@@ -12,6 +12,7 @@ from beampilot_simulator.openscenario.tracks import Pose
 
 SYSTEMS = "entity", "road", "lane", "trajectory", "world"
 AXES = {"longitudinal": 0, "lateral": 1, "cartesianDistance": None, "euclidianDistance": None}
+ABREAST = 1e-4  # m ahead that do not count as ahead, so that rounding does not decide
 POINT = Entity("", "", 0, 0.0, 0.0, 0.0, (0.0, 0.0))
 
 
@@ -27,6 +28,7 @@ class Measure(NamedTuple):
         """`kind` is the element's own, if it has no attribute for that."""
         along_route = element.flag("alongRoute", False)  # how version 1.0 says it
         default = "longitudinal" if along_route else "euclidianDistance"
+        element.choice("routingAlgorithm", ("undefined", "shortest"), "shortest")
         axis = AXES[kind] if kind else element.lookup("relativeDistanceType", AXES, default)
         system = element.choice("coordinateSystem", SYSTEMS, "road" if along_route else "entity")
         return cls(axis, system, element.flag("freespace"))
@@ -38,7 +40,7 @@ class Measure(NamedTuple):
         gaps = in_frame(other.x - own.x, other.y - own.y, heading)
         if axis is None:
             straight = _clearance(own, other) if freespace else math.hypot(*gaps)
-            return math.copysign(straight, 1.0 if system == "world" else gaps[0])
+            return math.copysign(straight, 1.0 if system == "world" else gaps[0] - ABREAST)
         if system == "trajectory" and own.following:
             curve, here, sense = own.following.track.curve, own.track_s(), own.following.sense
             there, left = curve.project(other.x, other.y)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from beampilot_simulator.openscenario.document import Element
 from beampilot_simulator.openscenario.parameters import as_text
+from beampilot_simulator.xml_files import LARGEST
 
 Case = dict[str, str]
 Draw = Callable[[random.Random], float | str]
@@ -71,18 +72,15 @@ def read_draw(holder: Element) -> Draw:
 
         if not 0 < mean <= 1e6:
             raise element.error("needs an expectedValue above 0, and up to 1e6")
-        below = math.ceil(max(low, 0)) - 1
-        return _truncated(
-            element, *poisson.cdf([below, high], mean), lambda p: poisson.ppf(p, mean)
-        )
+        first, last = poisson.cdf([math.ceil(max(low, 0)) - 1, high], mean)
+        return _truncated(element, first, last, lambda p: poisson.ppf(p, mean))
     normal = NormalDist(mean, math.sqrt(element.number("variance", None, 1e-18)))
     if element.tag == "NormalDistribution":
         return _truncated(element, normal.cdf(low), normal.cdf(high), normal.inv_cdf)
     # The mean and the variance are those of the logarithm.
-    shares = (normal.cdf(math.log(limit)) if limit > 0 else 0.0 for limit in (low, high))
-    return _truncated(
-        element, next(shares), next(shares), lambda p: math.exp(min(normal.inv_cdf(p), 27))
-    )
+    first, last = (normal.cdf(math.log(limit)) if limit > 0 else 0.0 for limit in (low, high))
+    ceiling = math.log(LARGEST)
+    return _truncated(element, first, last, lambda p: math.exp(min(normal.inv_cdf(p), ceiling)))
 
 
 def _raw(element: Element) -> str:

@@ -20,7 +20,8 @@ Choice = TypeVar("Choice")
 MAX_BYTES = 8_000_000  # of a file, and of all the catalogs together
 MAX_CATALOG_FILES = 500
 MAX_CATALOG_DEPTH = 8
-MAX_SIZE = 300_000  # elements and pieces of trajectory, once catalog references are expanded
+MAX_SIZE = 200_000  # elements that catalog references bring in, and pieces of trajectory
+TEXT_PER_ELEMENT = 40  # characters of attributes that take as long to evaluate
 LATEST_MINOR = 3
 # These cannot affect motion or sensing. Declarations are read as their owner is opened.
 COSMETIC_TAGS = {"Properties", "SceneGraphFile", "License", "ParameterDeclarations"}
@@ -56,7 +57,6 @@ class Document:
 
     def add(self, element: "Element") -> None:
         self._elements.append(element)
-        self.grow(element, 1)
 
     def grow(self, element: "Element", size: int) -> None:
         self._size += size
@@ -113,7 +113,6 @@ class Element:
         document.add(self)
         if given or node.first("ParameterDeclarations"):
             declarations = Declarations(node)
-            document.grow(self, len(declarations.by_name))
             self.values = declarations.values(outer, given)
             if breach := declarations.breach(self.values):
                 raise breach
@@ -162,6 +161,7 @@ class Element:
             for each in assignments.children("ParameterAssignment"):
                 given[each.name_of("parameterRef")] = each.value("value")
         node = self.entry(*tags)
+        self.document.grow(self, _size(node))
         for name in given.keys() - (declared := Declarations(node).by_name).keys():
             raise self.error(unknown("parameter", name, declared))
         return Element(node, self.document, self.values, given, self._depth + 1)
@@ -173,6 +173,8 @@ class Element:
             node = self.document.entry(*names)
         except InputError as error:
             raise self.error(error) from None
+        except OSError as error:
+            raise self.error(f"cannot list the catalog folders: {error.strerror}") from error
         if node.tag not in tags:
             raise self.error(f"names a <{node.tag}>, where a <{tags[0]}> is needed")
         return node
@@ -229,3 +231,8 @@ class Element:
         for name in self.node.attributes.keys() - self._read - COSMETIC_ATTRIBUTES:
             if ":" not in name and name != "xmlns":
                 raise self.error(f"has the attribute {shown(name)}, which is not supported")
+
+
+def _size(node: Node) -> int:
+    text = sum(map(len, node.attributes.values()))
+    return 1 + text // TEXT_PER_ELEMENT + sum(map(_size, node.children))

@@ -13,6 +13,7 @@ from beampilot_simulator.openscenario.actors import DT, STANDING, Actor
 from beampilot_simulator.openscenario.entities import Entity
 
 CATCH_UP = 10.0  # m that it may drive before its plan is drawn level, if nothing asks sooner
+LOST = 25.0  # m from its plan, at which it has evidently taken another road
 
 
 class Ego(Actor):
@@ -110,5 +111,8 @@ class Ego(Actor):
         self._lane_level_at = self.odometer
         lane = super().lane
         self._astray = lane.draw_level(self.x, self.y, self.route)
+        if abs(self._astray) > LOST:
+            self.leave_lane()
+            lane, self._astray = super().lane, 0.0
         self.at_dead_end = not 0 <= lane.s <= lane.road.length
         return lane

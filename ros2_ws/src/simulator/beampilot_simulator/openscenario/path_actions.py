@@ -132,7 +132,7 @@ def read_acquire_position(element: Element, cast: Cast) -> Action:
 
 
 def read_follow_trajectory(element: Element, cast: Cast) -> Action:
-    find, has_times = read_track(element.optional("TrajectoryRef") or element, cast)
+    shape = read_track(element.optional("TrajectoryRef") or element, cast)
     mode = element.child("TrajectoryFollowingMode").choice("followingMode", ("position", "follow"))
     skipped = element.number("initialDistanceOffset", 0.0)
     timing = element.child("TimeReference").optional("None", "Timing")
@@ -140,11 +140,11 @@ def read_follow_trajectory(element: Element, cast: Cast) -> Action:
     if timing and timing.tag == "Timing":
         absolute = timing.choice("domainAbsoluteRelative", ("absolute", "relative")) == "absolute"
         timed, scale, delay = True, timing.number("scale", 1.0, 1e-6), timing.number("offset", 0.0)
-        if not has_times:
+        if not shape.has_times:
             raise timing.error("needs a trajectory with rising times at all its points")
 
     def steps(stage: Stage, actor: Actor) -> Steps:
-        track = find(stage.scene(actor))
+        track = shape.build(stage.scene(actor))
         s, length = clamp(skipped, 0.0, track.curve.length), track.curve.length
         given = track.yaws[track.segment(s)] if track.yaws else None
         if given is not None:

@@ -25,6 +25,8 @@ Found = TypeVar("Found")
 OVERHANG = 1.0  # m past a road's end that is taken for rounding
 MAX_DISTANCE = 100e3  # m from the entity that a position is relative to
 MAX_WAYPOINTS = 2000
+NO_SCENE = Scene({}, None, strict=True)
+WAYPOINT_SIZE = 20  # as elements, for the search that each needs
 STRATEGIES = "shortest", "fastest", "leastIntersections", "random"  # the shortest serves for all
 
 
@@ -63,7 +65,7 @@ def lane_beside(lane: int, steps: int) -> int:
 def _settled(find: Callable[[Scene], Found], relative: bool) -> Callable[[Scene], Found]:
     if relative:
         return find
-    found = find(Scene({}, None, strict=True))
+    found = find(NO_SCENE)
     return lambda _: found
 
 
@@ -162,28 +164,26 @@ def _relative_on_road(element: Element, cast: Cast) -> Locator:
 
 
 def _on_route(element: Element, cast: Cast) -> Locator:
-    find_route, turned = read_route(element.child("RouteRef"), cast), _orientation(element)
+    before, find_route = cast.references, read_route(element.child("RouteRef"), cast)
+    if cast.references > before or not (route := find_route(NO_SCENE)):
+        raise element.error("is not supported on a route that is relative to an entity")
     spot = element.child("InRoutePosition").child("FromRoadCoordinates", "FromLaneCoordinates")
     lane = spot.whole("laneId") if spot.tag == "FromLaneCoordinates" else None
-    along = spot.number("pathS")
     t = spot.number("t") if lane is None else spot.number("laneOffset", 0.0)
-
-    def find(scene: Scene) -> Pose:
-        if not (route := find_route(scene)):
-            raise element.error("is on a route that cannot be driven")
-        road, direction, s = route.at(along)
-        if lane and direction < 0 < road.flow(lane):
-            # Files disagree on whether the lane is the road's or, as in Euro NCAP's, counted as
-            # seen along the route. Whichever reading goes with the traffic is meant.
-            return turned(_on_road(spot, road, -lane, s, -t, direction))
-        return turned(_on_road(spot, road, lane, s, t, direction))
-
-    return find
+    road, direction, s = route.at(spot.number("pathS"))
+    if lane and direction < 0 < road.flow(lane):
+        # Files disagree on whether the lane is the road's or, as in Euro NCAP's, counted as seen
+        # along the route. Whichever reading goes with the traffic is meant.
+        lane, t = -lane, -t
+    pose = _orientation(element)(_on_road(spot, road, lane, s, t, direction))
+    return lambda _: pose
 
 
 def _on_track(element: Element, cast: Cast) -> Locator:
     shape, turned = read_track(element.child("TrajectoryRef"), cast), _orientation(element)
     s, t = element.number("s"), element.number("t", 0.0)
+    if shape.starts_at_actor:
+        raise element.error("needs a trajectory with a <PositionStart>")
 
     def find(scene: Scene) -> Pose:
         curve = shape.build(scene).curve
@@ -197,6 +197,7 @@ def _route(route: Element, cast: Cast) -> Callable[[Scene], Route | None]:
     waypoints, closed = route.children("Waypoint"), route.flag("closed", False)
     if not 2 <= len(waypoints) <= MAX_WAYPOINTS:
         raise route.error(f"needs from 2 to {MAX_WAYPOINTS} of <Waypoint>")
+    route.document.grow(route, WAYPOINT_SIZE * len(waypoints))
     for waypoint in waypoints:
         waypoint.choice("routeStrategy", STRATEGIES, "shortest")
     locators = [read_position(waypoint.child("Position"), cast) for waypoint in waypoints]

@@ -31,6 +31,7 @@ PositionReader = Callable[[Element], Locator]
 class Shape(NamedTuple):
     build: Callable[[Scene], Track]
     has_times: bool
+    starts_at_actor: bool = False
 
 
 def read_shape(trajectory: Element, cast: Cast, position: PositionReader) -> Shape:
@@ -95,12 +96,11 @@ def _clothoids(shape: Element, cast: Cast, position: PositionReader, closed: boo
             raise shape.error("needs a <ClothoidSplineSegment>")
         times = _times([*((part, "timeStart") for part in parts), (shape, "timeEnd")])
     shape.document.grow(shape, sum(piece_count(s[4]) for s in segments if s[2] != s[3]))
-    cast.references += segments[0][0] is None  # it starts wherever its actor is
+    starts_at_actor = segments[0][0] is None
+    cast.references += starts_at_actor
 
     def build(scene: Scene) -> Track:
-        if not segments[0][0] and not scene.own:
-            raise shape.error("needs a <PositionStart>, as no entity follows it here")
-        own = scene.own.require() if scene.own and not segments[0][0] else None
+        own = scene.own.require() if scene.own and starts_at_actor else None
         x, y, heading = (own.x, own.y, own.yaw) if own else (0.0, 0.0, 0.0)
         arcs: list[Arc] = []
         knots = [0.0]
@@ -112,7 +112,7 @@ def _clothoids(shape: Element, cast: Cast, position: PositionReader, closed: boo
             x, y, heading, _ = arcs[-1].at(knots[-1])
         return Track(Curve(arcs, knots[-1]), knots, times, closed=closed and knots[-1] > 0)
 
-    return Shape(build, times is not None)
+    return Shape(build, times is not None, starts_at_actor)
 
 
 def _nurbs(shape: Element, position: PositionReader, closed: bool) -> Shape:
@@ -125,7 +125,7 @@ def _nurbs(shape: Element, position: PositionReader, closed: bool) -> Shape:
             f"needs an order from 2 to {MAX_ORDER}, at least that many control points,"
             " and as many knots as the order and the points together"
         )
-    if knots != sorted(knots) or knots[order - 1] >= knots[-order]:
+    if knots != sorted(knots) or knots[-order] - knots[order - 1] < 1e-6:
         raise shape.error("needs knots that rise")
     shape.document.grow(shape, SAMPLES_PER_POINT * len(points))
     locators = [position(point.child("Position")) for point in points]
@@ -133,7 +133,7 @@ def _nurbs(shape: Element, position: PositionReader, closed: bool) -> Shape:
     times = _times([(point, "time") for point in points])
 
     def build(scene: Scene) -> Track:
-        u = np.linspace(knots[order - 1], knots[-order] - 1e-9, SAMPLES_PER_POINT * len(points))
+        u = np.linspace(knots[order - 1], knots[-order], SAMPLES_PER_POINT * len(points))
         basis = BSpline.design_matrix(u, knots, order - 1)
         rows = np.array([(*each(scene)[:2], 1.0) for each in locators]) * weights[:, None]
         *weighted, weight = (basis @ rows).T
@@ -141,7 +141,9 @@ def _nurbs(shape: Element, position: PositionReader, closed: bool) -> Shape:
         s = run_lengths(x, y)
         arcs = arcs_through(s, x, y, np.arctan2(np.gradient(y), np.gradient(x)))
         # A control point's time is for where it pulls hardest on the curve.
-        marks = [0.0, *s[np.ravel(basis.argmax(axis=0))[1:-1]].tolist(), float(s[-1])]
-        return Track(Curve(arcs, marks[-1]), marks, times, closed=closed and marks[-1] > 0)
+        peaks = u[np.ravel(basis.argmax(axis=0))]
+        stamps = np.interp(u, peaks, times).tolist() if times else None
+        length = float(s[-1])
+        return Track(Curve(arcs, length), s.tolist(), stamps, closed=closed and length > 0)
 
     return Shape(build, times is not None)

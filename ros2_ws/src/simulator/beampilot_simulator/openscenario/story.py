@@ -88,6 +88,7 @@ def load_story(path: Path, parameters: Mapping[str, str] = MappingProxyType({}))
         for each in variables.children("VariableDeclaration"):
             value = each.value("value", each.choice("variableType", TYPES))
             cast.stored["variable", each.text("name")] = value
+    root.children("MonitorDeclarations")  # which may be there if it is empty
     board = root.child("Storyboard")
     actions = board.child("Init").child("Actions")
     environment, init = read_environment(actions), read_init(actions, cast)

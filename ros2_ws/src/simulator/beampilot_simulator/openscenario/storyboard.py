@@ -10,6 +10,7 @@ from beampilot_simulator.openscenario.entities import Cast
 from beampilot_simulator.openscenario.expressions import resolve
 from beampilot_simulator.openscenario.triggers import Trigger, read_trigger
 
+MAX_PARTS = 5000
 KINDS = "story", "act", "maneuverGroup", "maneuver", "event", "action"
 PRIORITIES = {
     "override": "override",
@@ -65,7 +66,10 @@ def read_stories(storyboard: Element, cast: Cast) -> Part:
     ]
     root = Part("storyboard", "", stories, stop=read_trigger(storyboard, "StopTrigger", cast))
     named: dict[tuple[str, str], list[tuple[str, Part]]] = {}
-    for path, part in root.walk():
+    parts = list(root.walk())
+    if len(parts) > MAX_PARTS:
+        raise storyboard.error(f"has more than the limit of {MAX_PARTS:,} acts, events and actions")
+    for path, part in parts:
         named.setdefault((part.kind, part.name), []).append((path, part))
     for condition in cast.state_conditions:
         kind = condition.choice("storyboardElementType", KINDS)
