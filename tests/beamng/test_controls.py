@@ -207,3 +207,34 @@ def test_the_player_drives_off_from_where_the_failsafe_parked(make_rig, pedal, w
     car.player_input(pedal, 0.6)
     assert way * rig.run(0.8).state.speed > 0.5
     assert not car.controls.parking_brake
+
+
+def brake_for_player(make_rig, asked):
+    rig = make_rig(speed=20, bridge={"emergency_braking": asked})
+    rig.game.player.player_input("throttle", 1.0)
+    rig.run(0.2).pilot.fields = {"emergency_brake": 0.8}
+    return rig.run(0.1), rig.game.player
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_emergency_braking_overrides_a_held_key_only_if_the_player_has_asked(make_rig, asked):
+    rig, car = brake_for_player(make_rig, asked)
+    assert rig.heard[topics.VEHICLE_INFO][-1].brakes_for_driver == asked
+    assert (car.controls.brake > 0.5, car.controls.throttle > 0.5) == (asked, not asked)
+
+
+@pytest.mark.parametrize("end", ["released", "silent", "kick_down"])
+def test_the_player_gets_the_pedals_back_after_emergency_braking(make_rig, end):
+    rig, car = brake_for_player(make_rig, True)
+    if end == "kick_down":
+        car.player_input("throttle", 0.0)
+        rig.run(0.05).game.player.player_input("throttle", 1.0)
+    rig.pilot.silent = end == "silent"
+    (rig.let_go() if end == "released" else rig).run(0.8)
+    assert (car.held, car.controls.brake) == ([], 0) and car.controls.throttle > 0.5
+
+
+def test_the_games_abs_is_reported(make_rig):
+    rig = make_rig(speed=20, friction=0.3)
+    assert not rig.drive(brake=0.1).run(0.4).state.slipping
+    assert rig.drive(brake=0.9).run(0.4).state.slipping

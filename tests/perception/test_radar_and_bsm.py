@@ -98,3 +98,12 @@ def test_a_warning_is_held_for_0_4_s(wired):
     for now, cars in [(1.0, [car(0, 3.6)]), (1.39, []), (1.41, [])]:
         bsm.receive(now, topics.NEARBY, msgs.NearbyVehicles(ego=EGO, vehicles=cars))
     assert [spots.left for spots in published[topics.BLIND_SPOTS]] == [True, True, False]
+
+
+def test_a_person_echoes_weakly_so_shows_near_and_seldom_far(scan):
+    def share_seen(x):
+        person = msgs.VehicleBox(1, x, length=0.4, width=0.5, height=1.8, kind=EGO.PEDESTRIAN)
+        return len(scan(person, noise=1.0, times=200)) / 200
+
+    # 16 dB less than a car leaves 40 % of the range, which is 72 m.
+    assert share_seen(30) > 0.99 and 0.35 < share_seen(74) < 0.65 and share_seen(140) < 0.02

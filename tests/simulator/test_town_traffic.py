@@ -259,3 +259,29 @@ def test_a_car_that_has_gone_leaves_no_route_in_sumo(town_world, crossroads):
     libsumo.vehicle.remove(name)
     puppet.drive(1)
     assert name not in libsumo.route.getIDList()
+
+
+def test_a_town_has_people_cyclists_lorries_and_parked_cars(town_world):
+    users = {"pedestrians": 30, "cyclists": 4, "lorries": 3, "parked_cars": 20}
+    world = town_world("berlin", seed=3, road_users=users)
+    for tick in range(500):
+        world.traffic.step(tick * 0.01, 0)
+    speeds = {}
+    for body in world.traffic.within():
+        speeds.setdefault(body.kind, []).append(body.speed)
+    box = msgs.VehicleBox
+    assert set(speeds) == {box.PEDESTRIAN, box.CYCLIST, box.LORRY, box.CAR}
+    assert max(speeds[box.CAR]) == 0 and max(speeds[box.CYCLIST]) < 7.5
+    assert 1 < max(speeds[box.PEDESTRIAN]) < 3
+
+
+def test_with_no_trip_the_car_keeps_a_towns_lane_and_stops_for_an_actor(make_drive, crossroads):
+    ego = {"at": [-150, -1.6], "speed": 10, "set_speed": 10}
+    drive = make_drive(map=crossroads(), duration=26, ego=ego, actors=[{"kind": "bus", "gap": 200}])
+    summary = drive.run()
+    assert (summary["collisions"], summary["lane_departures"], summary["disengagements"]) == (
+        0,
+        0,
+        0,
+    )
+    assert 185 < summary["distance"] < 200 and "goal" not in summary

@@ -10,3 +10,4 @@ float64 length               # m; 0 from a radar that gives no box, and the next
 float64 width
 float64 yaw                  # rad
 float64 clearance            # m between the road and its underside; 0 if the radar cannot tell
+int8 end                     # 1 if x and y are of its front, -1 of its rear; 0 if the radar cannot tell

@@ -1465,6 +1465,7 @@ class RadarTrack(Message):
         "float64 width",
         "float64 yaw",
         "float64 clearance",
+        "int8 end",
     )
     id: int = 0
     x: float = 0.0
@@ -1476,6 +1477,7 @@ class RadarTrack(Message):
     width: float = 0.0
     yaw: float = 0.0
     clearance: float = 0.0
+    end: int = 0
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -94,6 +94,7 @@ class Radar(Daemon):
             length=box.length,
             width=box.width,
             yaw=noise(box.yaw, YAW_NOISE * scale / max(box.length, 1.0)),
+            end=-1 if to_end > 0 else 1,
             clearance=noise(box.clearance, ELEVATION_NOISE * scale * distance),
         )
 

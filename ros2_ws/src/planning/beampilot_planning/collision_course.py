@@ -10,7 +10,7 @@ from beampilot_core.arrays import Floats
 from beampilot_core.boxes import Boxes, free_run, separation
 from beampilot_core.kinematics import curvature_of
 from beampilot_planning.behaviour.placing import Placed
-from beampilot_planning.behaviour.prediction import along_road, predict
+from beampilot_planning.behaviour.prediction import ON_FOOT, along_road, predict
 from beampilot_planning.reference_path import ReferencePath
 
 TIMES = np.arange(0.0, 3.01, 0.06)  # s
@@ -23,7 +23,6 @@ CROSSING = 0.35  # the sine of the angle between us, from which it does not come
 # One that could still stop short of our path is expected to: a person, and anyone else, brakes at
 # so many m/s^2 after so many s, and keeps so many m away.
 WALKER_DECEL, RIDER_DECEL, THEIR_DELAY, THEIR_MARGIN = 1.5, 3.0, 0.25, 0.3
-WALKER_SIZE = 1.2  # m
 
 
 def threats(
@@ -134,5 +133,5 @@ def _can_stop(
     if placed.standing or abs(placed.speed) > abs(placed.side_speed):
         return False  # it is we who cross its way
     inside = left * math.copysign(1.0, math.sin(turn)) + (info.width + source.length) / 2
-    decel = WALKER_DECEL if max(source.length, source.width) < WALKER_SIZE else RIDER_DECEL
+    decel = WALKER_DECEL if source.length < ON_FOOT else RIDER_DECEL
     return speed * time - inside > speed**2 / (2 * decel) + speed * THEIR_DELAY + THEIR_MARGIN

@@ -15,8 +15,8 @@ from beampilot_simulator.road_graph import NODE_ERROR, NODE_SPACING, Chain, road
 from beampilot_simulator.scenario import Scenario
 from beampilot_simulator.solids import GUTTER, KERB, between, triangles
 from beampilot_simulator.traffic import Traffic
-from beampilot_simulator.trip import Obstacle, Place, Point
-from beampilot_simulator.world import World, block, check_near_road, place_by_gap
+from beampilot_simulator.trip import Obstacle, Place, Point, check_near_road
+from beampilot_simulator.world import World, block, place_by_gap
 
 OVERRUN = 50.0  # m of road that a trip has beyond the last segment, so that it can end there
 LAND_WIDTHS = (2.0, 5.0, 10.0, 20.0, 40.0, 80.0)  # m

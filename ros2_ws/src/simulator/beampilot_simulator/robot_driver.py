@@ -58,6 +58,7 @@ class RobotDriver:
         """Pure pursuit, from the rear axle and along the way that this really moves."""
         body, spec = self.car.body, self.car.spec
         look = max(LOOK_TIME * abs(body.speed), LEAST_LOOK)
+        look *= -1 if self.car.gearbox.gear == msgs.Gearbox.REVERSE else 1
         ahead, left = body.relative(*self.world.course(np.array([look]))[0].tolist())
         ahead += spec.rear_axle
         slide = self.car.side_speed - spec.rear_axle * self.car.chassis.yaw_rate

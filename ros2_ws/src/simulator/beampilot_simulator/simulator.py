@@ -18,6 +18,7 @@ from beampilot_core.files import set_aside, write_atomically
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header, seconds
 from beampilot_core.topics import M, Topic
+from beampilot_simulator.body import Body
 from beampilot_simulator.driver import Driver
 from beampilot_simulator.latency import Latency
 from beampilot_simulator.scenario import Scenario, ScenarioSettings, StoryScenario
@@ -154,18 +155,18 @@ class Simulator(TimeKeeper):
         self._poses.pop(round(now - 1.0, 2), None)
         if framed:
             self.publish(topics.GROUND_TRUTH, self._ground_truth(now))
-            built = self.world.near_obstacles(overhead=True)
-            nearby = nearby_vehicles(now, ego, self.traffic.within(), built)
+            others, built = self.traffic.within(), self.world.near_obstacles(overhead=True)
+            nearby = nearby_vehicles(now, ego, others, built)
             self._send(NEARBY_DELAY, topics.NEARBY, nearby)
-            self._send(CAMERA_DELAY, topics.SIM_WORLD, self._foreseen or self._scene(now))
+            self._send(CAMERA_DELAY, topics.SIM_WORLD, self._foreseen or self._scene(now, others))
             self._foreseen = None
         if framed and self.scenario.trip:
             self._sense_for_trip(now)
         for topic, message in self._in_transit.pop(self._ticks, ()):
             self._emit(topic, message)
 
-    def _scene(self, now: float) -> msgs.SimWorld:
-        bodies = [self.car.body, *self.traffic.within()]
+    def _scene(self, now: float, others: list[Body]) -> msgs.SimWorld:
+        bodies = [self.car.body, *others]
         world = msgs.SimWorld(header(now, frames.MAP), [body.to_box() for body in bodies])
         world.stations = np.array([body.station for body in bodies])
         world.offsets = np.array([body.offset for body in bodies])
@@ -178,7 +179,7 @@ class Simulator(TimeKeeper):
     def foresee(self, now: float) -> msgs.SimWorld | None:
         """After a tick, return what the next will send the camera. No command can change that."""
         if self._ticks % FRAME_TICKS == 0:
-            self._foreseen = self._scene(now + TICK)
+            self._foreseen = self._scene(now + TICK, self.traffic.within())
         return self._foreseen
 
     def _sense_for_trip(self, now: float) -> None:

@@ -18,7 +18,7 @@ class StoryWorld(RoadWorld):
         self.traffic = Player(story, self.car.body)
 
     def ended(self) -> bool:
-        return self.traffic.finished
+        return self.traffic.finished or super().ended()
 
     def course(self, distances: Floats) -> Floats:
         return self.traffic.ego_path(distances)

@@ -11,6 +11,7 @@ Point = tuple[float, float, float]
 
 MAX_PLACES = 100
 MAX_COORDINATE = 1e8  # m
+MAX_OFF_ROAD = 200.0  # m; the game finds no road for a place that is further from one
 
 
 @dataclass(frozen=True)
@@ -81,3 +82,11 @@ def check_place(place: Place | None, where: str) -> None:
         raise InputError(f"{where} must be [x, y] or [x, y, z]")
     if max(map(abs, place)) > MAX_COORDINATE:
         raise InputError(f"{where} is further out than the limit of {MAX_COORDINATE:g} m")
+
+
+def check_near_road(distance: float, where: str) -> None:
+    if distance > MAX_OFF_ROAD:
+        raise InputError(
+            f"{where} is off the map: {distance:.0f} m from the nearest road,"
+            f" and the limit is {MAX_OFF_ROAD:.0f} m"
+        )

@@ -11,7 +11,6 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.boxes import STOREY
-from beampilot_core.errors import InputError
 from beampilot_simulator.actors import SIGHT, lane_slot
 from beampilot_simulator.body import Body
 from beampilot_simulator.ego import EgoCar
@@ -20,7 +19,6 @@ from beampilot_simulator.road import Road, RoadPoint
 from beampilot_simulator.solids import CLEARANCE, Surfaces, faces, triangles
 from beampilot_simulator.trip import Obstacle, Point
 
-MAX_OFF_ROAD = 200.0  # m; the game finds no road for a place that is further from one
 FIRST_OBSTACLE_ID = 2**30  # above any road user's
 
 
@@ -142,11 +140,3 @@ def place_by_gap(number: int, obstacle: Obstacle, road: Road, ego: Body) -> tupl
     station = ego.station + ego.length / 2 + (obstacle.gap or 0.0) + obstacle.length / 2
     slot = lane_slot(road, obstacle.lane, station, f"obstacles[{number}].lane")
     return station, road.lanes.centre(slot, station) + obstacle.offset
-
-
-def check_near_road(distance: float, where: str) -> None:
-    if distance > MAX_OFF_ROAD:
-        raise InputError(
-            f"{where} is off the map: {distance:.0f} m from the nearest road,"
-            f" and the limit is {MAX_OFF_ROAD:.0f} m"
-        )

@@ -79,7 +79,10 @@ def from_radar(scan: msgs.RadarTracks, our_speed: float) -> Iterator[Measurement
             point = position, spread, velocity, speed_spread, evidence
             yield Measurement(track.id, *point, z=track.clearance)
             continue
-        middle = position + beyond_near_end(position, track.yaw, track.length)
+        # Of one that stands across our way, either end may be the nearer.
+        middle = position - cmath.rect(track.end * track.length / 2, track.yaw)
+        if not track.end:
+            middle += beyond_near_end(position, track.yaw, track.length)
         box = track.yaw, track.length, track.width, track.clearance
         yield Measurement(track.id, middle, spread, velocity, speed_spread, evidence, 1, *box)
 

@@ -9,7 +9,7 @@ from beampilot_core import msgs
 from beampilot_core.msgs import Lead
 from beampilot_core.numeric import ramp
 from beampilot_planning.behaviour import following
-from beampilot_planning.behaviour.conflicts import Conflict, Conflicts
+from beampilot_planning.behaviour.conflicts import UNJUDGED, Conflict, Conflicts
 from beampilot_planning.behaviour.cut_outs import CutOuts
 from beampilot_planning.behaviour.evasion import evasive_offset
 from beampilot_planning.behaviour.following import InPath
@@ -172,7 +172,7 @@ def _sure_in_path(placed: Placed) -> float:
 
 
 def _yield_to(decided: Constraints, conflict: Conflict, speed: float, limits: msgs.Limits) -> None:
-    placed, time, distance = conflict
+    placed, time, distance, near_miss = conflict
     if placed.alignment > ALONG_ROAD:
         lead = placed.as_lead(role=Lead.CUTTING_IN)
         lead.time_to_conflict = time
@@ -188,9 +188,12 @@ def _yield_to(decided: Constraints, conflict: Conflict, speed: float, limits: ms
     else:
         lead = placed.as_lead(distance + CROSSING_GAP, Lead.CROSSING)
         lead.speed, lead.accel, lead.time_to_conflict = 0.0, 0.0, time
-        decided.stop_by(distance - CROSSING_GAP)
+        if time > UNJUDGED:  # there is time yet, and it may stop at the kerb
+            _be_cautious(decided, _need(lead, speed), GENTLE)
+        else:
+            decided.stop_by(distance - CROSSING_GAP)
     decided.leads.append(lead)
-    if lead.role == Lead.CUTTING_IN or time <= EMERGENCY:
+    if lead.role == Lead.CUTTING_IN or (time <= EMERGENCY and not near_miss):
         decided.urgent.append(lead)
 
 

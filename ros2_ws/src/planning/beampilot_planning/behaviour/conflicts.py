@@ -26,6 +26,7 @@ from beampilot_planning.reference_path import ReferencePath
 UNJUDGED, IN_ITS_LANES, OUT_OF_THEM = 2.2, 1.3, 0.5
 # m at the closest approach: for any, for one that drifts toward us, and more once it is confirmed.
 MARGIN, DRIFT_MARGIN, HYSTERESIS = 0.2, 0.5, 0.3
+WALKER_MARGIN = 0.7  # m, for a person who crosses
 CONFIRMATIONS, URGENT = 3, 0.75  # steps; s, within which one is enough
 UNSURE, USUAL_STD = 3.0, 0.1  # spreads that a contact must be sure by, beyond these m
 SOON = 12  # the point of a lane, 30 m ahead, by which we have moved over
@@ -38,6 +39,7 @@ class Conflict(NamedTuple):
     placed: Placed
     time: float  # s until it is within the margin
     distance: float  # m that we can go before that
+    near_miss: bool  # it only comes closer than is polite
 
 
 class Conflicts:
@@ -69,15 +71,16 @@ class Conflicts:
         unsure = np.maximum(np.interp(runs, path.distances, path.std), [[o.std] for o in near])
         gaps += UNSURE * np.maximum(unsure - USUAL_STD, 0.0)
         meets = np.array([[path.judged.get(each.source.id, np.nan)] for each in near])
+        unjudged = np.array([[TIMES[-1] if o.unprotected else UNJUDGED] for o in near])
         horizon = np.where(
-            np.isnan(meets), UNJUDGED, np.where(runs >= meets, IN_ITS_LANES, OUT_OF_THEM)
+            np.isnan(meets), unjudged, np.where(runs >= meets, IN_ITS_LANES, OUT_OF_THEM)
         )
         gaps[~in_lanes[:, None] & (horizon < TIMES)] = np.inf
 
         # The room that we make by moving over is kept in reserve.
         found, evaded = [], 0.0 if path.mapped or path.move else abs(path.lane_offset.item(SOON))
         for row, (each, closest) in enumerate(zip(near, gaps.min(axis=1).tolist(), strict=True)):
-            margin = MARGIN
+            margin = WALKER_MARGIN if each.unprotected and not in_lanes[row] else MARGIN
             if in_lanes[row] and drift(each) * each.left < 0:
                 confirmed = steps.get(each.source.id, 0) >= CONFIRMATIONS
                 margin = DRIFT_MARGIN + HYSTERESIS * confirmed + evaded
@@ -97,7 +100,8 @@ class Conflicts:
             # Braking is no help against one that would hit our tail.
             tail = -info.length / 4 - (source.length / 2 if in_lanes[row] else 0.0)
             if before_us > tail and (self._steps[source.id] >= CONFIRMATIONS or time <= URGENT):
-                found.append(Conflict(each, time, float(runs[max(first - 1, 0)])))
+                near_miss = closest > MARGIN and not in_lanes[row]
+                found.append(Conflict(each, time, float(runs[max(first - 1, 0)]), near_miss))
         return found
 
 

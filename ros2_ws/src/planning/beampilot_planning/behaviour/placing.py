@@ -14,6 +14,7 @@ from beampilot_planning.reference_path import ReferencePath
 
 LIKELY = 0.5  # the least probability that is acted on
 STANDING = 0.4  # m/s
+PERSON_WIDTH = 1.0  # m
 MAX_AGE = 20.0  # s for which objects are dead-reckoned after their tracker has failed
 # m/s of a speed's spread. Up to the first it is taken as it is, and beyond that given some benefit.
 SURE_SPEED, BENEFIT = 3.0, 1.0
@@ -45,6 +46,12 @@ class Placed:
     @property
     def standing(self) -> bool:
         return self.ground_speed < STANDING
+
+    @property
+    def unprotected(self) -> bool:
+        """Whether it is a person, on foot or on two wheels. A radar tells only by the size."""
+        source = self.source
+        return source.oriented and source.width < PERSON_WIDTH and source.kind != source.OBSTACLE
 
     @property
     def called_lead(self) -> bool:

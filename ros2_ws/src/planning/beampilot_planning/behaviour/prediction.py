@@ -21,6 +21,7 @@ ALONG_ROAD, ON_OUR_ROAD = 0.85, 9.0  # the cosine of the angle to the path; m fr
 DRIFT_TIME, ACCEL_TIME = 2.0, 2.0  # s for which moving sideways goes on, and changing speed
 # m/s that a reflection seems to slide as it moves round a car; rad/s that our own path trembles.
 CORNER_SLIDE, PATH_TREMOR = 0.7, 0.005
+ON_FOOT = 1.2  # m; what is shorter turns on the spot, and does not go on turning
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
 
 
@@ -56,7 +57,8 @@ def predict(
     rows = [
         (
             *(each.position.real, each.position.imag, each.yaw, each.source.length),
-            *(each.source.width, each.ground_speed, each.source.accel, each.source.yaw_rate),
+            *(each.source.width, each.ground_speed, each.source.accel),
+            each.source.yaw_rate * (each.source.length > ON_FOOT),
             *(each.station, each.left + path.lane_offset.item(each.index), drift(each)),
             math.copysign(1.0, each.alignment),
         )

@@ -15,8 +15,8 @@ from beampilot_simulator.opendrive.places import Place, locate
 from beampilot_simulator.opendrive.routes import Route
 from beampilot_simulator.opendrive.slots import Stretch, cross_sections
 from beampilot_simulator.road import LEAD_IN, STEP, Road, Survey, surveyed
+from beampilot_simulator.trip import check_near_road
 
-MAX_OFF_ROAD = 200.0  # m; the game finds no road for a place that is further from one
 MAX_LENGTH = 30_000.0  # m that a lane is followed, round and round if the track is closed
 MAX_SECTIONS = 3000
 MARGIN = 1e-3  # m left out at each end of a section, so that stations always rise
@@ -32,14 +32,6 @@ def lane_road(network: Network, place: Sequence[float]) -> Road:
         raise InputError("the map has no driving lane")
     check_near_road(found[0], f"[{place[0]:g}, {place[1]:g}]")
     return road_from(found[1], marked=network.marked)
-
-
-def check_near_road(distance: float, where: str) -> None:
-    if distance > MAX_OFF_ROAD:
-        raise InputError(
-            f"{where} is off the map: {distance:.0f} m from the nearest road,"
-            f" and the limit is {MAX_OFF_ROAD:.0f} m"
-        )
 
 
 def road_from(start: Place, route: Route | None = None, *, marked: bool = True) -> Road:

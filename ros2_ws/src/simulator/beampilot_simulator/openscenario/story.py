@@ -12,7 +12,7 @@ from beampilot_simulator.opendrive import Network, read_opendrive
 from beampilot_simulator.opendrive.curves import wrapped
 from beampilot_simulator.opendrive.places import Place, locate
 from beampilot_simulator.opendrive.routes import Route, route_through
-from beampilot_simulator.opendrive.survey import check_near_road, road_from
+from beampilot_simulator.opendrive.survey import road_from
 from beampilot_simulator.openscenario.actions import Deed
 from beampilot_simulator.openscenario.document import Document, Element
 from beampilot_simulator.openscenario.ego import Ego
@@ -23,6 +23,7 @@ from beampilot_simulator.openscenario.running import run_init
 from beampilot_simulator.openscenario.stage import Stage
 from beampilot_simulator.openscenario.storyboard import Part, read_init, read_stories
 from beampilot_simulator.road import Road
+from beampilot_simulator.trip import check_near_road
 from beampilot_simulator.xml_files import shown
 
 CATALOG_KINDS = (

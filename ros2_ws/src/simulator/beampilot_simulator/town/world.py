@@ -24,8 +24,8 @@ from beampilot_simulator.town.network import Lane
 from beampilot_simulator.town.routes import Routes, Spot
 from beampilot_simulator.town.stop_lines import StopLines
 from beampilot_simulator.town.town import Town, Visit
-from beampilot_simulator.trip import Place, Point, Trip
-from beampilot_simulator.world import World, block, check_near_road, place_by_gap
+from beampilot_simulator.trip import Place, Point, Trip, check_near_road
+from beampilot_simulator.world import World, block, place_by_gap
 
 SIGNAL_RANGE = 200.0  # m
 DRIVEWAY = 12.0  # m kept free of buildings around the way to a place off the road
