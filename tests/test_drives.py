@@ -116,7 +116,7 @@ def test_without_a_trip_the_tracker_makes_nothing_of_the_worlds_boxes(make_drive
     keys = {"ego": {"speed": 20, "sensors": ["truth"]}, "events": [{"at": 0, "stall": "bsm"}]}
     drive = make_drive(duration=1, actors=[{"lane": 1, "gap": 20, "speed": 20}], **keys)
     boxes, reports = drive.log(topics.NEARBY), drive.log(topics.OBJECTS)
-    drive.run()
+    drive.lead_only().run()
     assert boxes[-1][1].vehicles and reports
     assert not any(report.objects for _, report in reports)
 

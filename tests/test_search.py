@@ -34,10 +34,12 @@ STORY = f"""<OpenSCENARIO><FileHeader revMajor="1" revMinor="1" description="" a
 <StopTrigger><ConditionGroup><Condition name="end" delay="0" conditionEdge="none"><ByValueCondition>
 <SimulationTimeCondition value="8" rule="greaterThan"/></ByValueCondition></Condition>
 </ConditionGroup></StopTrigger></Storyboard></OpenSCENARIO>"""
-VARIATION = """<OpenSCENARIO><FileHeader revMajor="1" revMinor="1" description="" author="" date=""/>
+VARIATION = """<OpenSCENARIO>
+<FileHeader revMajor="1" revMinor="1" description="" author="" date=""/>
 <ParameterValueDistribution><ScenarioFile filepath="story.xosc"/><Deterministic>
 <DeterministicSingleParameterDistribution parameterName="Speed"><DistributionRange stepWidth="2.5">
-<Range lowerLimit="10" upperLimit="20"/></DistributionRange></DeterministicSingleParameterDistribution>
+<Range lowerLimit="10" upperLimit="20"/></DistributionRange>
+</DeterministicSingleParameterDistribution>
 </Deterministic></ParameterValueDistribution></OpenSCENARIO>"""
 
 

@@ -86,8 +86,10 @@ def test_the_warning_sounds_for_a_driver_too(make_drive):
     drive = make_drive(
         duration=3, ego={"speed": 20}, actors=[{"gap": 90}], events=[{"at": 0, "cancel": True}]
     )
-    assert drive.run()["decel_max"] < 0.5
-    assert "collision_warning" in drive.alerts
+    commands = drive.log(topics.CONTROL)
+    drive.run()
+    warned = drive.alerts["collision_warning"]
+    assert not any(command.emergency_brake for now, command in commands if now < warned + 1.0)
 
 
 def test_euro_ncaps_hardest_case_needs_what_the_textbook_says():

@@ -20,7 +20,7 @@ def unseen_for_2_s(drive):
     def blind(**empty):
         return lambda message: dataclasses.replace(message, **empty) if drive.now < 2 else message
 
-    drive.intercept(topics.MODEL, blind(leads=[]))
+    drive.intercept(topics.MODEL, blind(leads=[], objects=[]))
     drive.intercept(topics.RADAR, blind(tracks=[]))
 
 
@@ -30,7 +30,7 @@ def no_throttle(drive):
 
 def radar_only(drive):
     """The camera has no first lead to give."""
-    drive.intercept(topics.MODEL, lambda model: dataclasses.replace(model, leads=[]))
+    drive.intercept(topics.MODEL, lambda model: dataclasses.replace(model, leads=[], objects=[]))
 
 
 def set_speed_is_nan_at_first(drive):

@@ -54,7 +54,7 @@ def test_only_the_road_is_required():
             f"road: {{segments: [{{length: 50}}], side_roads: {[9] * 1001}}}",
             "must be 0 to 1000, not 1001",
         ),
-        ("map: berlin\nactors: [{gap: 5}]", "actors needs a road"),
+        ("map: berlin\nego: {lane: 1}", "ego.lane needs a road"),
         (ROAD + "seed: !!python/object/apply:os.getpid []", "could not determine a constructor"),
         ("road: {segments: [{length: 50, radius: 0}]}", "leave it out for a straight"),
         ("road: {segments: [{length: 50, transition: 60}]}", "longer than the segment"),

@@ -6,7 +6,7 @@ import math
 import pytest
 
 from beampilot_core.errors import InputError
-from beampilot_core.msgs import TrafficSignal
+from beampilot_core.msgs import TrafficSignal, VehicleBox
 
 pytest.importorskip("libsumo")
 LANE = 1.6  # m from the middle of a road to its first lane's centre
@@ -269,7 +269,7 @@ def test_a_town_has_people_cyclists_lorries_and_parked_cars(town_world):
     speeds = {}
     for body in world.traffic.within():
         speeds.setdefault(body.kind, []).append(body.speed)
-    box = msgs.VehicleBox
+    box = VehicleBox
     assert set(speeds) == {box.PEDESTRIAN, box.CYCLIST, box.LORRY, box.CAR}
     assert max(speeds[box.CAR]) == 0 and max(speeds[box.CYCLIST]) < 7.5
     assert 1 < max(speeds[box.PEDESTRIAN]) < 3

@@ -14,6 +14,7 @@ local STARTER_TIME = 0.5 -- s
 local placed, velocity, wheelAngle, rack
 local side, starting = 0, 0
 local values = {
+  absActive = 0, tcsActive = false, escActive = false,
   steering_input = 0, throttle_input = 0, brake_input = 0, parkingbrake_input = 0, steering = 0,
   gearIndex = 0, gearboxMode = "arcade", engineRunning = 1, ignitionLevel = 2,
   signal_left_input = 0, signal_right_input = 0,
@@ -142,7 +143,7 @@ end
 -- `steering` is where the rack is, from -1 at full right to 1.
 function M.physics(now, dt, x, y, z, roll, pitch, yaw, speed, angle, steering, shake, slipping)
   common.now = now
-  electrics.values.absActive = slipping and 1 or 0
+  values.absActive = slipping and 1 or 0
   local last = placed
   placed, wheelAngle, rack = common.place(x, y, z, roll, pitch, yaw, build.height), angle, steering
   velocity = last and (placed.position - last.position) * (1 / dt) or placed.forward * speed
