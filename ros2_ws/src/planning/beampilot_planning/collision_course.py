@@ -16,6 +16,7 @@ from beampilot_planning.reference_path import ReferencePath
 TIMES = np.arange(0.0, 3.01, 0.06)  # s
 TIME_TO_STOP, LEAST_TIME = 0.2, 1.0  # s ahead that count: for each m/s of our speed, and besides
 WEAVE = 0.0002  # m of doubt about where a person will steer, for each m^2 ahead
+HOLDS_WHEEL, SIDLING = 1.5, 0.4  # s for which a person may keep to an arc; m/s across the road
 KEPT_MARGIN = 0.4  # m by which the car must be going to miss, before it stops braking
 KNOWN_LANE = 0.7  # m; where the lane is less sure, nobody is expected to follow it
 CALLED = 0.95  # the camera's probability, from which its word alone will do
@@ -62,6 +63,9 @@ def threats(
         toward = complex(x - ours.x[first], y - ours.y[first]) * np.exp(-1j * ours.yaw[first])
         if toward.real < -info.length / 4:  # braking is no help against one that hits our tail
             continue
+        beside = each.clearance > 0 and abs(each.side_speed) < SIDLING and source.id != kept
+        if beside and times[first] > HOLDS_WHEEL:
+            continue  # the arc leads there, but the road does not
         lead = each.as_lead()
         lead.time_to_conflict = float(times[first])
         if each.standing or abs(math.sin(turn)) > CROSSING:

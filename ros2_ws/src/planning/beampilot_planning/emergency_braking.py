@@ -8,7 +8,7 @@ from beampilot_core import msgs
 from beampilot_planning.behaviour.placing import Placed
 from beampilot_planning.collision_course import threats
 from beampilot_planning.inputs import Inputs
-from beampilot_planning.kinematic_limits import braking_left, needed_decel
+from beampilot_planning.kinematic_limits import MARGIN, braking_left, needed_decel
 from beampilot_planning.reference_path import ReferencePath
 
 PERIOD = 0.05  # s until the next check
@@ -107,7 +107,13 @@ class EmergencyBraking:
             targets.append(kept)
         if stop is not None and motion.speed < WALKING:
             targets = [lead for lead in targets if lead.gap < stop]
-        needs = [needed_decel(motion.speed, lead, delay) for lead in targets]
+        # A route's planner brakes for a place just short of what stands, and needs no more room.
+        needs = [
+            needed_decel(
+                motion.speed, lead, delay, LAST_MARGIN if path.mapped and not lead.speed else MARGIN
+            )
+            for lead in targets
+        ]
         if not path.mapped:  # whose boxes leave nothing out
             seen = {each.source.id for each in objects if each.source.sensors}
             for index, lead in enumerate(targets):

@@ -21,7 +21,7 @@ from beampilot_core.topics import M, Topic
 from beampilot_simulator.body import Body
 from beampilot_simulator.driver import Driver
 from beampilot_simulator.latency import Latency
-from beampilot_simulator.scenario import Scenario, ScenarioSettings, StoryScenario
+from beampilot_simulator.scenario import Scenario, ScenarioSettings
 from beampilot_simulator.scoring import Score
 from beampilot_simulator.sensors import CarSensors, nearby_vehicles
 from beampilot_simulator.summary import Summary, judge
@@ -37,7 +37,6 @@ CAR_DELAY, NEARBY_DELAY, CAMERA_DELAY = 0.02, 0.03, 0.04  # s from the truth to 
 CONTACT_RANGE = 30.0  # m; nearer cars are scored on every tick
 # A stack that keeps up has answered by these ages.
 MAX_COMMAND_AGE, MAX_FRAME_AGE = 0.015, 0.115
-STORY_STANDSTILL = 60.0  # s at rest that end an OpenSCENARIO drive, whose file may wait for ever
 WARM_UP = 0.15  # s that the stack needs to fill, before it can answer at all
 
 # What any backend would publish, which goes through `tell`, and what only a simulator does.
@@ -84,7 +83,6 @@ class Simulator(TimeKeeper):
         self._command = msgs.ControlCommand()
         self._foreseen: msgs.SimWorld | None = None
         self._ticks = self._emergencies = 0
-        self._moved = 0.0  # when the car last did
         self._first_tick = self._last_tick = 0.0  # on the wall clock
         self._poses: dict[float, tuple[float, float, float, float]] = {}
 
@@ -122,7 +120,6 @@ class Simulator(TimeKeeper):
         car, command = self.car, self.controls(now)
         self.driver.step(now, command.mode == command.DRIVE and not car.failsafe)
         car.step(now, command)
-        self._moved = self._moved if car.at_rest else now
         blinker = self.driver.blinker.side
         self.traffic.step(now, blinker)
         others = self.traffic.within() if framed else self.traffic.within(CONTACT_RANGE)
@@ -139,7 +136,6 @@ class Simulator(TimeKeeper):
             or self.world.ended()
             or bool(self._score.collisions.found)
             or self._trip_is_over()
-            or (isinstance(self.scenario, StoryScenario) and now - self._moved > STORY_STANDSTILL)
         )
 
     def _trip_is_over(self) -> bool:

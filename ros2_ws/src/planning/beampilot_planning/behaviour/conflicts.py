@@ -31,7 +31,7 @@ CONFIRMATIONS, URGENT = 3, 0.75  # steps; s, within which one is enough
 UNSURE, USUAL_STD = 3.0, 0.1  # spreads that a contact must be sure by, beyond these m
 SOON = 12  # the point of a lane, 30 m ahead, by which we have moved over
 PARALLEL = 0.97  # the cosine to our lane, from which one on another road keeps clear of it
-IN_LINE = 1.3  # m from our lane's centre
+IN_LINE, BEHIND = 1.3, 4.0  # m from our lane's centre; m from our middle
 ACCEL_SHARE, MOVING_OFF = 0.85, 0.45  # of the limit that the planner really uses; s
 
 
@@ -111,8 +111,13 @@ def _may_meet(placed: Placed, path: ReferencePath, speed: float, weave: float) -
         return False
     if abs(placed.position) > TIMES[-1] * (placed.ground_speed + speed) + 15.0:
         return False
-    if placed.station < 0 and placed.alignment > ALONG_ROAD and abs(placed.left) < IN_LINE:
-        return False  # it follows us
+    behind = (
+        placed.position.real < -placed.source.length - BEHIND and math.cos(placed.yaw) > ALONG_ROAD
+    )
+    if behind or (
+        placed.station < 0 and placed.alignment > ALONG_ROAD and abs(placed.left) < IN_LINE
+    ):
+        return False  # it follows us, and braking would be no help
     if not along_road(placed, path):
         return path.mapped or abs(placed.alignment) < PARALLEL
     coming = max(-drift(placed) * math.copysign(DRIFT_TIME + 0.5, placed.left), 0.0)

@@ -1,5 +1,6 @@
 """Those beside a town's lanes: SUMO's pedestrians, and cars that are parked at the kerb."""
 
+import cmath
 import itertools
 import math
 import random
@@ -18,6 +19,7 @@ from beampilot_simulator.town.network import Lane, Network
 FIRST_ID = 2**29  # above SUMO's cars, and below obstacles
 RING, FIRST_RING, LOST = (110.0, 200.0), (15.0, 200.0), 230.0  # m, as for the cars
 BAY, JUNCTION_CLEARANCE = 7.0, 20.0  # m of kerb for a parked car; m from the end of its street
+FOLLOW_TIME, BRISK, NIMBLE = 0.4, 2.0, 3.0  # s, m/s and m/s^2
 PARKED_GAP = (0.1, 0.5)  # m between a parked car and the lane
 
 
@@ -29,11 +31,19 @@ class Bystander:
         self.front = self._last = body.x, body.y, body.z
 
     def move_to(self, place: tuple[float, float, float]) -> None:
-        self._last, self.front = self.front, place
-        east, north = place[0] - self._last[0], place[1] - self._last[1]
-        self.body.speed = math.hypot(east, north) / STEP
-        if self.body.speed:
-            self.body.yaw = math.atan2(north, east)
+        """SUMO's people jump between the stripes of a footway, so the box follows at a walk."""
+        body, (x, y, _) = self.body, self.front
+        wanted = (complex(place[0] - x, place[1] - y)) / FOLLOW_TIME
+        wanted *= min(BRISK / max(abs(wanted), 1e-9), 1.0)
+        change = wanted - cmath.rect(body.speed, body.yaw)
+        velocity = wanted - change * max(1 - NIMBLE * STEP / max(abs(change), 1e-9), 0.0)
+        self._last, self.front = (
+            self.front,
+            (x + velocity.real * STEP, y + velocity.imag * STEP, place[2]),
+        )
+        body.speed = abs(velocity)
+        if body.speed > 0.01:
+            body.yaw = cmath.phase(velocity)
 
     def place(self, share: float) -> Body:
         body, ends = self.body, zip(self._last, self.front, strict=True)
