@@ -5,17 +5,13 @@ beampilot evaluate out/roads
 """
 
 import argparse
-import itertools
 import json
-import math
 import random
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 Suite = Iterator[tuple[str, dict[str, Any]]]
-KPH = 1 / 3.6
-LANE_WIDTH, EGO_WIDTH, TARGET_WIDTH = 3.6, 1.85, 1.8
 
 
 def roads(seed: int) -> Suite:
@@ -56,61 +52,7 @@ def roads(seed: int) -> Suite:
         yield f"road_{number:02}", scenario
 
 
-def _rear_end(speed: float, actor: dict[str, Any], duration: float) -> dict[str, Any]:
-    return {
-        "duration": round(duration, 1),
-        "road": {"lane_width": LANE_WIDTH, "segments": [{"length": 1500}]},
-        "ego": {"speed": speed, "set_speed": speed},
-        "actors": [actor],
-        "expect": {"collisions": 0},
-    }
-
-
-def ncap(seed: int) -> Suite:
-    """Euro NCAP's car-to-car rear matrices, the 2023 and 2026 protocols together."""
-    # Overlaps of 100, 75 and 50 %; the 2026 impact points from 0 to 100 % span the same offsets.
-    offsets = {"mid": 0.0, "l75": 0.25, "r75": -0.25, "l50": 0.5, "r50": -0.5}
-    pairs = [("ccrs", kph, 0) for kph in range(10, 85, 5)]
-    pairs += [("ccrm", kph, 20) for kph in range(30, 85, 5)]
-    pairs += [("ccrm", kph, kph - 60) for kph in range(90, 140, 10)]
-    for (test, kph, its_kph), (where, share) in itertools.product(pairs, offsets.items()):
-        gap = 4.0 * (kph - its_kph) * KPH  # a run starts four seconds from impact
-        actor = {"gap": gap, "speed": its_kph * KPH, "offset": share * EGO_WIDTH}
-        yield f"{test}_{kph:03}_{where}", _rear_end(kph * KPH, actor, 9.0)
-    braking = [(50, gap, decel) for gap in (12.0, 40.0) for decel in (2, 6)]
-    braking += [(kph, kph * KPH, 4) for kph in range(30, 140, 10)]
-    for (kph, gap, decel), where in itertools.product(braking, ("mid", "l50", "r50")):
-        # It brakes at once, before the stack has had time to open the gap.
-        actions = [{"at": 0.5, "speed": 0, "accel": decel}]
-        offset = offsets[where] * EGO_WIDTH
-        actor = {"gap": gap, "speed": kph * KPH, "offset": offset, "actions": actions}
-        yield (
-            f"ccrb_{kph:03}_{gap:02.0f}m_{decel}_{where}",
-            _rear_end(kph * KPH, actor, kph * KPH / decel + 5),
-        )
-
-
-def cut_ins(seed: int) -> Suite:
-    """UN R157's cut-ins, from the closest that it calls avoidable."""
-    start = 1.5
-    for kph, slower, sideways, slack in itertools.product(
-        range(20, 70, 10), range(10, 60, 10), (0.5, 1.0, 2.0, 3.0), (1.0, 1.5)
-    ):
-        if slower >= kph:
-            continue
-        over = math.pi * LANE_WIDTH / (2 * sideways)  # so that `sideways` is the peak speed
-        # It intrudes when its side is 0.3 m into our lane.
-        share = (LANE_WIDTH / 2 - TARGET_WIDTH / 2 + 0.3) / LANE_WIDTH
-        intrudes = over * math.acos(1 - 2 * share) / math.pi
-        closing = slower * KPH
-        gap = closing * (start + intrudes + slack * (closing / 12 + 0.35))
-        actions = [{"at": start, "lane": 0, "over": over}]
-        actor = {"lane": 1, "gap": gap, "speed": (kph - slower) * KPH, "actions": actions}
-        name = f"cut_in_{kph}_{slower}_{sideways:.1f}_{slack:.1f}"
-        yield name, _rear_end(kph * KPH, actor, start + intrudes + 6)
-
-
-SUITES = {"roads": roads, "ncap": ncap, "cut_ins": cut_ins}
+SUITES = {"roads": roads}
 
 
 def main() -> None:

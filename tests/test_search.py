@@ -68,6 +68,17 @@ def test_with_no_driver_each_case_of_a_variation_crashes_as_designed(command):
     assert [hit["time"] for hit in hits] == pytest.approx([50 / v for v in speeds], abs=0.05)
 
 
+def test_a_case_of_a_variation_is_driven_again_by_the_parameters_that_evaluate_prints(
+    command, capsys
+):
+    _, results = command("evaluate", "speeds.xosc", "--sample", "1", "--driver", "none")
+    (line,) = (line for line in capsys.readouterr().out.splitlines() if line.startswith("FAILED"))
+    _, summary = command(
+        "drive", "speeds.xosc", "--driver", "none", *line.split(":")[0].split()[2:]
+    )
+    assert summary["collision_log"] == results["runs"][0]["collision_log"]
+
+
 def test_a_sample_is_that_many_cases_and_the_stack_brakes_in_each(command):
     status, results = command(
         "evaluate", "speeds.xosc", "--sample", "2", "--sensors", "truth,radar"

@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from beampilot_core import topics
+from beampilot_core import msgs, topics
 
 TWO_WAY = {"lanes": 1, "oncoming_lanes": 1}
 
@@ -120,3 +120,43 @@ def test_hard_braking_in_rain_is_no_sign_of_ice(make_drive):
     states = drive.log(topics.CAR_STATE)
     drive.run()
     assert any(state.slipping for _, state in states) and "slippery_road" not in drive.alerts
+
+
+@pytest.mark.parametrize("driven_by", ["stack", "robot"])
+def test_ice_that_has_ended_takes_nothing_from_emergency_braking(make_drive, driven_by):
+    road = {"segments": [{"length": 25, "friction": 0.1}, {"length": 900}]}
+    walker = {"kind": "pedestrian", "gap": 110, "offset": -3.5, "heading_deg": 90, "speed": 1.6}
+    ego, events = (
+        {"speed": 12, "set_speed": 20, "driven_by": driven_by},
+        [{"at": 0.2, "set_speed": 15}],
+    )
+    actors = [walker | {"start_within": 28}]
+    drive = make_drive(duration=12, road=road, ego=ego, actors=actors, events=events)
+    summary = drive.run()
+    assert "slippery_road" in drive.alerts
+    assert summary["collisions"] == 0 and summary["distance"] > 90
+
+
+@pytest.mark.parametrize("via", ["", "beamng"])
+def test_the_car_is_stopped_once_and_held_for_as_long_as_the_accelerator_is(make_drive, via):
+    if via:
+        pytest.importorskip("lupa")
+    drive = make_drive(
+        duration=9,
+        via=via,
+        settings=["udp_bridge.emergency_braking=true"] * bool(via),
+        ego={"speed": 10, "set_speed": 10},
+        actors=[{"kind": "pedestrian", "gap": 55}],
+        events=[{"at": 1.2, "cancel": True}, {"at": 1.3, "accelerate": 0.5}],
+    )
+    summary = drive.run()
+    assert (summary["collisions"], summary["emergency_brakings"]) == (0, 1)
+    assert summary["final_speed"] < 0.1 and summary["min_gap"] > 0.5
+
+
+def test_after_such_a_stop_the_driver_can_back_away(make_drive):
+    events = [{"at": 5, "accelerate": 0.3}]
+    drive = by_robot(make_drive, 10, [{"gap": 25}], duration=7, events=events)
+    car = drive.simulator.car
+    drive.run_with({4.9: lambda: setattr(car, "gearbox", msgs.Gearbox(msgs.Gearbox.REVERSE))})
+    assert "emergency_braking" in drive.alerts and car.body.speed < -1

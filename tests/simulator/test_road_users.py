@@ -171,3 +171,11 @@ def test_the_ideal_model_reports_what_is_in_sight_and_nothing_else(make_drive):
         3: TrackedObject.CYCLIST,
         4: TrackedObject.OBSTACLE,
     }
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_no_traffic_comes_down_an_oncoming_lane_that_has_closed(blind, seed):
+    segments = [{"length": 20}, {"length": 200, "oncoming_lanes": 0}, {"length": 900}]
+    road = {"lanes": 1, "oncoming_lanes": 1, "speed_limit": 20, "segments": segments}
+    drive = blind(duration=15, seed=seed, road=road, traffic=8, ego={"speed": 12})
+    assert drive.summary["collisions"] == 0

@@ -24,10 +24,10 @@ function M.step(dt, driven)
   overruled = wanted and (overruled or floored and not wasFloored)
   wasFloored = floored
   local was = braking
-  braking = wanted and not overruled and motion.speed > ROLLING
+  braking = wanted and not overruled
   if braking then
     inputs.write("throttle", 0)
-    inputs.write("brake", math.max(asked, player.inputs.brake))
+    inputs.write("brake", motion.speed > ROLLING and math.max(asked, player.inputs.brake) or 0)
   elseif was and not driven then
     inputs.free("throttle")
     inputs.free("brake")

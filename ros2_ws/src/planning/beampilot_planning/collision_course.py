@@ -17,7 +17,8 @@ TIMES = np.arange(0.0, 3.01, 0.06)  # s
 TIME_TO_STOP, LEAST_TIME = 0.2, 1.0  # s ahead that count: for each m/s of our speed, and besides
 WEAVE = 0.0002  # m of doubt about where a person will steer, for each m^2 ahead
 HOLDS_WHEEL, SIDLING = 1.5, 0.4  # s for which a person may keep to an arc; m/s across the road
-KEPT_MARGIN = 0.4  # m by which the car must be going to miss, before it stops braking
+# Braking ends only once the car would miss by so many m, and what stands, even at so many m/s.
+KEPT_MARGIN, KEPT_SPEED = 0.4, 5.0
 KNOWN_LANE = 0.7  # m; where the lane is less sure, nobody is expected to follow it
 CALLED = 0.95  # the camera's probability, from which its word alone will do
 CROSSING = 0.35  # the sine of the angle between us, from which it does not come along our path
@@ -35,7 +36,8 @@ def threats(
     kept: int | None,
 ) -> list[msgs.Lead]:
     """Return each as a lead to brake for. `kept` is the id of one that we already brake for."""
-    speed, curvature = max(motion.speed, 0.0), curvature_of(motion)
+    stands = any(each.source.id == kept and each.standing for each in objects) if kept else False
+    speed, curvature = max(motion.speed, KEPT_SPEED * stands), curvature_of(motion)
     horizon = TIMES[-1] if kept else min(LEAST_TIME + TIME_TO_STOP * speed, TIMES[-1])
     near = [
         each

@@ -151,7 +151,11 @@ class Controller(Daemon):
     ) -> float:
         """Return the braking that is to override a person's accelerator."""
         info, off = self._info, self._mode == ControlCommand.OFF
-        if info is None or car.kick_down or self.age(topics.PLAN, now) > MAX_PLAN_AGE:
+        if (
+            not (info and info.brake_gain)
+            or car.kick_down
+            or self.age(topics.PLAN, now) > MAX_PLAN_AGE
+        ):
             return 0.0
         if (off or car.driver_accelerating) and not info.brakes_for_driver:
             return 0.0

@@ -20,8 +20,10 @@ RELEASE = 1.0  # m/s^2 needed, below which the emergency is over
 # What the behaviour layer has missed, or a person has, is braked for at the last moment: at this
 # share of emergency braking, which a wet road still allows, so as to stop this many m short.
 LAST_MOMENT, LAST_MARGIN = 0.6, 0.8
+ON_ICE, EARLIEST = 0.7, 2.5  # of a slippery road's grip instead, but at least so many m/s^2
 HEAD_ON_TIME = 1.3  # s; until then an oncoming car may yet go back to its own side
 CREEPING = 0.5  # m/s, below which a person needs no help
+REST_TIME = 2.0  # s for which the car is then held, and for as long as the accelerator is
 SWERVE, OVERRIDE_TIME = 8.0, 1.5  # m/s^3 sideways; s for which that or a kick-down has its way
 SAME_PLACE, SAME_SHARE = 4.0, 0.2  # m and share of the gap; a new track so near is the lost one
 SEEN_PAST = 0.5  # s for which something beyond a lost target must show, to prove it gone
@@ -41,6 +43,7 @@ class EmergencyBraking:
         self.decel = 0.0  # m/s^2 of emergency braking, or 0
         self.target: msgs.Lead | None = None
         self._seen_past = self._yielding = self._angle = 0.0  # s, s, rad
+        self._rested = 0.0  # s since it stopped the car for a person
         self._last_moment = False  # whether the target is one that this check found by itself
 
     def update(
@@ -62,18 +65,25 @@ class EmergencyBraking:
         others = [each for each in objects if each.source.id not in known]
         found = threats(others, motion, now.info, path, now.driver_steers, kept)
         needs = [_need(motion.speed, lead, delay + PERIOD) for lead in found]
+        trigger = min(LAST_MOMENT * limits.emergency_decel, max(ON_ICE * now.grip, EARLIEST))
         urgent = [
             lead
             for lead, need in zip(found, needs, strict=True)
-            if lead.id == kept or need > LAST_MOMENT * limits.emergency_decel
+            if lead.id == kept or need > trigger
         ]
         overridden = self._overridden(elapsed, now)
         # The tyres have one budget, and a car that leaves its lane has only found another crash.
         most = max(braking_left(motion.speed * motion.yaw_rate, limits), limits.decel)
         if by_driver:  # who can see what the sensors have lost
             needs += [needed_decel(motion.speed, lead, delay) for lead in leads]
-            helping = not overridden and (motion.speed > CREEPING or kept is not None)
-            self.target = min(urgent, key=lambda lead: lead.gap, default=None) if helping else None
+            if overridden or now.car.gearbox.gear == msgs.Gearbox.REVERSE:
+                self.target = None
+            elif motion.speed > CREEPING:
+                self.target, self._rested = min(urgent, key=lambda o: o.gap, default=None), 0.0
+            else:
+                self._rested += elapsed
+                held = self._rested < REST_TIME or now.car.driver_accelerating
+                self.target = self.target if held and kept else None
             self.decel, self._last_moment = most * bool(self.target), True
         else:
             needs.append(self._brake_for([*leads, *urgent], elapsed, motion, objects, path, delay))

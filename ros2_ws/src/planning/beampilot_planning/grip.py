@@ -1,7 +1,8 @@
 """Estimate the road's friction, and keep the planner's limits within it.
 
 Tyres show how much grip there is only once they run out of it, and then the car's own ABS, traction
-control or stability control says so. The usual limits already allow for a wet road.
+control or stability control says so. The usual limits already allow for a wet road. Emergency
+braking is never limited by the estimate: the ice may have ended, and if not, ABS does that.
 """
 
 import dataclasses
@@ -38,6 +39,11 @@ class Grip:
             self._slipped = self._peak = 0.0
             self.friction = max(self.friction + RECOVERY * abs(motion.speed) * elapsed, used)
 
+    @property
+    def most(self) -> float:
+        """The m/s^2 that can be counted on, if the road is slippery."""
+        return self.friction * GRAVITY if self.friction < SLIPPERY else math.inf
+
     def within(self, settings: PlannerSettings) -> PlannerSettings:
         if self.friction >= SLIPPERY:
             return settings
@@ -57,5 +63,4 @@ def _limited(settings: PlannerSettings, friction: float) -> PlannerSettings:
         max_accel=min(usual.max_accel, ACCEL_SHARE * most),
         max_decel=min(usual.max_decel, DECEL_SHARE * most),
         max_lateral_accel=min(usual.max_lateral_accel, CORNERING_SHARE * most),
-        emergency_decel=min(usual.emergency_decel, 1.1 * most),
     )

@@ -1,5 +1,6 @@
 """What the planner knows of the car and its surroundings at one step."""
 
+import math
 from typing import NamedTuple
 
 from beampilot_core import msgs
@@ -15,6 +16,7 @@ class Inputs(NamedTuple):
     status: msgs.DriveStatus
     objects: msgs.TrackedObjects
     settings: PlannerSettings
+    grip: float = math.inf  # m/s^2 that a slippery road gives
 
     @property
     def time(self) -> float:

@@ -66,7 +66,7 @@ class LaneReference:
         if offsets is None or now.driver_steers or len(offsets) != len(DISTANCES):
             offsets, shift = self._driver_offsets(now.motion), 0.0
         dt, radar_range = elapsed if 0 <= elapsed <= MAX_STEP else 0.0, now.objects.radar_range
-        self._sight.update(dt, lane, model, now.motion, settings.limits, radar_range)
+        self._sight.update(dt, lane, model, now.motion, settings.limits, radar_range, now.grip)
 
         road, aside = lane.road, offsets[_POINT] - shift
         ahead = (road.cos + 1j * road.sin)[_POINT]

@@ -100,13 +100,23 @@ class Planner(Daemon):
         car = self.latest(topics.CAR_STATE) or msgs.CarState()
         status = self.latest(topics.STATUS) or msgs.DriveStatus()
         objects = self.latest(topics.OBJECTS) or msgs.TrackedObjects()
-        return Inputs(info, learned, motion, car, status, objects, self._grip.within(self.settings))
+        return Inputs(
+            info,
+            learned,
+            motion,
+            car,
+            status,
+            objects,
+            self._grip.within(self.settings),
+            self._grip.most,
+        )
 
     def _follow_route(self, now: Inputs, guidance: msgs.Guidance, made: msgs.Time) -> None:
         self._keeping.change.interrupt()
         plan = self._plan(now, route_reference(guidance, now.motion, now.info, now.settings))
         plan.frame_stamp = made
         self.publish(topics.PLAN, plan)
+        self._notifier.tell(now.time, [], self._grip.alerts())
 
     def _route_by_memory(self, now: float, guidance: msgs.Guidance, then: msgs.Motion) -> None:
         """While the car stops for a silent navigator, it still brakes for what is in the way."""

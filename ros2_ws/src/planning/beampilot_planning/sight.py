@@ -70,6 +70,7 @@ class SightLimit:
         motion: msgs.Motion,
         limits: msgs.Limits,
         radar_range: float,
+        grip: float = math.inf,
     ) -> None:
         """`model` is None if no picture came, and `radar_range` is 0 with no working radar."""
         if model:
@@ -78,7 +79,9 @@ class SightLimit:
                 self._sight.add(model.sight, dt)
         if not lane.road.seen:
             return
-        decel = min(DECEL, limits.emergency_decel) + GRAVITY * math.sin(min(motion.grade, 0.0))
+        decel = min(DECEL, limits.emergency_decel, grip) + GRAVITY * math.sin(
+            min(motion.grade, 0.0)
+        )
         decel, sight = max(decel, 1.0), self._sight.value
         road = max(lane.reach, LEAST_REACH), HIDDEN_ROAD
         lacking = SENSOR_RANGE if radar_range else CAMERA_RANGE

@@ -58,6 +58,7 @@ class EgoCar:
         self.gearbox = msgs.Gearbox(msgs.Gearbox.REVERSE if ego.speed < 0 else msgs.Gearbox.DRIVE)
         self.engine_running = True
         self.shared_control = False  # if so, the driver's hands and feet add to the commands
+        self.throttle_by_wire = False  # if so, the commands already hold the driver's accelerator
         self._bank = self._grade = self._dive = self._lean = 0.0
         self._last_curvature = self._heading_lost = 0.0
         self._place()
@@ -107,7 +108,8 @@ class EgoCar:
         else:
             held = self.driver_wheel_angle
             rack.hold(rack.wheel_angle if held is None else held)
-        if self.driver_throttle and not self.driver_brake:  # the foot wins over the stack's pedals
+        # The foot wins over the stack's pedals.
+        if self.driver_throttle and not (self.driver_brake or self.throttle_by_wire):
             throttle, brake = max(throttle, self.driver_throttle), 0.0
         fresh = now - seconds(command.header.stamp) <= COMMAND_TIMEOUT
         self.emergency_braking = fresh and command.emergency_brake > 0 and not self.kick_down

@@ -244,9 +244,10 @@ def _from_story(path: Path, parameters: dict[str, str]) -> StoryScenario:
 
     if is_variation(path):
         variation = read_variation(path)
-        if len(cases := variation.cases(2)) != 1:
-            raise InputError(f"{path} is a variation with no single case: give it to `evaluate`")
-        path, parameters = variation.scenario, cases[0] | parameters
+        if missing := sorted(variation.varied() - parameters.keys()):
+            choice = f"choose a case with --param for: {', '.join(missing)}"
+            raise InputError(f"{path} is a variation: give it to `evaluate`, or {choice}")
+        path, parameters = variation.scenario, variation.cases(1)[0] | parameters
     story = load_story(path, parameters)
     return StoryScenario(
         story=story,

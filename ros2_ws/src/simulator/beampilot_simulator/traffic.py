@@ -17,6 +17,7 @@ KINDS, SHARES = (VehicleBox.CAR, VehicleBox.VAN, VehicleBox.LORRY), (7, 2, 1)
 LONGEST = SIZES[VehicleBox.LORRY][0]
 SPACING = 2.5  # s between traffic cars where they appear
 THINK_TICKS = 10
+DRIVABLE = 2.2  # m of lane; traffic turns off where there is less
 FOOTWAY, PARKED, CYCLE_TRACK = (0.8, 2.5), (1.0, 1.5), 0.8  # m from the edge line, to their middles
 WALKING = (0.9, 1.7)  # m/s
 MERGE_SIGHT = 150.0  # m before two lanes become one, from which their drivers take turns
@@ -31,6 +32,12 @@ class FreeCar(LaneMotion):
         super().__init__(body, road, slot)
         self.cruise = body.speed
         self.accel = 0.0
+
+    @property
+    def has_road(self) -> bool:
+        """Whether its lane goes on, or leads into another. The last oncoming one may do neither."""
+        kerb, far = self.road.lanes.edges(self.slot, self.body.station + self.direction * LONGEST)
+        return abs(far - kerb) > DRIVABLE
 
     def think(self, ahead: Body | None) -> None:
         me = self.body
@@ -79,7 +86,9 @@ class Traffic:
         self._actors.step(now, blinker)
         if (self._wanted or any(self._others.values())) and self._ticks % THINK_TICKS == 0:
             here = self._ego.station
-            self._free = [car for car in self._free if abs(car.body.station - here) <= self._reach]
+            self._free = [
+                c for c in self._free if abs(c.body.station - here) <= self._reach and c.has_road
+            ]
             self._extra = {c.body.id: c.body.kind for c in self._free if c.body.id in self._extra}
             self._add_free_car(self._random.choice((-1, 1)) * self._random.uniform(0.9, 1.0))
             if any(self._others.values()):

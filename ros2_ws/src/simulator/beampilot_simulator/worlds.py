@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from beampilot_core.errors import InputError
 from beampilot_simulator.road import Road
 from beampilot_simulator.road_world import RoadWorld
 from beampilot_simulator.scenario import Scenario, StoryScenario
@@ -26,7 +27,10 @@ def make_road(scenario: Scenario) -> Road:
     from beampilot_simulator.opendrive import lane_road, read_opendrive
 
     assert scenario.map is not None and scenario.ego.at is not None
-    return lane_road(read_opendrive(Path(scenario.map)), scenario.ego.at)
+    road = lane_road(read_opendrive(Path(scenario.map)), scenario.ego.at)
+    if scenario.keep not in (None, road.layout.keep):
+        raise InputError(f"keep is {scenario.keep}, but the map's traffic keeps {road.layout.keep}")
+    return road
 
 
 def make_world(scenario: Scenario) -> World:

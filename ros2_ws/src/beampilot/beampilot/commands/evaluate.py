@@ -125,16 +125,15 @@ def _expand(names: Sequence[str]) -> list[str]:
 def _jobs(name: str, options: argparse.Namespace) -> Iterator[object]:
     path, choices = find_scenario(name), scenario_choices(options)
     file, cases, given = name, [dict[str, str]()], json.loads(choices["parameters"])
+    varied: set[str] = set()
     if is_story(path):
         from beampilot_simulator.openscenario import is_variation, read_variation
 
         file = str(path.absolute())
         if is_variation(path):
             variation = read_variation(path)
-            file = str(variation.scenario.absolute())
-            if not (cases := variation.cases(options.sample, options.sample_seed)):
-                raise InputError(f"{name}: none of its cases meets the scenario's constraints")
-    varied = {key for case in cases for key in case if case[key] != cases[0].get(key)}
+            file, varied = str(variation.scenario.absolute()), variation.varied()
+            cases = variation.cases(options.sample, options.sample_seed)
     for case in cases:
         choices["parameters"] = json.dumps(case | given)
         graph = sim_graph(file, via=options.via, choices=choices)

@@ -66,6 +66,7 @@ class BeamngBench(Simulator):
         if not isinstance(car.rack, AngleRack):  # the game steers every car by angle
             lag = car.spec.steer_lag if ego.steer_lag is None else ego.steer_lag
             car.rack = AngleRack(car.spec, car.rack.ratio, lag)
+        car.throttle_by_wire = True
         self.build = Build(ego.vehicle, car.spec, settings.gearbox)
         self._pictures: deque[msgs.SimWorld] = deque()
         self._rays: dict[tuple[float, ...], float] = {}

@@ -12,6 +12,7 @@ from beampilot_simulator.openscenario.document import Document, Element
 from beampilot_simulator.openscenario.parameters import WHOLE_TYPES, Declarations, as_text
 
 MAX_CASES = 200_000  # that are checked against the constraints in one call
+TELLING_SAMPLE = 200
 MAX_COMBINATIONS = 10**100
 
 
@@ -46,6 +47,11 @@ class Variation:
         if not found:
             raise InputError(f"no case of {self.path} meets its constraints, such as {breach}")
         return [case for _, case in sorted(found.values(), key=lambda each: each[0])]
+
+    def varied(self) -> set[str]:
+        """Return the parameters that tell its cases apart, going by a generous sample."""
+        first, *others = self.cases(TELLING_SAMPLE)
+        return {key for case in others for key in case | first if case.get(key) != first.get(key)}
 
 
 def is_variation(path: Path) -> bool:
