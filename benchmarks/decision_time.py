@@ -36,6 +36,8 @@ def motorway() -> dict[str, Any]:
         for gap in (-46, -30, -14, 10, 35, 60)
         if lane != 3 or gap > 30
     ]
+    # They are low, so that none hides another from the sensors.
+    actors = [actor | {"height": 0.9} for actor in actors]
     segments = [{"length": 200}, {"length": 2000, "radius": 800, "transition": 100}]
     return {
         "duration": 60,

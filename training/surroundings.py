@@ -31,7 +31,7 @@ class Surroundings:
 
     def look(self, view: View) -> tuple[list[Figure], list[Shadows]]:
         rng, air = self._rng, self._look.air
-        right, left = paved_edges(view.road.layout, self._look.paving)
+        right, left = paved_edges(view.road, self._look.paving)
         panels = [*self._side(view.station, right, -1), *self._side(view.station, left, 1)]
         if rng.random() < 0.14:
             panels += self._overhead(view.station + 8 + 130 * rng.random() ** 1.5, right, left)

@@ -6,19 +6,22 @@ RECKLESS = "planner.emergency_decel=1,planner.max_decel=1"
 
 def test_settings_rank_and_score_as_real_drives_with_them_do(record, replay):
     drive = {"duration": 7, "ego": {"set_speed": 25}, "actors": [{"gap": 40, "speed": 18}]}
-    bag, recorded = record(**drive)
-    real = {"as recorded": recorded}
-    for time in (0.9, 3.0):
-        _, real[f"planner.follow_time={time}"] = record(
-            settings={"planner": {"follow_time": time}}, **drive
-        )
-    tries = [word for label in [*real][1:] for word in ("--try", label)]
-    runs = replay(bag, *tries, "--rank-by", "min_gap")["runs"]
+    times = {f"planner.follow_time={time}": time for time in (0.9, 3.0)}
+    tries = [word for label in times for word in ("--try", label)]
+    runs = replay(record(**drive)[0], *tries, "--rank-by", "min_gap")["runs"]
+    real = {}
+    for run in runs:
+        # A faster run reaches the recorded road's end early, so each real drive lasts as its run.
+        label, lasted = run["settings"], run["distance"] / run["mean_speed"]
+        settings = {"planner": {"follow_time": times[label]}} if label in times else {}
+        _, real[label] = record(settings=settings, **drive | {"duration": lasted})
+        assert lasted > 6
+    assert set(real) == {"as recorded", *times}
     assert [run["settings"] for run in runs] == sorted(real, key=lambda s: -real[s]["min_gap"])
     for run in runs:
         truth = real[run["settings"]]
         assert (run["collisions"], run["takeovers"], run["lane_departures"]) == (0, 0, 0)
-        assert run["min_gap"] == pytest.approx(truth["min_gap"], abs=1.0)
+        assert run["min_gap"] == pytest.approx(truth["min_gap"], abs=0.5)
         assert run["lateral_accel_max"] == pytest.approx(truth["lateral_accel_max"], rel=0.15)
         assert run["lateral_error_rms"] == pytest.approx(truth["lateral_error_rms"], abs=0.02)
 

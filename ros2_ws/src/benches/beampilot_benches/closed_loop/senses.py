@@ -28,6 +28,7 @@ def road_seen(moment: Moment, car: Pose, stamped: msgs.Header) -> msgs.ModelOutp
         road_edges=[*map(moved, model.road_edges)],
         path=moved(model.path),
         leads=[],
+        objects=[],
     )
     if (sides := lane_sides(seen, 0.0)) and sides[0] * sides[1] > 0:
         _name_next_lane(seen, math.copysign(sides[0] - sides[1], -sides[0]))
@@ -60,6 +61,18 @@ def leads_seen(moment: Moment, time: float, car: Pose) -> list[msgs.ModelLead]:
     return leads
 
 
+def objects_seen(moment: Moment, time: float, car: Pose) -> list[msgs.Detection]:
+    forward, dt, objects = moment.mount.forward, time - moment.time, []
+    camera = moment.pose(moment.time).moved(forward)
+    for box in moment.model.objects:
+        at = camera.moved(box.x + box.vx * dt, box.y + box.vy * dt).seen_from(car.moved(forward))
+        vx, vy, _ = Pose(0.0, 0.0, at.yaw).moved(box.vx, box.vy)
+        if at.x > 0:
+            yaw = box.yaw + at.yaw
+            objects.append(dataclasses.replace(box, x=at.x, y=at.y, yaw=yaw, vx=vx, vy=vy))
+    return objects
+
+
 def tracks_seen(moment: Moment, time: float, car: Pose, speed: float) -> list[msgs.RadarTrack]:
     assert moment.radar is not None
     scanned, tracks = seconds(moment.radar.header.stamp), []
@@ -69,10 +82,8 @@ def tracks_seen(moment: Moment, time: float, car: Pose, speed: float) -> list[ms
         at = radar.moved(track.x + along * dt, track.y + across * dt).seen_from(car)
         velocity = Pose(0.0, 0.0, at.yaw).moved(along, across)
         if at.x > 0:
-            side_speed = velocity.y if track.has_side_speed else 0.0
-            tracks.append(
-                msgs.RadarTrack(
-                    track.id, at.x, at.y, velocity.x - speed, side_speed, track.has_side_speed
-                )
-            )
+            moved = dataclasses.replace(track, x=at.x, y=at.y, yaw=track.yaw + at.yaw)
+            moved.relative_speed = velocity.x - speed
+            moved.side_speed = velocity.y if track.has_side_speed else 0.0
+            tracks.append(moved)
     return tracks

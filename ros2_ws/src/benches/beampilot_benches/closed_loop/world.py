@@ -85,10 +85,13 @@ class RecordedWorld(Daemon):
         car, here, then, stamped = self._car, self._here, self._then, header(now, frames.BASE)
         model = senses.road_seen(here, car.pose, header(now, frames.CAMERA_LEVEL))
         model.leads = senses.leads_seen(then, self._time, car.pose)
+        model.objects = senses.objects_seen(then, self._time, car.pose)
         self._send(CAMERA_DELAY, topics.MODEL, model)
         if then.radar:
             tracks = senses.tracks_seen(then, self._time, car.pose, car.body.speed)
-            self._send(NEARBY_DELAY, topics.RADAR, msgs.RadarTracks(stamped, tracks))
+            self._send(
+                NEARBY_DELAY, topics.RADAR, msgs.RadarTracks(stamped, tracks, then.radar.range)
+            )
         if then.blind_spots:
             spots = dataclasses.replace(then.blind_spots, header=stamped)
             self._send(NEARBY_DELAY, topics.BLIND_SPOTS, spots)
