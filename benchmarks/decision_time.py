@@ -34,7 +34,7 @@ def motorway() -> dict[str, Any]:
         {"lane": lane, "gap": gap + choose.uniform(-2, 2), "speed": 20 + choose.uniform(-0.1, 0.1)}
         for lane in range(7)
         for gap in (-46, -30, -14, 10, 35, 60)
-        if lane != 3 or gap > 30
+        if (lane != 3 or gap > 30) and (gap < 60 or abs(lane - 3) < 2)
     ]
     # They are low, so that none hides another from the sensors.
     actors = [actor | {"height": 0.9} for actor in actors]
