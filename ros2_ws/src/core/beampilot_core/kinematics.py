@@ -44,6 +44,12 @@ def steering_angle(
     return learned.steer_ratio * wheel_angle + learned.angle_offset
 
 
+def accel_per_angle(info: msgs.VehicleInfo, speed: float) -> float:
+    """Return the nominal car's steady m/s^2 sideways for each radian at the steering wheel."""
+    squared = speed**2
+    return squared / (info.steer_ratio * (info.wheelbase + info.understeer * squared))
+
+
 def curvature_of(motion: msgs.Motion) -> float:
     """Return the curvature being driven. Near rest the gyro cannot tell, and it tends to zero."""
     return motion.yaw_rate * motion.speed / (motion.speed**2 + 0.25)

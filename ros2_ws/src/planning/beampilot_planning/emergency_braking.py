@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 
 from beampilot_core import msgs
+from beampilot_core.kinematics import accel_per_angle
 from beampilot_planning.behaviour.placing import Placed
 from beampilot_planning.collision_course import threats
 from beampilot_planning.inputs import Inputs
@@ -93,9 +94,8 @@ class EmergencyBraking:
 
     def _overridden(self, elapsed: float, now: Inputs) -> bool:
         """Return whether the driver has chosen another way out: a kick-down, or a swerve."""
-        info, squared = now.info, now.motion.speed**2
         angle, self._angle = self._angle, now.car.steering_angle
-        per_angle = squared / (info.steer_ratio * (info.wheelbase + info.understeer * squared))
+        per_angle = accel_per_angle(now.info, now.motion.speed)
         swerving = elapsed and abs(self._angle - angle) * per_angle > SWERVE * elapsed
         self._yielding -= elapsed
         if now.car.kick_down or (swerving and now.driver_steers):

@@ -74,7 +74,6 @@ class TorqueRack(Rack):
     def __init__(self, spec: VehicleSpec, ratio: float, lag: float) -> None:
         super().__init__(spec, ratio)
         self._dead_time = Delay(max(lag - self.FAST_LAG - self.SLOW_LAG, 0.0), 0.0)
-        self._understeer = (1 / spec.front_stiffness - 1 / spec.rear_stiffness) / GRAVITY
         self._felt = 0.0
 
     def follow(
@@ -87,7 +86,7 @@ class TorqueRack(Rack):
 
         gain = self.spec.torque_gain * float(np.interp(speed, self.GAIN_SPEEDS, self.GAINS))
         geometric = self.spec.wheelbase / max(speed, 3.0) ** 2
-        angle_per_accel = geometric + self._understeer
+        angle_per_accel = geometric + self.spec.understeer
         # A slower rack turns the wheels less for the same effort at the steering wheel.
         angle_per_torque = gain * angle_per_accel * self.spec.steer_ratio / self.ratio
         # Torque answers the tyres' side force, and a bank turns the car without any.

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from beampilot_core import msgs
-from beampilot_core.constants import GRAVITY
 from beampilot_core.numeric import clamp
 from beampilot_simulator.ego import SHIFT_SPEED
 from beampilot_simulator.world import World
@@ -64,7 +63,6 @@ class RobotDriver:
         slide = self.car.side_speed - spec.rear_axle * self.car.chassis.yaw_rate
         left -= ahead * slide / max(body.speed, 3.0)
         curvature = 2 * left / max(ahead**2 + left**2, 1.0)
-        understeer = (1 / spec.front_stiffness - 1 / spec.rear_stiffness) / GRAVITY
         self.car.driver_wheel_angle = math.atan(
-            curvature * (spec.wheelbase + understeer * body.speed**2)
+            curvature * (spec.wheelbase + spec.understeer * body.speed**2)
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from beampilot_core import msgs
+from beampilot_core.constants import GRAVITY
 
 CAR_TYRE = 21.92  # per radian, as in CommonRoad's vehicle models
 
@@ -37,6 +38,11 @@ class VehicleSpec:
     @property
     def wheelbase(self) -> float:
         return self.cg_to_front + self.cg_to_rear
+
+    @property
+    def understeer(self) -> float:
+        """Radians at the road wheels for each m/s^2 of cornering."""
+        return (1 / self.front_stiffness - 1 / self.rear_stiffness) / GRAVITY
 
     def pull(self, speed: float) -> float:
         """Return the acceleration that full throttle asks of the tyres."""

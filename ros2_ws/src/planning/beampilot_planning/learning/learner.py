@@ -8,7 +8,7 @@ from beampilot_core import frames, msgs, topics
 from beampilot_core.constants import GRAVITY
 from beampilot_core.daemon import Daemon, Health, every, on, serves
 from beampilot_core.files import user_path
-from beampilot_core.kinematics import BODY_LAG
+from beampilot_core.kinematics import BODY_LAG, accel_per_angle
 from beampilot_core.numeric import clamp
 from beampilot_core.settings import setting
 from beampilot_core.stamps import header
@@ -66,9 +66,8 @@ class Learners:
         info, moving = self.info, motion.speed > MIN_SPEED
         lateral, bank = motion.speed * motion.yaw_rate, GRAVITY * math.sin(motion.bank)
         # By the nominal car, so that what is being learned does not pass for steering.
-        squared = max(motion.speed, MIN_SPEED) ** 2
-        accel_per_angle = 1 / (info.steer_ratio * (info.wheelbase / squared + info.understeer))
-        steered = car.steering_angle * accel_per_angle
+        per_angle = accel_per_angle(info, max(motion.speed, MIN_SPEED))
+        steered = car.steering_angle * per_angle
         # Braking or speeding up moves weight between the axles, which changes the steering.
         steady = moving and abs(motion.accel) < MAX_ACCEL
         if moving and abs(motion.accel) < 2 * MAX_ACCEL:  # the driver's steering teaches too
@@ -95,7 +94,7 @@ class Learners:
         if car.driver_steering or car.steering_paused:
             self._rack_lag.pause()
         elif info.steering == info.STEER_ANGLE:
-            self._rack_lag.update(command.steering_angle * accel_per_angle, steered)
+            self._rack_lag.update(command.steering_angle * per_angle, steered)
         elif steady:
             dt, self._steered = now - self._steered, now
             self._torque.update(dt, car.steering_torque, lateral, bank, motion.speed, self.lag)
