@@ -12,7 +12,7 @@ from beampilot_core.numeric import value_at
 from beampilot_core.stamps import seconds
 from beampilot_planning.behaviour.behaviour import Behaviour
 from beampilot_planning.behaviour.placing import place
-from beampilot_planning.emergency_braking import EmergencyBraking
+from beampilot_planning.emergency.braking import EmergencyBraking
 from beampilot_planning.grip import Grip
 from beampilot_planning.inputs import Inputs
 from beampilot_planning.lane_estimator import MAX_STEP, MIN_TRUST

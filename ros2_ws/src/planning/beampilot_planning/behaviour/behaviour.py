@@ -13,6 +13,7 @@ from beampilot_planning.behaviour.conflicts import UNJUDGED, Conflict, Conflicts
 from beampilot_planning.behaviour.cut_outs import CutOuts
 from beampilot_planning.behaviour.evasion import evasive_offset
 from beampilot_planning.behaviour.following import InPath
+from beampilot_planning.behaviour.people import passing_accel
 from beampilot_planning.behaviour.placing import LIKELY, STANDING, Placed
 from beampilot_planning.behaviour.prediction import ALONG_ROAD
 from beampilot_planning.kinematic_limits import needed_decel
@@ -72,6 +73,7 @@ class Behaviour:
     ) -> Constraints:
         decided, speed = Constraints(stop=path.stop), max(speed, 0.0)
         decided.aside = evasive_offset(objects, path, self._info, speed)
+        decided.max_accel = max(passing_accel(objects, speed), -CAUTION)
         self._cut_outs.watch(objects, path)
         found = following.find(objects, path, self._info, speed)
         ids = [each.placed.source.id for each in found]

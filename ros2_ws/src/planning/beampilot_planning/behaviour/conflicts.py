@@ -80,7 +80,8 @@ class Conflicts:
         # The room that we make by moving over is kept in reserve.
         found, evaded = [], 0.0 if path.mapped or path.move else abs(path.lane_offset.item(SOON))
         for row, (each, closest) in enumerate(zip(near, gaps.min(axis=1).tolist(), strict=True)):
-            margin = WALKER_MARGIN if each.unprotected and not in_lanes[row] else MARGIN
+            crosses = each.unprotected and abs(each.alignment) < PARALLEL and not in_lanes[row]
+            margin = WALKER_MARGIN if crosses else MARGIN
             if in_lanes[row] and drift(each) * each.left < 0:
                 confirmed = steps.get(each.source.id, 0) >= CONFIRMATIONS
                 margin = DRIFT_MARGIN + HYSTERESIS * confirmed + evaded

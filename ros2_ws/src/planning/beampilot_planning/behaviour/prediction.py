@@ -22,6 +22,7 @@ DRIFT_TIME, ACCEL_TIME = 2.0, 2.0  # s for which moving sideways goes on, and ch
 # m/s that a reflection seems to slide as it moves round a car; rad/s that our own path trembles.
 CORNER_SLIDE, PATH_TREMOR = 0.7, 0.005
 ON_FOOT = 1.2  # m; what is shorter turns on the spot, and does not go on turning
+TURN, ABREAST = 0.02, 0.97  # 1/m; the cosine of the angle to the path
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
 
 
@@ -39,11 +40,14 @@ def drift(placed: Placed) -> float:
 
 
 def along_road(placed: Placed, path: ReferencePath) -> bool:
-    return (
-        abs(placed.alignment) > ALONG_ROAD
-        and abs(placed.left) < ON_OUR_ROAD
-        and not (path.junction is not None and path.junction[placed.index])
-    )
+    if abs(placed.alignment) <= ALONG_ROAD or abs(placed.left) >= ON_OUR_ROAD:
+        return False
+    if path.junction is None or not path.junction[placed.index]:
+        return True
+    # In a junction it may go any way, unless it is plainly taking the same turn as we are.
+    bend = path.line.curvature.item(placed.index)
+    turning = placed.source.yaw_rate * placed.alignment * bend > 0 and abs(bend) > TURN
+    return turning and abs(placed.alignment) > ABREAST
 
 
 def predict(

@@ -20,6 +20,9 @@ FIRST_ID = 2**29  # above SUMO's cars, and below obstacles
 RING, FIRST_RING, LOST = (110.0, 200.0), (15.0, 200.0), 230.0  # m, as for the cars
 BAY, JUNCTION_CLEARANCE = 7.0, 20.0  # m of kerb for a parked car; m from the end of its street
 FOLLOW_TIME, BRISK, NIMBLE = 0.4, 2.0, 3.0  # s, m/s and m/s^2
+# People wait at the kerb for a car of ours that is within so many m and s. SUMO's would step out
+# wherever they have the right of way, however near it is.
+NEAR_CAR, NEAR_TIME, STROLL = 6.0, 3.0, 1.39  # and m/s, at which they walk on
 PARKED_GAP = (0.1, 0.5)  # m between a parked car and the lane
 
 
@@ -29,6 +32,7 @@ class Bystander:
     def __init__(self, body: Body) -> None:
         self.body, self.name = body, str(body.id)
         self.front = self._last = body.x, body.y, body.z
+        self.waiting = False
 
     def move_to(self, place: tuple[float, float, float]) -> None:
         """SUMO's people jump between the stripes of a footway, so the box follows at a walk."""
@@ -61,7 +65,7 @@ class Roadside:
         self._walking: dict[str, Bystander] = {}
         self._setting_off: list[str] = []
         self._parked: dict[int, Bystander] = {}  # by their spot
-        self._locator = Locator(network) if wanted.parked_cars else None
+        self._locator = Locator(network) if wanted.parked_cars or wanted.pedestrians else None
         self._spots = [
             (street.lanes[0], along)
             for street in (network.streets.values() if wanted != RoadUsers() else ())
@@ -73,14 +77,18 @@ class Roadside:
     def everyone(self) -> list[Bystander]:
         return [*self._walking.values(), *self._parked.values()]
 
-    def read(self) -> None:
+    def read(self, guests: Sequence[Body]) -> None:
         """Note where SUMO's step has left the people. Those who have arrived have gone indoors."""
         if not self._wanted.pedestrians:
             return
         present = set(libsumo.person.getIDList())
         self._walking = {name: each for name, each in self._walking.items() if name in present}
         for name, each in self._walking.items():
-            each.move_to(libsumo.person.getPosition3D(name))
+            place = libsumo.person.getPosition3D(name)
+            if (waiting := self._must_wait(each, place, guests)) != each.waiting:
+                libsumo.person.setSpeed(name, 0.0 if waiting else STROLL)
+            each.waiting = waiting
+            each.move_to(each.front if waiting else place)
         for name in filter(present.__contains__, self._setting_off):
             place, size = libsumo.person.getPosition3D(name), SIZES[VehicleBox.PEDESTRIAN]
             x, y, z = place
@@ -88,6 +96,22 @@ class Roadside:
                 Body(int(name), x, y, z, 0.0, *size, kind=VehicleBox.PEDESTRIAN)
             )
         self._setting_off = []
+
+    def _must_wait(self, person: Bystander, to: Sequence[float], guests: Sequence[Body]) -> bool:
+        x, y, _ = person.front
+        coming = any(
+            math.hypot(x - car.x, y - car.y) < NEAR_CAR + NEAR_TIME * car.speed
+            and car.relative(x, y)[0] > -car.length / 2
+            for car in guests
+            if car.speed > 0.3
+        )
+        if not coming or self._locator is None:
+            return False
+        if person.waiting:
+            return True
+        # Its box follows SUMO's person, who is a step further on.
+        beyond = 2 * to[0] - x, 2 * to[1] - y, to[2]
+        return self._locator.match(beyond).off_road < 0 < self._locator.match(person.front).off_road
 
     def tend(self, centres: Sequence[tuple[float, float]], first: bool) -> None:
         if not self._spots:

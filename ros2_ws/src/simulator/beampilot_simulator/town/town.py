@@ -114,7 +114,7 @@ class Town:
         self._steps += 1
         self._lights.clear()
         self.cars.read()
-        self._roadside.read()
+        self._roadside.read(centres)
         everyone: list[Car | Bystander] = [*self.cars.driving.values(), *self._roadside.everyone]
         for guest in self.guests:
             at = guest.body.x, guest.body.y

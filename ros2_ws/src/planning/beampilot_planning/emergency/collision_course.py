@@ -1,4 +1,8 @@
-"""Find what the car will hit in the next moments, along the path that it is really on."""
+"""Find what the car will hit in the next moments, along the path that it is really on.
+
+Where a person steers, that path is not known. They may hold the wheel, or ease back toward the
+middle of the lane, and a threat is only what the car would hit either way.
+"""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +20,8 @@ from beampilot_planning.reference_path import ReferencePath
 TIMES = np.arange(0.0, 3.01, 0.06)  # s
 TIME_TO_STOP, LEAST_TIME = 0.2, 1.0  # s ahead that count: for each m/s of our speed, and besides
 WEAVE = 0.0002  # m of doubt about where a person will steer, for each m^2 ahead
-HOLDS_WHEEL, SIDLING = 1.5, 0.4  # s for which a person may keep to an arc; m/s across the road
+EASING, NOTICING = 1.5, 0.4  # m/s^2 sideways with which a person corrects a course, after so many s
+WOBBLE = 0.005  # 1/m more than the road bends, which is undone as well; any more is a turn
 # Braking ends only once the car would miss by so many m, and what stands, even at so many m/s.
 KEPT_MARGIN, KEPT_SPEED = 0.4, 5.0
 KNOWN_LANE = 0.7  # m; where the lane is less sure, nobody is expected to follow it
@@ -51,13 +56,20 @@ def threats(
     ours = _steered(runs, curvature, info, path) if driver_steers else _planned(runs, info, path)
     in_lanes = np.array([along_road(o, path) and o.path_std < KNOWN_LANE for o in near])
     theirs = predict(near, in_lanes, path, times)
-    gaps = separation(ours, theirs) + WEAVE * runs**2 * driver_steers
+    gaps = separation(ours, theirs)
+    cleared = np.zeros(len(near), bool)
+    if driver_steers:
+        doubt = WEAVE * runs**2
+        gaps += doubt
+        wobble = min(abs(curvature - path.line.curvature.item(0)), WOBBLE) * speed**2
+        eased = _eased(ours, runs, np.maximum(times - NOTICING, 0.0), EASING + wobble, path)
+        cleared = (separation(eased, theirs) + doubt).min(axis=1) > 0
     found = []
     for row, each in enumerate(near):
         source = each.source
         unsure = each.std if source.scale_std or not driver_steers else 0.0
         hits = gaps[row] < (KEPT_MARGIN if source.id == kept else -unsure)
-        if not hits.any():
+        if not hits.any() or (cleared[row] and source.id != kept):
             continue
         first = int(hits.argmax())
         x, y, yaw = (float(part[row, first]) for part in theirs[:3])
@@ -65,9 +77,6 @@ def threats(
         toward = complex(x - ours.x[first], y - ours.y[first]) * np.exp(-1j * ours.yaw[first])
         if toward.real < -info.length / 4:  # braking is no help against one that hits our tail
             continue
-        beside = each.clearance > 0 and abs(each.side_speed) < SIDLING and source.id != kept
-        if beside and times[first] > HOLDS_WHEEL:
-            continue  # the arc leads there, but the road does not
         lead = each.as_lead()
         lead.time_to_conflict = float(times[first])
         if each.standing or abs(math.sin(turn)) > CROSSING:
@@ -129,6 +138,18 @@ def _steered(runs: Floats, curvature: float, info: msgs.VehicleInfo, path: Refer
     steps = step * np.exp(1j * (yaw + turns / 2))
     middles = steps.cumsum() - steps + info.rear_axle * (np.exp(1j * yaw) - 1)
     return Boxes(middles.real, middles.imag, yaw, info.length, info.width)
+
+
+def _eased(held: Boxes, runs: Floats, times: Floats, accel: float, path: ReferencePath) -> Boxes:
+    """Return a course moved toward the lane's middle, by at most `accel` for `times`."""
+    line = path.line
+    x, y, cos, sin, std = (
+        np.interp(runs, line.distances, each)
+        for each in (line.x, line.y, line.cos, line.sin, line.std)
+    )
+    reach = accel / 2 * times**2 * (std < KNOWN_LANE)
+    left = ((y - held.y) * cos - (x - held.x) * sin).clip(-reach, reach)
+    return held._replace(x=held.x - left * sin, y=held.y + left * cos)
 
 
 def _can_stop(

@@ -1,0 +1,1 @@
+"""Forward collision warning (FCW) and automatic emergency braking (AEB), from kinematics alone."""
