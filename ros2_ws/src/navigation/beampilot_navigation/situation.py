@@ -44,7 +44,7 @@ class Situation:
     gearbox: msgs.Gearbox
     vehicles: list[Vehicle]
     leads: list[msgs.Lead]  # what the planner has found in the way of the last order
-    obstacles: set[int]  # the ids of those objects that are no vehicles
+    obstacles: set[int]  # the ids of those objects that are no road users
     signals: list[msgs.TrafficSignal] | None  # None while they are not being reported
     limits: msgs.Limits
     set_speed: float

@@ -66,14 +66,14 @@ class Cruise:
             if lead.role == lead.IN_PATH and lead.id in vehicles
         ]
         holds = list(self._holds(now, ahead, in_path))
-        others = [v for v in now.vehicles if not line.is_driven_by(v)]
+        others = [v for v in now.vehicles if not (v.on_foot or line.is_driven_by(v))]
         until = min(each.station for each in holds)
         holds += filter(None, [self._give_way.hold(now, ahead, others, self._signals.ours, until)])
         stop = min(each.station for each in holds)
         # The planner yields to these by itself. They count here only as the reason for waiting.
         threats = [lead for lead in now.leads if lead.role in THREATS and lead.id in vehicles]
         self.threats = [vehicles[lead.id] for lead in threats]
-        holds += [_waiting_for(lead, ahead) for lead in threats]
+        holds += [_waiting_for(lead, vehicles[lead.id].name, ahead) for lead in threats]
 
         if in_path and line.coming_shift.max() <= ASIDE:
             self._edging.update(now, in_path[0])
@@ -94,7 +94,7 @@ class Cruise:
             reason = "the set speed is 0"
         elif not reason:
             close = in_path and in_path[0].gap < 10.0 + 3.0 * now.speed
-            reason = f"following vehicle {in_path[0].vehicle.id}" if close else "on the route"
+            reason = f"following {in_path[0].vehicle.name}" if close else "on the route"
         order = Order(state, reason, line.path, line.station, stop, limit, now.leads)
         order.lane_offset, order.junction = line.across, self._crossings.busy
         order.judged = self._give_way.mapped
@@ -129,7 +129,7 @@ class Cruise:
                 queueing = ((junctions > -20.0) & (junctions < NEAR_JUNCTION)).any()
                 room = QUEUE_GAP if queueing else STEERING_GAP
                 yield self._short_of(
-                    ahead, gap, room, Cause.VEHICLE, f"vehicle {vehicle.id} stands in the way"
+                    ahead, gap, room, Cause.VEHICLE, f"{vehicle.name} stands in the way"
                 )
             if vehicle.alignment <= SAME_WAY:
                 yield from self._keep_clear(now, ahead, ahead.station_at(gap - THREAT_GAP))
@@ -165,8 +165,8 @@ class Cruise:
         return int(np.sign(shift[0])) if astride else int(self.route.blinker[line.index])
 
 
-def _waiting_for(lead: msgs.Lead, ahead: Stretch) -> StopConstraint:
+def _waiting_for(lead: msgs.Lead, name: str, ahead: Stretch) -> StopConstraint:
     if lead.role == lead.ONCOMING:
-        return StopConstraint(ahead.station, Cause.TRAFFIC, f"vehicle {lead.id} comes toward us")
-    reason = f"vehicle {lead.id} would meet us in {lead.time_to_conflict:.1f} s"
+        return StopConstraint(ahead.station, Cause.TRAFFIC, f"{name} comes toward us")
+    reason = f"{name} would meet us in {lead.time_to_conflict:.1f} s"
     return StopConstraint(ahead.station_at(lead.gap - 2 * THREAT_GAP), Cause.TRAFFIC, reason)

@@ -101,9 +101,7 @@ class GiveWay:
                     self._waited_for.add(vehicle.id)
                     self._stirred = self._stirred if vehicle.standing else now.time
                     if hold is None or stop < hold.station:
-                        hold = StopConstraint(
-                            stop, Cause.TRAFFIC, f"giving way to vehicle {vehicle.id}"
-                        )
+                        hold = StopConstraint(stop, Cause.TRAFFIC, f"giving way to {vehicle.name}")
                         until = stop
                     break
         return hold

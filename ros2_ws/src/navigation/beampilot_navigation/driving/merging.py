@@ -26,7 +26,8 @@ def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[StopConstraint
     if np.ptp(across) < SIDE_MARGIN:
         return
     for vehicle in now.vehicles:
-        if vehicle.alignment < SAME_WAY or (vehicle.standing and vehicle.station < line.station):
+        passed = vehicle.standing and vehicle.station < line.station
+        if vehicle.on_foot or vehicle.alignment < SAME_WAY or passed:
             continue
         shared = abs(across - vehicle.left) < (vehicle.width + now.car.width) / 2 + SIDE_MARGIN
         entry = int(shared.argmax())
@@ -38,9 +39,7 @@ def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[StopConstraint
         stop = ahead.stations[entry] - now.car.nose
         if crowding(lead, lengths, vehicle.speed, ahead.speeds[entry]) > TIGHT:
             soonest = line.station + now.braking_distance(FIRM_DECEL)
-            yield StopConstraint(
-                max(stop, soonest), Cause.TRAFFIC, f"letting vehicle {vehicle.id} pass"
-            )
+            yield StopConstraint(max(stop, soonest), Cause.TRAFFIC, f"letting {vehicle.name} pass")
 
 
 def in_the_way(

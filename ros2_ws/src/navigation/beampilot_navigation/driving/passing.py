@@ -58,7 +58,7 @@ class Passing:
     def _leave(self, now: Situation, vehicle: Vehicle, shift: Floats, verb: str) -> None:
         line = self._line
         line.take(shift)
-        self.reason = f"{verb} vehicle {vehicle.id}"
+        self.reason = f"{verb} {vehicle.name}"
         self._passed, self._began = vehicle.id, now.time
         self._back_by = min(
             self._lane_end(int(np.sign(shift[line.path.index(line.station + 150)]))),

@@ -212,7 +212,7 @@ class Manoeuvres:
             ]
             if (vehicle := in_the_way(now, others, band, span, duration)) is None:
                 return True
-            reason = f"waiting for vehicle {vehicle.id} to pass"
+            reason = f"waiting for {vehicle.name} to pass"
             yield Order(TripStatus.WAITING_FOR_TRAFFIC, reason, blinker=signal)
         self.trouble = "the traffic leaves no gap"
         return False

@@ -51,7 +51,9 @@ EMERGENCY = 1.2  # s to a crossing object, within which it is one for emergency 
 class Constraints:
     leads: list[Lead] = field(default_factory=list)  # all that is heeded, nearest first
     follow: list[Lead] = field(default_factory=list)  # those to keep a time gap to
-    urgent: list[Lead] = field(default_factory=list)  # those that may call for emergency braking
+    # Those that may call for emergency braking. On a route, which leads through junctions, that is
+    # only what is in our path: a guess at where another will turn is met with planned braking.
+    urgent: list[Lead] = field(default_factory=list)
     stop: float | None = None  # m to where the car must be at rest
     max_accel: float = math.inf
     aside: float = 0.0  # m left of the line to follow
@@ -82,11 +84,11 @@ class Behaviour:
         for each in found:
             self._follow(decided, each, path, speed)
         if not path.manoeuvring:
-            heeded = {lead.id for lead in decided.urgent}
+            heeded = {lead.id for lead in (*decided.urgent, *decided.follow)}
             others = [each for each in objects if each.source.id not in heeded]
             stop = math.inf if decided.stop is None else decided.stop
             for conflict in self._conflicts.find(others, path, self._info, speed, set_speed, stop):
-                _yield_to(decided, conflict, speed, path.settings.limits)
+                _yield_to(decided, conflict, path, speed)
         decided.leads.sort(key=lambda lead: lead.gap)
         return decided
 
@@ -95,7 +97,7 @@ class Behaviour:
     ) -> None:
         placed = found.placed
         if following.is_oncoming(placed, speed):
-            self._meet(decided, placed, placed.as_lead(found.gap, Lead.ONCOMING), speed)
+            self._meet(decided, placed, placed.as_lead(found.gap, Lead.ONCOMING), path, speed)
             return
         lead = placed.as_lead(found.gap)
         # Far away a camera cannot tell whether a car moves, so we stay able to stop for it.
@@ -119,7 +121,9 @@ class Behaviour:
         else:
             decided.follow.append(lead)
 
-    def _meet(self, decided: Constraints, placed: Placed, lead: Lead, speed: float) -> None:
+    def _meet(
+        self, decided: Constraints, placed: Placed, lead: Lead, path: ReferencePath, speed: float
+    ) -> None:
         """Stop for one that comes toward us, once it has plainly been in our lane for a while."""
         if placed.clearance < -3 * placed.std and self._steps[lead.id] >= LASTING_STEPS:
             _be_cautious(decided, _need(lead, speed), DUE)
@@ -127,8 +131,9 @@ class Behaviour:
             if believed and lead.gap < ONCOMING_TIME * (speed - lead.speed) + SPARE:
                 self._committed.add(lead.id)
         if lead.id in self._committed:
-            for leads in (decided.leads, decided.urgent, decided.follow):
-                leads.append(lead)
+            decided.leads.append(lead)
+            decided.follow.append(lead)
+            decided.urgent += [lead] * (not path.mapped)
 
     def _cannot_wait(self, slowest: Lead, speed: float) -> bool:
         """Return whether it is too late to learn its speed before braking for it."""
@@ -173,8 +178,8 @@ def _sure_in_path(placed: Placed) -> float:
     return max(ramp(source.in_lane, *CALLED_FIRMLY) * agreed, ramp(placed.gap, *NEAR) * plain)
 
 
-def _yield_to(decided: Constraints, conflict: Conflict, speed: float, limits: msgs.Limits) -> None:
-    placed, time, distance, near_miss = conflict
+def _yield_to(decided: Constraints, conflict: Conflict, path: ReferencePath, speed: float) -> None:
+    (placed, time, distance, near_miss), limits = conflict, path.settings.limits
     if placed.alignment > ALONG_ROAD:
         lead = placed.as_lead(role=Lead.CUTTING_IN)
         lead.time_to_conflict = time
@@ -195,7 +200,7 @@ def _yield_to(decided: Constraints, conflict: Conflict, speed: float, limits: ms
         else:
             decided.stop_by(distance - CROSSING_GAP)
     decided.leads.append(lead)
-    if lead.role == Lead.CUTTING_IN or (time <= EMERGENCY and not near_miss):
+    if not path.mapped and (lead.role == Lead.CUTTING_IN or (time <= EMERGENCY and not near_miss)):
         decided.urgent.append(lead)
 
 

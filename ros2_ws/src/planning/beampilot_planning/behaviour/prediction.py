@@ -23,6 +23,7 @@ DRIFT_TIME, ACCEL_TIME = 2.0, 2.0  # s for which moving sideways goes on, and ch
 CORNER_SLIDE, PATH_TREMOR = 0.7, 0.005
 ON_FOOT = 1.2  # m; what is shorter turns on the spot, and does not go on turning
 TURN, ABREAST = 0.02, 0.97  # 1/m; the cosine of the angle to the path
+LONGEST_TURN = 1.0  # rad that is foreseen
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
 
 
@@ -50,13 +51,24 @@ def along_road(placed: Placed, path: ReferencePath) -> bool:
     return turning and abs(placed.alignment) > ABREAST
 
 
+def _turn_left(placed: Placed, path: ReferencePath) -> float:
+    """Return how much further one may turn: it straightens out once it is in line with our road."""
+    between = path.headings.item(path.distances[:-1].searchsorted(max(placed.station, 0.0) / 2))
+    skew = (between - placed.yaw) * math.copysign(1.0, placed.source.yaw_rate)
+    return min(skew % math.pi, LONGEST_TURN)
+
+
 def predict(
     objects: Sequence[Placed],
     in_lanes: NDArray[np.bool_],
     path: ReferencePath,
     times: Floats = TIMES,
+    turning: bool = True,
 ) -> Boxes:
-    """Return each one's box at even times. Those `in_lanes` keep to them, or to their drift."""
+    """Return each one's box at even times. Those `in_lanes` keep to them, or to their drift.
+
+    The others go on turning, or straight on if not `turning`.
+    """
     step = times[1]
     rows = [
         (
@@ -64,17 +76,16 @@ def predict(
             *(each.source.width, each.ground_speed, each.source.accel),
             each.source.yaw_rate * (each.source.length > ON_FOOT),
             *(each.station, each.left + path.lane_offset.item(each.index), drift(each)),
-            math.copysign(1.0, each.alignment),
+            *(math.copysign(1.0, each.alignment), _turn_left(each, path) * turning),
         )
         for each in objects
     ]
-    x, y, yaw, length, width, speed, accel, yaw_rate, station, across, aside, way = np.array(
-        rows
-    ).T[:, :, None]
+    table = np.array(rows).T[:, :, None]
+    x, y, yaw, length, width, speed, accel, yaw_rate, station, across, aside, way, most = table
     steps: Floats = np.maximum(speed + accel * np.minimum(times - step / 2, ACCEL_TIME), 0.0) * step
     steps[:, 0], steps[speed[:, 0] < STANDING] = 0.0, 0.0
     runs = steps.cumsum(axis=1)
-    yaw = yaw + (runs * yaw_rate / np.maximum(speed, STANDING)).clip(-1.0, 1.0)
+    yaw = yaw + (runs * yaw_rate / np.maximum(speed, STANDING)).clip(-most, most)
     places = x + 1j * y + (steps * np.exp(1j * yaw)).cumsum(axis=1)
     if (on := in_lanes & (speed[:, 0] >= STANDING)).any():
         stations = station[on] + way[on] * runs[on]

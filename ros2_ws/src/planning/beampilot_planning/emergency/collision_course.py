@@ -1,7 +1,8 @@
 """Find what the car will hit in the next moments, along the path that it is really on.
 
 Where a person steers, that path is not known. They may hold the wheel, or ease back toward the
-middle of the lane, and a threat is only what the car would hit either way.
+middle of the lane, and a threat is only what the car would hit either way. Likewise one that
+turns is a threat only if it is one both when it goes on turning and when it straightens out.
 """
 
 import math
@@ -22,6 +23,8 @@ TIME_TO_STOP, LEAST_TIME = 0.2, 1.0  # s ahead that count: for each m/s of our s
 WEAVE = 0.0002  # m of doubt about where a person will steer, for each m^2 ahead
 EASING, NOTICING = 1.5, 0.4  # m/s^2 sideways with which a person corrects a course, after so many s
 WOBBLE = 0.005  # 1/m more than the road bends, which is undone as well; any more is a turn
+LEAST_STEP = 0.5  # m; at a crawl, easing hardly turns the car
+TURNING = 0.1  # rad/s
 # Braking ends only once the car would miss by so many m, and what stands, even at so many m/s.
 KEPT_MARGIN, KEPT_SPEED = 0.4, 5.0
 KNOWN_LANE = 0.7  # m; where the lane is less sure, nobody is expected to follow it
@@ -58,12 +61,15 @@ def threats(
     theirs = predict(near, in_lanes, path, times)
     gaps = separation(ours, theirs)
     cleared = np.zeros(len(near), bool)
+    if any(abs(each.source.yaw_rate) > TURNING for each in near):
+        straight = predict(near, in_lanes, path, times, turning=False)
+        cleared = separation(ours, straight).min(axis=1) > 0
     if driver_steers:
         doubt = WEAVE * runs**2
         gaps += doubt
         wobble = min(abs(curvature - path.line.curvature.item(0)), WOBBLE) * speed**2
         eased = _eased(ours, runs, np.maximum(times - NOTICING, 0.0), EASING + wobble, path)
-        cleared = (separation(eased, theirs) + doubt).min(axis=1) > 0
+        cleared |= (separation(eased, theirs) + doubt).min(axis=1) > 0
     found = []
     for row, each in enumerate(near):
         source = each.source
@@ -118,8 +124,6 @@ def _may_hit(
         return abs(placed.position) < (speed + placed.ground_speed) * horizon + source.length + 5.0
     if placed.gap > closing * horizon + 1.0:
         return False
-    if path.mapped and abs(placed.side_speed) > 0.5:  # the right of way is known, and heeded
-        return False
     coming = max(-placed.side_speed * math.copysign(horizon, placed.left), 0.0)
     return placed.clearance - coming < (1.0 if driver_steers else 0.0)
 
@@ -143,13 +147,15 @@ def _steered(runs: Floats, curvature: float, info: msgs.VehicleInfo, path: Refer
 def _eased(held: Boxes, runs: Floats, times: Floats, accel: float, path: ReferencePath) -> Boxes:
     """Return a course moved toward the lane's middle, by at most `accel` for `times`."""
     line = path.line
-    x, y, cos, sin, std = (
-        np.interp(runs, line.distances, each)
-        for each in (line.x, line.y, line.cos, line.sin, line.std)
+    middle, along = (
+        np.interp(runs, line.distances, x + 1j * y)
+        for x, y in ((line.x, line.y), (line.cos, line.sin))
     )
-    reach = accel / 2 * times**2 * (std < KNOWN_LANE)
-    left = ((y - held.y) * cos - (x - held.x) * sin).clip(-reach, reach)
-    return held._replace(x=held.x - left * sin, y=held.y + left * cos)
+    places, reach = held.x + 1j * held.y, accel / 2 * times**2
+    left = ((middle - places) / along).imag.clip(-reach, reach)
+    places += 1j * along * left
+    yaw = held.yaw + np.diff(left, prepend=0.0) / max(runs[1], LEAST_STEP)
+    return held._replace(x=places.real, y=places.imag, yaw=yaw)
 
 
 def _can_stop(

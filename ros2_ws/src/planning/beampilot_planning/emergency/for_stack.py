@@ -52,7 +52,7 @@ class ForStack:
         if path.stop is not None and speed < WALKING:
             leads = [lead for lead in leads if lead.gap < path.stop]
         # A route's planner brakes for a place just short of what stands, and needs no more room.
-        margins = (LAST_MARGIN if path.mapped and not lead.speed else MARGIN for lead in leads)
+        margins = (LAST_MARGIN if path.mapped and o.speed < WALKING else MARGIN for o in leads)
         needs = [needed_decel(speed, o, delay, m) for o, m in zip(leads, margins, strict=True)]
         if kept and kept in leads and kept.speed < WALKING and not path.mapped:
             # A map's boxes leave nothing out, but a sensor may have lost it.

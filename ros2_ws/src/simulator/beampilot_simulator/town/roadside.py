@@ -12,6 +12,7 @@ import numpy as np
 from beampilot_core.msgs import VehicleBox
 from beampilot_simulator.body import Body
 from beampilot_simulator.road_users import SIZES, RoadUsers
+from beampilot_simulator.solids import GUTTER
 from beampilot_simulator.town.cars import STEP
 from beampilot_simulator.town.locator import Locator
 from beampilot_simulator.town.network import Lane, Network
@@ -111,7 +112,8 @@ class Roadside:
             return True
         # Its box follows SUMO's person, who is a step further on.
         beyond = 2 * to[0] - x, 2 * to[1] - y, to[2]
-        return self._locator.match(beyond).off_road < 0 < self._locator.match(person.front).off_road
+        there, here = (self._locator.match(place).off_road for place in (beyond, person.front))
+        return there < min(here - GUTTER / 4, 0.0) and here > -GUTTER
 
     def tend(self, centres: Sequence[tuple[float, float]], first: bool) -> None:
         if not self._spots:
