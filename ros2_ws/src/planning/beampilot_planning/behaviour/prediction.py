@@ -63,11 +63,11 @@ def predict(
     in_lanes: NDArray[np.bool_],
     path: ReferencePath,
     times: Floats = TIMES,
-    turning: bool = True,
+    steady: bool = False,
 ) -> Boxes:
     """Return each one's box at even times. Those `in_lanes` keep to them, or to their drift.
 
-    The others go on turning, or straight on if not `turning`.
+    The others go on turning. If `steady`, none turns and none speeds up.
     """
     step = times[1]
     rows = [
@@ -76,12 +76,13 @@ def predict(
             *(each.source.width, each.ground_speed, each.source.accel),
             each.source.yaw_rate * (each.source.length > ON_FOOT),
             *(each.station, each.left + path.lane_offset.item(each.index), drift(each)),
-            *(math.copysign(1.0, each.alignment), _turn_left(each, path) * turning),
+            *(math.copysign(1.0, each.alignment), 0.0 if steady else _turn_left(each, path)),
         )
         for each in objects
     ]
     table = np.array(rows).T[:, :, None]
     x, y, yaw, length, width, speed, accel, yaw_rate, station, across, aside, way, most = table
+    accel = np.minimum(accel, 0.0) if steady else accel
     steps: Floats = np.maximum(speed + accel * np.minimum(times - step / 2, ACCEL_TIME), 0.0) * step
     steps[:, 0], steps[speed[:, 0] < STANDING] = 0.0, 0.0
     runs = steps.cumsum(axis=1)

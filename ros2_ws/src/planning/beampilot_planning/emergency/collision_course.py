@@ -2,7 +2,7 @@
 
 Where a person steers, that path is not known. They may hold the wheel, or ease back toward the
 middle of the lane, and a threat is only what the car would hit either way. Likewise one that
-turns is a threat only if it is one both when it goes on turning and when it straightens out.
+turns or speeds up is a threat only if it would still be one without that.
 """
 
 import math
@@ -24,7 +24,7 @@ WEAVE = 0.0002  # m of doubt about where a person will steer, for each m^2 ahead
 EASING, NOTICING = 1.5, 0.4  # m/s^2 sideways with which a person corrects a course, after so many s
 WOBBLE = 0.005  # 1/m more than the road bends, which is undone as well; any more is a turn
 LEAST_STEP = 0.5  # m; at a crawl, easing hardly turns the car
-TURNING = 0.1  # rad/s
+TURNING, SPEEDING_UP = 0.1, 0.5  # rad/s, m/s^2
 # Braking ends only once the car would miss by so many m, and what stands, even at so many m/s.
 KEPT_MARGIN, KEPT_SPEED = 0.4, 5.0
 KNOWN_LANE = 0.7  # m; where the lane is less sure, nobody is expected to follow it
@@ -61,9 +61,9 @@ def threats(
     theirs = predict(near, in_lanes, path, times)
     gaps = separation(ours, theirs)
     cleared = np.zeros(len(near), bool)
-    if any(abs(each.source.yaw_rate) > TURNING for each in near):
-        straight = predict(near, in_lanes, path, times, turning=False)
-        cleared = separation(ours, straight).min(axis=1) > 0
+    if any(abs(o.source.yaw_rate) > TURNING or o.source.accel > SPEEDING_UP for o in near):
+        steady = predict(near, in_lanes, path, times, steady=True)
+        cleared = separation(ours, steady).min(axis=1) > 0
     if driver_steers:
         doubt = WEAVE * runs**2
         gaps += doubt
@@ -92,9 +92,9 @@ def threats(
             lead.gap = min(float(free_run(ours, runs, track, 0.1)[0]), float(runs[first]))
             lead.speed, lead.accel = 0.0, 0.0
             lead.role = msgs.Lead.IN_PATH if each.standing else msgs.Lead.CROSSING
-            if source.id != kept and _can_stop(
-                each, lead.time_to_conflict, toward.imag, turn, info
-            ):
+            we_cross = abs(ours.yaw[first]) > CROSSING and abs(each.speed) > abs(each.side_speed)
+            yields = source.id != kept and not (each.standing or we_cross)
+            if yields and _can_stop(each, lead.time_to_conflict, toward.imag, turn, info):
                 continue
         else:
             lead.speed = math.copysign(each.ground_speed, math.cos(turn))
@@ -163,8 +163,6 @@ def _can_stop(
 ) -> bool:
     """It would hit us in `time`, with its middle `left` of ours and turned by `turn` against us."""
     source, speed = placed.source, placed.ground_speed
-    if placed.standing or abs(placed.speed) > abs(placed.side_speed):
-        return False  # it is we who cross its way
     inside = left * math.copysign(1.0, math.sin(turn)) + (info.width + source.length) / 2
     decel = WALKER_DECEL if source.length < ON_FOOT else RIDER_DECEL
     return speed * time - inside > speed**2 / (2 * decel) + speed * THEIR_DELAY + THEIR_MARGIN
