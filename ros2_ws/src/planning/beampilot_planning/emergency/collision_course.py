@@ -80,7 +80,8 @@ def threats(
         first = int(hits.argmax())
         x, y, yaw = (float(part[row, first]) for part in theirs[:3])
         turn = yaw - ours.yaw[first]
-        toward = complex(x - ours.x[first], y - ours.y[first]) * np.exp(-1j * ours.yaw[first])
+        us, facing = complex(ours.x[first], ours.y[first]), np.exp(1j * ours.yaw[first])
+        toward = (complex(x, y) - us) / facing
         if toward.real < -info.length / 4:  # braking is no help against one that hits our tail
             continue
         lead = each.as_lead()
@@ -94,7 +95,7 @@ def threats(
             lead.role = msgs.Lead.IN_PATH if each.standing else msgs.Lead.CROSSING
             we_cross = abs(ours.yaw[first]) > CROSSING and abs(each.speed) > abs(each.side_speed)
             yields = source.id != kept and not (each.standing or we_cross)
-            if yields and _can_stop(each, lead.time_to_conflict, toward.imag, turn, info):
+            if yields and _can_stop(each, ((each.position - us) / facing).imag, turn, info):
                 continue
         else:
             lead.speed = math.copysign(each.ground_speed, math.cos(turn))
@@ -158,11 +159,10 @@ def _eased(held: Boxes, runs: Floats, times: Floats, accel: float, path: Referen
     return held._replace(x=places.real, y=places.imag, yaw=yaw)
 
 
-def _can_stop(
-    placed: Placed, time: float, left: float, turn: float, info: msgs.VehicleInfo
-) -> bool:
-    """It would hit us in `time`, with its middle `left` of ours and turned by `turn` against us."""
-    source, speed = placed.source, placed.ground_speed
-    inside = left * math.copysign(1.0, math.sin(turn)) + (info.width + source.length) / 2
+def _can_stop(placed: Placed, left: float, turn: float, info: msgs.VehicleInfo) -> bool:
+    """Its middle is now `left` of where we would meet, and it comes in turned by `turn`."""
+    source, speed, sin = placed.source, placed.ground_speed, math.sin(turn)
+    room = -left * math.copysign(1.0, sin) - (info.width + source.length * abs(sin)) / 2
+    room -= source.width * abs(math.cos(turn)) / 2
     decel = WALKER_DECEL if source.length < ON_FOOT else RIDER_DECEL
-    return speed * time - inside > speed**2 / (2 * decel) + speed * THEIR_DELAY + THEIR_MARGIN
+    return room > (speed**2 / (2 * decel) + speed * THEIR_DELAY) * abs(sin) + THEIR_MARGIN
