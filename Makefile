@@ -1,6 +1,8 @@
 # `make run` and `make test` need only Python. The ros targets need a sourced ROS 2 Jazzy.
 
 PYTHON ?= python3
+# MetaDrive runs on 3.10 or 3.11 only.
+METADRIVE_PYTHON ?= $(firstword $(shell command -v python3.11; command -v python3.10))
 # A sourced ROS would leak its packages, built for another Python, into the virtual environment.
 VENV = env -u PYTHONPATH .venv/bin/
 # ROS starts everything with the Python that its own command uses.
@@ -8,7 +10,7 @@ ROS_PYTHON = $(shell sed -n '1s/^#!//p' "$$(command -v ros2)")
 
 K7 = beampilot_vehicle_k7
 
-.PHONY: run test test-scenarios test-k7 lint generate lock ros test-ros test-colcon
+.PHONY: run test test-scenarios test-k7 lint generate metadrive lock ros test-ros test-colcon
 
 run: .venv/installed
 	$(VENV)beampilot drive $(ARGS)
@@ -38,6 +40,15 @@ generate: .venv/installed
 	@echo 'Installing into .venv. The first time takes a few minutes.'
 	$(PYTHON) -m venv .venv
 	$(VENV)python -m pip install --quiet --constraint requirements.lock --editable '.[all,dev]'
+	touch $@
+
+# For `--via metadrive`.
+metadrive: .venv-metadrive/installed
+
+.venv-metadrive/installed: requirements-metadrive.lock
+	@test -n '$(METADRIVE_PYTHON)' || { echo 'Install Python 3.11, or name it: make metadrive METADRIVE_PYTHON=...' >&2; exit 2; }
+	$(METADRIVE_PYTHON) -m venv --clear .venv-metadrive
+	env -u PYTHONPATH .venv-metadrive/bin/python -m pip install --quiet --no-compile --requirement $<
 	touch $@
 
 # Needs uv. ROS's cv_bridge and rqt are built against NumPy 1, so ROS has a lock of its own.

@@ -37,6 +37,7 @@ FROM_PIP = {
     "usb1": "libusb1",
 }
 FROM_THE_BOARD = {"axengine", "maix"}
+FROM_METADRIVE = {"direct", "metadrive", "panda3d"}  # only in its own environment
 # Programs, and libraries that are not Python's.
 NOT_IMPORTED = {
     "beam_bridge": {"gstreamer1.0-plugins-base"},
@@ -107,7 +108,7 @@ def test_feature_packages_meet_only_on_topics(folder):
 
 @each_package
 def test_only_the_ros_host_imports_ros(folder):
-    not_ros = {*map(name_of, PACKAGES), *FROM_ROSDEP, *FROM_PIP, *FROM_THE_BOARD}
+    not_ros = {*map(name_of, PACKAGES), *FROM_ROSDEP, *FROM_PIP, *FROM_THE_BOARD, *FROM_METADRIVE}
     for path, names in imports_by_file(folder).items():
         if ROS_HOST.search(path):
             continue
@@ -119,7 +120,7 @@ def test_only_the_ros_host_imports_ros(folder):
 @each_package
 def test_package_xml_names_what_is_imported_and_no_more(folder):
     imported = outside_python(set().union(*imports_by_file(folder).values()))
-    imported -= {name_of(folder), *FROM_THE_BOARD}
+    imported -= {name_of(folder), *FROM_THE_BOARD, *FROM_METADRIVE}
     if folder.name == "core":  # the ROS host loads each type by its name
         imported |= {
             kind.__msgtype__.partition("/")[0]

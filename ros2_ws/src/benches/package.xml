@@ -3,7 +3,7 @@
 <package format="3">
   <name>beampilot_benches</name>
   <version>0.1.0</version>
-  <description>The simulator dressed as BeamNG.drive or as a K7.</description>
+  <description>The simulator dressed as BeamNG.drive or as a K7, or joined to MetaDrive.</description>
   <maintainer email="maintainers@beampilot.example">The beampilot authors</maintainer>
   <license>MIT</license>
 

@@ -3,7 +3,7 @@
 import math
 
 from beampilot_core.constants import GRAVITY
-from beampilot_core.numeric import clamp, ramp, toward
+from beampilot_core.numeric import clamp, lagged, ramp, toward
 from beampilot_simulator.vehicles import VehicleSpec
 
 AIR_DENSITY = 1.2  # kg/m^3
@@ -13,6 +13,7 @@ STABILITY_SLIPS = (0.05, 0.09)  # rad at the rear axle, where stability control 
 UNDERSTEERING = 0.8  # of the grip, from which stability control finds the car running wide
 ANTI_LOCK_SPEED = 1.5  # m/s
 MIN_SLIP_SPEED = 0.05  # m/s; below it, slip angles are taken against this speed
+DIVE, LEAN, SUSPENSION_LAG = 0.003, 0.005, 0.15  # rad per m/s^2, twice; s
 
 
 class Chassis:
@@ -25,6 +26,7 @@ class Chassis:
         self.speed = speed
         self.side_speed = self.yaw_rate = 0.0
         self.accel = self.side_accel = 0.0
+        self.dive = self.lean = 0.0  # the body's pitch and roll on its springs
         self.slipping = False  # ABS, traction control or stability control is at work
         # The wheel angle that makes up for load transfer, so that the axles' side forces stay.
         self.transfer_steer = 0.0
@@ -45,9 +47,7 @@ class Chassis:
     ) -> None:
         """Advance by `dt`. `drive` and `brake` are what engine and brakes ask for, in m/s^2."""
         spec, available = self.spec, self.grip * GRAVITY
-        self.slipping = abs(drive) > 0.9 * available or brake > 0.95 * available
-        # Traction control and ABS keep a little grip back for steering.
-        drive, brake = clamp(drive, -0.9 * available, 0.9 * available), min(brake, 0.95 * available)
+        drive, brake = self.within_grip(drive, brake)
         # Stability control: once the tail slides, it lets off both and brakes one front wheel.
         tail_slip = (self.side_speed - spec.cg_to_rear * self.yaw_rate) / max(abs(self.speed), 5.0)
         sliding = ramp(abs(tail_slip), *STABILITY_SLIPS)
@@ -72,6 +72,14 @@ class Chassis:
         self.x += (level_speed * cos - self.side_speed * sin) * dt
         self.y += (level_speed * sin + self.side_speed * cos) * dt
         self.yaw += self.yaw_rate * dt
+        self.dive = lagged(self.dive, -DIVE * self.accel, dt, SUSPENSION_LAG)
+        self.lean = lagged(self.lean, LEAN * self.side_accel, dt, SUSPENSION_LAG)
+
+    def within_grip(self, drive: float, brake: float) -> tuple[float, float]:
+        """Traction control and ABS, which keep a little grip back for steering."""
+        available = self.grip * GRAVITY
+        self.slipping = abs(drive) > 0.9 * available or brake > 0.95 * available
+        return clamp(drive, -0.9 * available, 0.9 * available), min(brake, 0.95 * available)
 
     def _turn(self, dt: float, wheel_angle: float, used: float, bank: float) -> float:
         """Advance side speed and yaw rate, and return the front axle's side force per unit mass.

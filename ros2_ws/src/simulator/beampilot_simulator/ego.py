@@ -22,7 +22,6 @@ PULL = {msgs.Gearbox.DRIVE: 1.0, msgs.Gearbox.REVERSE: -1.0}
 SHIFT_SPEED, PARKING_BRAKE = 0.3, 4.0  # m/s, m/s^2
 REST_SPEED = 0.05  # m/s
 KICK_DOWN = 0.9  # of the accelerator's travel
-DIVE, LEAN, SUSPENSION_LAG = 0.003, 0.005, 0.15  # rad per m/s^2, twice; s
 
 
 class Terrain(Protocol):
@@ -59,7 +58,7 @@ class EgoCar:
         self.engine_running = True
         self.shared_control = False  # if so, the driver's hands and feet add to the commands
         self.throttle_by_wire = False  # if so, the commands already hold the driver's accelerator
-        self._bank = self._grade = self._dive = self._lean = 0.0
+        self._bank = self._grade = 0.0
         self._last_curvature = self._heading_lost = 0.0
         self._place()
         self.roll_rate = self.pitch_rate = 0.0  # it was put on its slope, and did not turn onto it
@@ -148,8 +147,6 @@ class EgoCar:
         point = self.terrain.under(body)
         self._bank, self._grade = point.slopes(body.yaw)
         chassis.grip = self.terrain.friction(body, self._usual_grip)
-        self._dive = lagged(self._dive, -DIVE * chassis.accel, TICK, SUSPENSION_LAG)
-        self._lean = lagged(self._lean, LEAN * chassis.side_accel, TICK, SUSPENSION_LAG)
-        roll, pitch = self._lean - self._bank, self._dive - self._grade
+        roll, pitch = chassis.lean - self._bank, chassis.dive - self._grade
         self.roll_rate, self.pitch_rate = (roll - body.roll) / TICK, (pitch - body.pitch) / TICK
         body.z, body.roll, body.pitch = point.z, roll, pitch

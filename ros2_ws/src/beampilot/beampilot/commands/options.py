@@ -20,8 +20,9 @@ def add_out(parser: argparse.ArgumentParser) -> None:
 
 def add_via(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--via", choices=BENCHES, default="", help="drive through this backend's real code"
-    )
+        "--via", choices=BENCHES, default="",
+        help="drive through this backend's real code, or in MetaDrive",
+    )  # fmt: skip
 
 
 def add_model(parser: argparse.ArgumentParser, default: str = "`own`") -> None:
