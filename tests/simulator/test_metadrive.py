@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from beampilot.cli import main
+from beampilot.graph import sim_graph
 from beampilot_benches.metadrive import process, scenery
 from beampilot_benches.metadrive.chassis import MetaDriveChassis, net_forces
 from beampilot_benches.metadrive.limits import check_playable
@@ -52,8 +53,6 @@ def refusal(capsys, scenario, tmp_path):
     ("keys", "named"),
     [
         ({"road": None, "map": "berlin"}, "`map`"),
-        ({"road": {"segments": [{"length": 90, "grade_deg": 2}]}}, "segments[0].grade_deg"),
-        ({"road": {"segments": [{"length": 9}, {"length": 9, "bank_deg": 2}]}}, "[1].bank_deg"),
         ({"road": STRAIGHT | {"side_roads": [50]}}, "side_roads"),
         ({"light": "night", "weather": "rain"}, "no night (light), no rain (weather)"),
         ({"visibility": 80}, "visibility"),
@@ -67,6 +66,14 @@ def test_what_metadrive_lacks_is_refused_by_name(keys, named):
     with pytest.raises(InputError) as refused:
         check_playable(parse_scenario({"road": STRAIGHT} | keys))
     assert named in str(refused.value)
+
+
+def test_a_road_with_hills_is_made_level_and_the_user_is_told(monkeypatch, caplog):
+    monkeypatch.setenv("BEAMPILOT_METADRIVE_PYTHON", sys.executable)
+    graph = sim_graph("motorway", via="metadrive")
+    road = ScenarioSettings(**graph.values[MetaDriveCamera]).load().road
+    assert not any(segment.grade_deg or segment.bank_deg for segment in road.segments)
+    assert "level" in caplog.text
 
 
 def test_what_only_a_camera_would_miss_is_refused_only_with_one(scenario_file):

@@ -8,15 +8,20 @@ from beampilot_core import msgs
 MARGIN = 2.5  # m to stop short by
 CORNERING_RESERVE = 2.0  # braking unloads the rear tyres, so cornering counts double
 SLOWEST = 3.0  # m/s; a slower car is taken to need as long to stop
+TO_SPARE = 1.5  # s
 DROP_BACK, LAST_MOMENT = 0.5, 0.2  # m behind a car that comes in from beside us; s
 
 
 def as_met(lead: msgs.Lead, speed: float) -> msgs.Lead:
-    """Return one that comes toward us as if it stood where it will be once we have stopped."""
+    """Return one that comes toward us as if it stood where it will be once we have stopped.
+
+    We are to be at rest early, since that gives it time to get back to its own side.
+    """
     if lead.speed >= 0:
         return lead
     share = 1 / (1 - 2 * lead.speed / max(speed, SLOWEST))
-    return dataclasses.replace(lead, gap=lead.gap * share, speed=0.0, accel=0.0)
+    gap = max(lead.gap + lead.speed * TO_SPARE * (lead.role == lead.ONCOMING), lead.gap / 2)
+    return dataclasses.replace(lead, gap=gap * share, speed=0.0, accel=0.0)
 
 
 def needed_decel(speed: float, lead: msgs.Lead, delay: float, margin: float = MARGIN) -> float:

@@ -19,7 +19,7 @@ MAX_SURPRISE = 1.2  # m; a near line that jumps further is not the same road
 DISTRUST = 5.0  # m of uncertainty for each metre by which a picture contradicts the last ones
 UNPAINTED = 1.5  # spreads by which a line that is not painted may be nearer than it seems
 PLACED = 1.5  # m; where the line is less sure, a thing cannot be placed in or out of our lane
-# m of error that the model does not own to, where a sharp dip or crest lies ahead.
+# m of error that a model may not own to, where a sharp dip or crest lies ahead.
 _HILL_STD = (DISTANCES / 70.0) ** 3
 
 
@@ -80,7 +80,7 @@ class LaneEstimator:
             miss = self._track(seen, steering, changing_lane)
             hilly = hilliness(model.path)
             self.hidden_bends.judge(road, max(hilly, edges.two_way), edges.width)
-            road.std += hilly * _HILL_STD
+            road.std += hilly * _HILL_STD * (not model.knows_hills)
         if steering and not overridden:
             trust, bend = min(self.choice.trust, edges.trust), float(road.likely[NEAR])
             self.monitor.weigh(seconds(model.header.stamp), trust, miss, motion.speed, bend)

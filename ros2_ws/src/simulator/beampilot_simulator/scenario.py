@@ -181,6 +181,7 @@ class ScenarioSettings:
         "stack", fixed=True, doc="Who drives instead of the stack. `none` holds path and speed."
     )
     parameters: str = setting("{}", fixed=True, doc="Of an OpenSCENARIO file, as a JSON object.")
+    level: bool = setting(False, fixed=True, doc="Take the hills and the bank out of a `road`.")
 
     def load(self) -> Scenario:
         scenario = load_scenario(self.scenario, _parameters(self.parameters))
@@ -198,6 +199,10 @@ class ScenarioSettings:
                 ego, driven_by="robot" if self.driver == "none" else self.driver
             )
         scenario = dataclasses.replace(scenario, ego=ego)
+        if self.level and (road := scenario.road):
+            flat = (dataclasses.replace(s, grade_deg=0.0, bank_deg=0.0) for s in road.segments)
+            road = dataclasses.replace(road, segments=tuple(flat))
+            scenario = dataclasses.replace(scenario, road=road)
         if self.map:
             if scenario.map is None:
                 raise InputError(f"{self.scenario} is set on a road, so it has no map to replace")

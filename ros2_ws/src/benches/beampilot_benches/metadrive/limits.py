@@ -14,18 +14,10 @@ MAX_NAMED = 6
 def check_playable(scenario: Scenario) -> None:
     if scenario.road is None:
         raise InputError("--via metadrive drives only a `road`, not a `map`")
-    lacking = [*_slopes(scenario.road)]
-    if "camera" in scenario.ego.sensors:  # otherwise nothing is drawn
-        lacking += _sights(scenario, scenario.road)
-    if lacking:
+    # Without a camera nothing is drawn.
+    if "camera" in scenario.ego.sensors and (lacking := [*_sights(scenario, scenario.road)]):
         more = f", and {len(lacking) - MAX_NAMED} more" * (len(lacking) > MAX_NAMED)
         raise InputError(f"MetaDrive has no {', no '.join(lacking[:MAX_NAMED])}{more}")
-
-
-def _slopes(road: RoadLayout) -> Iterator[str]:
-    for key, what in (("grade_deg", "hills"), ("bank_deg", "banked roads")):
-        if sloping := [n for n, segment in enumerate(road.segments) if getattr(segment, key)]:
-            yield f"{what} (road.segments[{sloping[0]}].{key})"
 
 
 def _sights(scenario: Scenario, road: RoadLayout) -> Iterator[str]:

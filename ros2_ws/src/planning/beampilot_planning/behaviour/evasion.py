@@ -1,4 +1,4 @@
-"""Move over within the lane, away from a vehicle that closes in beside us."""
+"""Move over within the lane, away from a vehicle that closes in beside us or comes at us."""
 
 import math
 from collections.abc import Sequence
@@ -12,6 +12,10 @@ from beampilot_planning.reference_path import ReferencePath
 CLEARANCE = 1.0  # m to keep between our sides; cars in the middles of their lanes leave more
 FORESIGHT = 1.2  # s
 OVERLAP = 2.0  # m between bumpers, within which it is beside us
+MEETING, NARROW = (
+    3.0,
+    0.5,
+)  # s before an oncoming one is met; m between our sides that is too little
 LINE_MARGIN = 0.3  # m that a tyre stays inside the line
 
 
@@ -33,5 +37,18 @@ def evasive_offset(
             soon = each.clearance + abs(left) - abs(each.left) - closing
             if abs(left) > info.width / 2 and (each.gap < OVERLAP or each.clearance > 0):
                 pushes.append(math.copysign(max(CLEARANCE - soon, 0.0), -left))
+        elif each.alignment < -ALONG_ROAD and each.source.oriented and not each.standing:
+            pushes.append(_from_oncoming(each, path, speed))
     room = max((path.lane_width - info.width) / 2 - LINE_MARGIN, 0.0)
     return clamp(max(pushes) + min(pushes), -room, room)
+
+
+def _from_oncoming(placed: Placed, path: ReferencePath, speed: float) -> float:
+    """Return the move that makes room for it, on the side that it will be on when we meet."""
+    time = placed.gap / (speed - placed.speed)
+    if not -1.0 < time < MEETING or placed.std > NARROW:
+        return 0.0
+    left = placed.lanes * path.lane_width
+    clearance = placed.clearance + abs(left) - abs(placed.left)
+    then = left + placed.side_speed * max(time, 0.0)
+    return math.copysign(NARROW - clearance, -then) if clearance < NARROW < abs(then) else 0.0

@@ -23,6 +23,7 @@ RANGED_BENEFIT = 0.5
 # rad and m/s. A car that only seems to be in our lane, because the road bends more than we know,
 # does not come straight down it.
 HEAD_ON, HEAD_ON_FLOOR = 0.04, 0.3
+SURE_LANE = 0.5  # m; where the lane is known this well, its place alone will do
 MISREAD_SHARE, MISREAD_FLOOR = 3.0, 2.0  # scale errors, m/s; see `is_oncoming`
 BESIDE = 2.0  # m of gap; one that comes in any closer is a conflict, rather than a car to follow
 MAX_FOUND = 8
@@ -53,7 +54,8 @@ def find(
             continue
         if is_oncoming(each, our_speed):
             skew = abs(each.side_speed) - each.side_speed_std - HEAD_ON_FLOOR
-            if not along_road(each, path) or skew > -HEAD_ON * each.speed:
+            placed = source.oriented and each.path_std < SURE_LANE
+            if not along_road(each, path) or (skew > -HEAD_ON * each.speed and not placed):
                 continue
             margin = 0.0
         elif not (each.standing or each.alignment > SAME_WAY or source.scale_std):
