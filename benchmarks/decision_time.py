@@ -3,6 +3,7 @@
     python -m benchmarks.decision_time
 
 Each sample is all that the two nodes do in one 50 ms cycle of a real drive, in processor time.
+The planner node also estimates the lane. That is part of its time, and is shown by itself too.
 """
 
 import os
@@ -17,6 +18,7 @@ import numpy as np
 
 from beampilot_core import topics
 from beampilot_perception.tracking.node import Tracker
+from beampilot_planning.lane_estimator import LaneEstimator
 from beampilot_planning.planner import Planner
 from benchmarks.scripted import drive_of
 from benchmarks.timing import time_calls
@@ -25,6 +27,7 @@ OBJECTS = 32
 STEPS = (
     *((Tracker, step) for step in ("on_picture", "on_scan", "on_corners", "on_rays", "on_boxes")),
     *((Planner, step) for step in ("on_picture", "on_guidance", "by_memory")),
+    *((LaneEstimator, step) for step in ("advance", "observe")),
 )
 
 
@@ -62,7 +65,8 @@ def measure(scenario: dict[str, Any], spent: dict[type, list[float]]) -> str:
         if drive.ticks % 5 == 0:
             if counts[-1] >= OBJECTS and drive.now > 1:
                 tracker, planner = sum(spent[Tracker]), sum(spent[Planner])
-                samples.append((tracker, planner, tracker + planner, counts[-1]))
+                both, lane = tracker + planner, sum(spent[LaneEstimator])
+                samples.append((tracker, planner, both, both - lane, counts[-1]))
             for calls in spent.values():
                 calls.clear()
 
@@ -76,7 +80,9 @@ def main() -> None:
     spent: dict[type, list[float]] = defaultdict(list)
     for daemon, step in STEPS:
         time_calls(daemon, step, spent[daemon].append)
-    print(f"{'ms: median; p99':16}  cycles  objects       tracker       planner      together")
+    print(
+        f"{'ms: median; p99':16}  cycles  objects       tracker       planner      together  without lane"
+    )
     for scenario in (motorway, town):
         print(f"{scenario.__name__:16}{measure(scenario(), spent)}")
 

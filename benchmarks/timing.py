@@ -15,9 +15,9 @@ def time_calls(
     method, now = getattr(node, handler), clock or time.thread_time
 
     @functools.wraps(method)  # which also carries over what triggers it
-    def timed(*arguments: object) -> None:
+    def timed(*arguments: object, **keywords: object) -> None:
         start = now()
-        method(*arguments)
+        method(*arguments, **keywords)
         note(now() - start)
 
     setattr(node, handler, timed)

@@ -68,6 +68,17 @@ def test_a_car_that_stands_straight_ahead_beyond_a_bend_is_no_threat(make_drive)
     assert (summary["collisions"], summary["emergency_brakings"]) == (0, 0)
 
 
+@pytest.mark.parametrize("radius", [-330, 330])
+def test_a_driver_who_weaves_within_the_lane_is_left_alone(make_drive, radius):
+    bends = [{"length": 110, "radius": side * radius, "transition": 30} for side in (1, -1, 1)]
+    road = TWO_WAY | {"lane_width": 3.3, "segments": [{"length": 60}, *bends, {"length": 200}]}
+    parked = [{"gap": gap, "offset": -2.9} for gap in range(100, 420, 20)]
+    oncoming = [{"lane": 1, "gap": gap, "speed": 25} for gap in range(200, 800, 60)]
+    summary = by_robot(make_drive, 28, parked + oncoming, duration=14, road=road).run()
+    assert summary["lateral_accel_max"] > 1.3 * 28**2 / 330
+    assert (summary["collisions"], summary["emergency_brakings"]) == (0, 0)
+
+
 @pytest.mark.parametrize("way_out", [{"accelerate": True}, {"grab_wheel": 1.5}])
 def test_it_yields_to_a_kick_down_or_a_swerve(make_drive, way_out):
     drive = by_robot(make_drive, 20, [{"gap": 100}], duration=3.9, events=[{"at": 3.2, **way_out}])

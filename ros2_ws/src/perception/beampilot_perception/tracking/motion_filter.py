@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
 
@@ -13,7 +14,11 @@ ODOMETRY_WANDER = 0.05  # m in a second, by which odom slides under a thing
 FIRST_COVARIANCE = np.diag(np.square([1e3, 1e3, 30.0, 30.0, 1.0, 1.0]))
 ROBUST = 4.0  # squared deviations, beyond which a reading counts for less and less
 
-_SPEEDS, _ACCELS, _DIAGONAL = np.eye(6, k=2), np.eye(6, k=4), np.arange(6)
+_STILL, _SPEEDS, _ACCELS, _DIAGONAL = np.eye(6), np.eye(6, k=2), np.eye(6, k=4), np.arange(6)
+# Multiplying by these spreads a few variances over a flattened covariance.
+_WANDER = np.array([np.diag(np.repeat(row, 2)).ravel() for row in np.eye(3)])
+_NOISE = np.zeros((6, 16))
+_NOISE[[0, 1, 1, 2, 3, 4, 4, 5], [0, 1, 4, 5, 10, 11, 14, 15]] = 1.0
 
 
 class MotionFilter:
@@ -40,20 +45,19 @@ class MotionFilter:
     def keep(self, rows: list[int]) -> None:
         self.state, self.covariance = self.state[rows], self.covariance[rows]
 
-    def predict(self, dt: float, wander: Sequence[tuple[float, float]]) -> None:
+    def predict(self, dt: float, wander: Floats) -> None:
         """`wander` is the variance that each track's speed and acceleration gain in a second."""
-        step = np.eye(6) + dt * _SPEEDS + dt * dt / 2 * _ACCELS
+        step = _STILL + dt * _SPEEDS + dt * dt / 2 * _ACCELS
         step[4, 4] = step[5, 5] = math.exp(-dt / ACCEL_TIME)
         self.state = self.state @ step.T
-        self.covariance = step @ self.covariance @ step.T
-        slide = ODOMETRY_WANDER**2
-        gained = np.array([(slide, slide, speed, speed, accel, accel) for speed, accel in wander])
-        self.covariance[:, _DIAGONAL, _DIAGONAL] += dt * gained
+        gained = dt * (ODOMETRY_WANDER**2 * _WANDER[0] + wander @ _WANDER[1:])
+        self.covariance = step @ self.covariance @ step.T + gained.reshape(-1, 6, 6)
 
-    def correct(self, rows: list[int], readings: Floats, noise: Floats, robust: bool) -> None:
-        """Take readings (n, 4) of position and velocity, whose covariances are `noise`."""
+    def correct(self, rows: NDArray[np.intp], readings: Floats, robust: bool) -> None:
+        """Take a reading for each row: x, y, vx, vy, and the `ellipse` of position and velocity."""
         state, covariance = self.state[rows], self.covariance[rows]
-        surprise = (readings - state[:, :4])[:, :, None]
+        surprise = (readings[:, :4] - state[:, :4])[:, :, None]
+        noise = (readings[:, 4:] @ _NOISE).reshape(-1, 4, 4)
         inverse = np.linalg.inv(covariance[:, :4, :4] + noise)
         if robust:
             inverse /= np.maximum(surprise.transpose(0, 2, 1) @ inverse @ surprise / ROBUST, 1.0)
@@ -64,7 +68,10 @@ class MotionFilter:
 
 
 def ellipse(direction: complex, along: float, across: float) -> tuple[float, float, float]:
-    """Return xx, xy and yy of the covariance with these spreads about a unit direction."""
+    """Return xx, xy and yy of the covariance with these spreads about a direction."""
+    if along == across or not direction:
+        return along * along, 0.0, across * across
+    direction /= abs(direction)
     cos, sin, excess = direction.real, direction.imag, along * along - across * across
     return (
         across * across + excess * cos * cos,

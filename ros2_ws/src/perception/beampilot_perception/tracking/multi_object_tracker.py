@@ -67,7 +67,8 @@ class MultiObjectTracker:
     ) -> None:
         if time > self.time + 1e-4:
             if self._tracks:
-                self._filter.predict(time - self.time, [track.wander for track in self._tracks])
+                wanders = [value for track in self._tracks for value in track.wander]
+                self._filter.predict(time - self.time, np.array(wanders).reshape(-1, 2))
             self.time = time
         self._scanned[sensor], readings = time, list(scan)
         if len(readings) > MAX_READINGS:
@@ -81,7 +82,7 @@ class MultiObjectTracker:
         rows = self._match(time, sensor, readings, sights, places)
         self._start(time, sensor, readings, rows, sights, view)
 
-        corrected, values = [], []
+        corrected, values = [], list[float]()
         for reading, sight, row in zip(readings, sights, rows, strict=True):
             track = self._tracks[row]
             was_ranged = track.ranged(time)
@@ -97,17 +98,13 @@ class MultiObjectTracker:
             if reading.yaw is None:
                 middle += beyond_near_end(sight, track.yaw, track.length)
             velocity = reading.velocity * turn
-            xx, xy, yy = ellipse(sight / abs(sight) if sight else 1, *reading.position_std)
-            uu, uv, vv = ellipse(reading.velocity_axis * turn, *reading.velocity_std)
             corrected.append(row)
-            values.append((
-                middle.real, middle.imag, velocity.real, velocity.imag,
-                xx, xy, 0.0, 0.0, xy, yy, 0.0, 0.0, 0.0, 0.0, uu, uv, 0.0, 0.0, uv, vv,
-            ))  # fmt: skip
+            values += middle.real, middle.imag, velocity.real, velocity.imag
+            values += ellipse(sight, *reading.position_std)
+            values += ellipse(reading.velocity_axis * turn, *reading.velocity_std)
         if corrected:
-            table = np.array(values)
-            noise = table[:, 4:].reshape(-1, 4, 4)
-            self._filter.correct(corrected, table[:, :4], noise, robust=sensor == CAMERA)
+            table = np.array(values).reshape(len(corrected), -1)
+            self._filter.correct(np.array(corrected), table, robust=sensor == CAMERA)
         self._known[sensor] = {
             reading.id: self._tracks[row]
             for reading, row in zip(readings, rows, strict=True)
@@ -214,7 +211,7 @@ class MultiObjectTracker:
                 across += PULL * max(distance - PULLED_FROM, 0.0)
             if (sensor == CAMERA) == ranged and CAMERA in (sensor, *track.sightings):
                 along = math.hypot(along, 0.6 * SCALE_STD * distance)  # only one knows the scale
-            xx, xy, yy = ellipse(sight / distance, along, across)
+            xx, xy, yy = ellipse(sight, along, across)
             (own_xx, own_xy), (_, own_yy) = self._filter.covariance[row, :2, :2].tolist()
             xx, xy, yy, miss = xx + own_xx, xy + own_xy, yy + own_yy, sight - place
             size = max(xx * yy - xy * xy, 1e-12)

@@ -57,7 +57,7 @@ class Conflicts:
     ) -> list[Conflict]:
         """Return those that are confirmed, if we went on unhindered as far as `stop`."""
         steps, self._steps = self._steps, {}
-        weave = float(np.ptp(path.lane_offset))
+        weave = float(path.lane_offset.max() - path.lane_offset.min())
         near = [each for each in objects if _may_meet(each, path, speed, weave)]
         if not near:
             return []
@@ -121,8 +121,10 @@ def _may_meet(placed: Placed, path: ReferencePath, speed: float, weave: float) -
         return False  # it follows us, and braking would be no help
     if not along_road(placed, path):
         return path.mapped or abs(placed.alignment) < PARALLEL
-    coming = max(-drift(placed) * math.copysign(DRIFT_TIME + 0.5, placed.left), 0.0)
-    return placed.clearance - coming - weave < DRIFT_MARGIN + HYSTERESIS
+    spare, time = placed.clearance - weave - DRIFT_MARGIN - HYSTERESIS, DRIFT_TIME + 0.5
+    if spare > abs(placed.side_speed) * time:
+        return False
+    return spare < max(-drift(placed) * math.copysign(time, placed.left), 0.0)
 
 
 def _our_runs(path: ReferencePath, speed: float, set_speed: float) -> Floats:

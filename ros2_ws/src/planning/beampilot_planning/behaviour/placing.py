@@ -26,6 +26,7 @@ class Placed:
     position: complex  # of its middle, in base_link
     yaw: float  # in base_link, the way that it goes; its own way if it stands
     ground_speed: float
+    standing: bool
     index: int  # of the path's nearest point
     direction: complex  # of the path there
     station: float  # m along the path, of its middle
@@ -42,10 +43,6 @@ class Placed:
     speed_std: float
     side_speed_std: float
     lanes: float  # how many lanes it is to the left of the one that we follow
-
-    @property
-    def standing(self) -> bool:
-        return self.ground_speed < STANDING
 
     @property
     def unprotected(self) -> bool:
@@ -80,8 +77,10 @@ def place(
     here, turn = complex(motion.x, motion.y), cmath.rect(1.0, -motion.yaw)
     moved = [_moved(source, age) for source in sources]
     positions = [(position - here) * turn for position, _ in moved]
-    misses = np.array(positions)[:, None] - path.points
-    nearest = (misses.real**2 + misses.imag**2).argmin(axis=1)
+    # Of the squared distance to each point, only these terms differ from point to point.
+    points = path.points.view(float).reshape(-1, 2)
+    toward = np.array(positions).view(float).reshape(-1, 2) @ points.T
+    nearest = (abs(path.points) ** 2 / 2 - toward).argmin(axis=1)
     arrays = (
         path.points,
         path.directions,
@@ -134,8 +133,8 @@ def place(
         clearance = abs(offset.imag) - source.length * sin - source.width * cos - info.width / 2
         lanes = (offset.imag + moved_over * (not path.mapped)) / path.lane_width
         placed.append(Placed(
-            source, position, cmath.phase(axis), ground_speed, index, direction,
-            station, offset.imag, gap, clearance, alignment,
+            source, position, cmath.phase(axis), ground_speed, ground_speed < STANDING,
+            index, direction, station, offset.imag, gap, clearance, alignment,
             speed, along.real, along.imag, source.accel * alignment,
             path_std, math.sqrt(abs(variance)), speed_std, side_speed_std, lanes,
         ))  # fmt: skip
