@@ -80,9 +80,8 @@ def main() -> None:
     spent: dict[type, list[float]] = defaultdict(list)
     for daemon, step in STEPS:
         time_calls(daemon, step, spent[daemon].append)
-    print(
-        f"{'ms: median; p99':16}  cycles  objects       tracker       planner      together  without lane"
-    )
+    columns = "".join(f"{name:>14}" for name in ("tracker", "planner", "together", "without lane"))
+    print(f"{'ms: median; p99':16}  cycles  objects{columns}")
     for scenario in (motorway, town):
         print(f"{scenario.__name__:16}{measure(scenario(), spent)}")
 

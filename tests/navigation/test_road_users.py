@@ -36,3 +36,38 @@ def test_one_that_only_comes_close_is_no_emergency(make_trip, seed, until):
     summary = drive.run()
     assert (summary["collisions"], summary["emergency_brakings"]) == (0, 0)
     assert summary["distance"] > 20
+
+
+@pytest.mark.parametrize(("kind", "speed"), [("pedestrian", 1.2), ("cyclist", 3)])
+def test_one_who_goes_slowly_along_the_kerb_is_passed_with_room(make_trip, kind, speed):
+    actors = [{"kind": kind, "gap": 30, "offset": -1.4, "speed": speed}]
+    summary = make_trip({"distance": 400}, road=TWO_WAY, actors=actors, duration=22).run()
+    assert summary["distance"] > 40 + 22 * speed and summary["min_clearance"] > 0.7
+
+
+@pytest.mark.parametrize(
+    "actor",
+    [
+        {"kind": "pedestrian", "gap": 60, "offset": -1.15, "heading_deg": 180, "speed": 1.4},
+        {"lane": 1, "gap": 130, "offset": -1.95, "speed": 15},
+    ],
+    ids=["a walker", "a car over the line"],
+)
+def test_the_car_moves_over_for_one_that_would_graze_it_head_on(make_trip, actor):
+    keys = {"road": TWO_WAY, "ego": {"speed": 12}, "actors": [actor], "duration": 12}
+    assert make_trip({"distance": 400}, **keys).run()["collisions"] == 0
+
+
+def test_the_car_stops_in_time_for_one_that_pulls_up_in_our_lane_facing_it(make_trip):
+    actions = [{"at": 1, "lane": 0, "over": 2}, {"at": 3, "speed": 0, "accel": 4}]
+    actors = [{"lane": 1, "gap": 150, "speed": 15, "actions": actions}]
+    keys = {"road": TWO_WAY | {"speed_limit": 20}, "ego": {"speed": 20}, "actors": actors}
+    assert make_trip({"distance": 400}, duration=9, **keys).run()["min_clearance"] > 2
+
+
+@pytest.mark.parametrize(("lane", "lanes_at"), [(0, "kerb"), (1, "centre")])
+def test_a_trip_leaves_a_lane_that_closes(make_trip, lane, lanes_at):
+    narrow = {"length": 150, "transition": 60, "lanes": 1, "lanes_at": lanes_at}
+    road = {"lanes": 2, "oncoming_lanes": 1, "segments": [{"length": 80}, narrow]}
+    summary = make_trip({"distance": 200}, road=road, ego={"lane": lane, "speed": 12}).run()
+    assert (summary["parked"], summary["collisions"], summary["lane_departures"]) == (True, 0, 0)

@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from beampilot_core import msgs, topics
+from beampilot_simulator import robot_driver
 
 TWO_WAY = {"lanes": 1, "oncoming_lanes": 1}
 
@@ -68,8 +69,20 @@ def test_a_car_that_stands_straight_ahead_beyond_a_bend_is_no_threat(make_drive)
     assert (summary["collisions"], summary["emergency_brakings"]) == (0, 0)
 
 
+@pytest.mark.parametrize(
+    ("speed", "radius", "offset"), [(36, 0, -0.9), (22, 250, 0.9), (22, 250, -0.5), (22, -250, 0)]
+)
+def test_it_brakes_once_and_in_time_for_part_of_a_stopped_car(make_drive, speed, radius, offset):
+    road = TWO_WAY | {"segments": [{"length": 900} | ({"radius": radius} if radius else {})]}
+    stopped = {"gap": 5 * speed, "offset": offset}
+    summary = by_robot(make_drive, speed, [stopped], road=road).run()
+    assert (summary["collisions"], summary["emergency_brakings"]) == (0, 1)
+    assert summary["lateral_accel_max"] < 1.5 * speed**2 / 250
+
+
 @pytest.mark.parametrize("radius", [-330, 330])
-def test_a_driver_who_weaves_within_the_lane_is_left_alone(make_drive, radius):
+def test_a_driver_who_weaves_within_the_lane_is_left_alone(make_drive, monkeypatch, radius):
+    monkeypatch.setattr(robot_driver, "ANTICIPATION", 0.0)
     bends = [{"length": 110, "radius": side * radius, "transition": 30} for side in (1, -1, 1)]
     road = TWO_WAY | {"lane_width": 3.3, "segments": [{"length": 60}, *bends, {"length": 200}]}
     parked = [{"gap": gap, "offset": -2.9} for gap in range(100, 420, 20)]

@@ -1,5 +1,8 @@
 """Passing people and oncoming vehicles with little room."""
 
+import cmath
+import math
+
 import pytest
 
 from beampilot_core import topics
@@ -43,3 +46,20 @@ def test_the_car_moves_over_for_an_oncoming_one_on_the_line(make_drive):
     summary = drive.run()
     assert min(world.offsets[0] for _, world in worlds) < -0.2
     assert (summary["collisions"], summary["lane_departures"]) == (0, 0)
+
+
+@pytest.mark.parametrize(("kind", "speed"), [("cyclist", 5), ("pedestrian", 2.5)])
+@pytest.mark.parametrize("heading", [152, -160])
+def test_the_car_yields_to_one_who_crosses_at_a_slant_toward_it(make_drive, kind, speed, heading):
+    start = complex(4 * 15, 0) - cmath.rect(4 * speed, math.radians(heading))
+    actor = {"kind": kind, "gap": start.real, "offset": start.imag, "speed": speed}
+    ego, actors = {"speed": 15, "set_speed": 15}, [actor | {"heading_deg": heading}]
+    assert make_drive(duration=7, road=TWO_WAY, ego=ego, actors=actors).run()["collisions"] == 0
+
+
+def test_brakes_that_overshoot_in_an_emergency_are_no_fault(make_drive):
+    merging = {"gap": 59.7, "offset": -15, "heading_deg": 28, "speed": 8}
+    ego = {"speed": 22, "set_speed": 22}
+    summary = make_drive(duration=6.5, road=TWO_WAY, ego=ego, actors=[merging]).run()
+    assert summary["decel_max"] > 8
+    assert (summary["collisions"], summary["disengagements"]) == (0, 0)

@@ -175,7 +175,9 @@ class Gates:
             text = f"cornering at {abs(lateral):.1f} m/s^2 (limit {limits.lateral_accel:g})"
             yield Fault("excessive_steering", text, TAKE_OVER, 0.25)
         # Brakes take a moment to let go, so the hardest command is remembered for a while.
-        self._braking = max(-command.accel, self._braking - RELEASE_RATE * (now - self._checked))
+        asked = limits.emergency_decel if plan.emergency_braking else 0.0  # which may overshoot
+        asked = max(asked, -command.accel)
+        self._braking = max(asked, self._braking - RELEASE_RATE * (now - self._checked))
         self._checked = now
         hardest = max(limits.decel, self._braking)
         if not no_pedals and not -hardest - EXCESS < motion.accel < limits.accel + EXCESS:

@@ -46,6 +46,9 @@ class ReferencePath:
         directions: Points = np.exp(1j * self.headings)
         return directions
 
+    def in_junction(self, index: int) -> bool:
+        return self.junction is not None and bool(self.junction[index])
+
     def footprints(self, info: msgs.VehicleInfo) -> Boxes:
         """Return our car's box at each point."""
         middles = self.points - self.line.follower * self.directions

@@ -8,6 +8,7 @@ from beampilot_core import msgs
 from beampilot_core.arrays import Floats
 from beampilot_core.numeric import clamp
 from beampilot_simulator.body import Body
+from beampilot_simulator.cross_section import OURS
 from beampilot_simulator.ego import EgoCar
 from beampilot_simulator.lane_keeping import RoadLanes
 from beampilot_simulator.road import STEP, Road
@@ -64,11 +65,18 @@ class RoadWorld(World):
         nodes = np.cumsum(np.maximum(np.sqrt(bending / (8 * NODE_ERROR)), 1 / NODE_SPACING)) * STEP
         count = math.ceil(nodes[-1])
         stations = np.interp(np.linspace(0, nodes[-1], count + 1), nodes, road.stations[mapped])
-        keep_left = layout.keep == "left"
-        lanes = ("-" * layout.oncoming_lanes + "+" * layout.lanes)[:: -1 if keep_left else 1]
-        points = road.points(stations, self._middle)
-        chain = Chain(range(count + 1), points, self._radius, lanes, layout.speed_limit)
-        return road_graph([chain], keep_left)
+        tapers = [] if road.lanes.even else road.lanes.knots[road.lanes.knots < stations[-1]]
+        stations = np.union1d(stations, tapers)
+        stations = stations[np.diff(stations, prepend=-math.inf) > STEP / 2]
+        keep_left, (kerb, *_, far) = layout.keep == "left", road.lanes.borders_along(stations)
+        points, radii = road.points(stations, (kerb + far) / 2), abs(far - kerb) / 2
+        chains = []
+        for node, station in enumerate(((stations[:-1] + stations[1:]) / 2).tolist()):
+            ways = [road.lanes.directions[slot] for slot in road.lanes.lanes(station)]
+            lanes = "".join("+" if way == OURS else "-" for way in ways)[:: 1 if keep_left else -1]
+            ends, radius = points[node : node + 2], float(radii[node : node + 2].mean())
+            chains.append(Chain((node, node + 1), ends, radius, lanes, layout.speed_limit))
+        return road_graph(chains, keep_left)
 
     def ground(self) -> Floats:
         from scipy.spatial import KDTree  # slow to load, and only rays need the ground

@@ -1,5 +1,6 @@
 """A driver who holds a path and a speed, and looks at nothing: a test track's steering robot."""
 
+import cmath
 import math
 
 import numpy as np
@@ -11,6 +12,7 @@ from beampilot_simulator.world import World
 
 PERIOD = 0.05  # s between its decisions
 LOOK_TIME, LEAST_LOOK = 0.7, 2.5  # s and m ahead, at which it aims
+ANTICIPATION = 0.25  # s; without it the car weaves at speed
 SPEED_GAIN = 1.5  # 1/s
 MOST_ACCEL, MOST_THROTTLE = 8.0, 0.85  # m/s^2; of full, short of a kick-down
 
@@ -54,14 +56,17 @@ class RobotDriver:
         car.driver_wheel_angle, car.driver_throttle, car.driver_brake = None, 0.0, 0.0
 
     def _steer(self) -> None:
-        """Pure pursuit, from the rear axle and along the way that this really moves."""
+        """Pure pursuit, from where the rear axle will be once the steering has answered."""
         body, spec = self.car.body, self.car.spec
         look = max(LOOK_TIME * abs(body.speed), LEAST_LOOK)
         look *= -1 if self.car.gearbox.gear == msgs.Gearbox.REVERSE else 1
-        ahead, left = body.relative(*self.world.course(np.array([look]))[0].tolist())
+        run, turn = body.speed * ANTICIPATION, self.car.chassis.yaw_rate * ANTICIPATION
+        ahead, left = body.relative(*self.world.course(np.array([look + run]))[0].tolist())
         ahead += spec.rear_axle
         slide = self.car.side_speed - spec.rear_axle * self.car.chassis.yaw_rate
         left -= ahead * slide / max(body.speed, 3.0)
+        aim = (complex(ahead, left) - cmath.rect(run, turn / 2)) * cmath.rect(1.0, -turn)
+        ahead, left = aim.real, aim.imag
         curvature = 2 * left / max(ahead**2 + left**2, 1.0)
         self.car.driver_wheel_angle = math.atan(
             curvature * (spec.wheelbase + spec.understeer * body.speed**2)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from beampilot_core.errors import InputError
 from beampilot_simulator.actor_script import MAX_ROAD_LENGTH, Actor
-from beampilot_simulator.road_layout import RoadLayout, Segment
+from beampilot_simulator.road_layout import RoadLayout
 from beampilot_simulator.summary import check_expectations
 from beampilot_simulator.trip import check_place, check_places, check_trip
 
@@ -82,8 +82,6 @@ def _check_on_road(scenario: "Scenario", road: RoadLayout) -> None:
             _check_lane(action.lane or 0, most, f"actors[{index}].actions[{number}].lane")
     for index, obstacle in enumerate(scenario.obstacles):
         _check_lane(obstacle.lane, most, f"obstacles[{index}].lane")
-    if scenario.trip and any(span != road.span(Segment(1.0)) for span in spans):
-        raise InputError("a trip needs a road whose lanes never change, or a map")
     length = sum(segment.length for segment in road.segments)
     if scenario.trip and (scenario.trip.distance or 0.0) > length:
         raise InputError(f"trip.distance is beyond the end of the road, at {length:g} m")

@@ -112,10 +112,13 @@ def _crossing(draw: Draw, ours: Setting, kind: KindName, speed: float, screen: f
     side, warning = draw.choice((ours.kerb, ours.kerb, -ours.kerb)), draw.between(1.0, 4.0)
     length = SIZES[kind_named(kind)][0]
     meets = draw.between(-1, 1) * (HALF_CAR + length / 2)
-    start = max(speed * warning + meets, ours.width / 2 + length / 2 + 0.3)
-    within = ours.speed * (start - meets) / speed
-    gap = within + ONSET * ours.speed
-    actor = {"kind": kind, "gap": gap, "offset": side * start, "heading_deg": -90 * side}
+    skew = draw.choice((-1, 1)) * (draw.sometimes(0.3, 0.0, 65.0) or 0.0)  # toward us, or away
+    across, toward = speed * math.cos(math.radians(skew)), speed * math.sin(math.radians(skew))
+    start = max(across * warning + meets, ours.width / 2 + length / 2 + 0.3)
+    time = (start - meets) / across
+    within = max(time * (ours.speed + toward), 1.0)
+    gap, heading = within + ONSET * ours.speed, -side * (90 + skew)
+    actor = {"kind": kind, "gap": gap, "offset": side * start, "heading_deg": heading}
     actors: list[Keys] = [actor | {"speed": speed, "start_within": within}]
     if kind == "pedestrian":
         actors[0]["height"] = draw.choice((None, None, 1.15))
@@ -124,9 +127,7 @@ def _crossing(draw: Draw, ours: Setting, kind: KindName, speed: float, screen: f
         size = SIZES[kind_named(parked)]
         place = {"gap": gap - size[0] - 1, "offset": side * (ours.width / 2 + beside + size[1] / 2)}
         actors.append({"kind": parked, **place})
-    return Hazard(
-        actors, {"lanes": 1, "oncoming_lanes": 1}, duration=ONSET + within / ours.speed + 5
-    )
+    return Hazard(actors, {"lanes": 1, "oncoming_lanes": 1}, duration=ONSET + time + 5)
 
 
 def _pedestrian(draw: Draw, ours: Setting) -> Hazard:

@@ -52,7 +52,7 @@ class Constraints:
     leads: list[Lead] = field(default_factory=list)  # all that is heeded, nearest first
     follow: list[Lead] = field(default_factory=list)  # those to keep a time gap to
     # Those that may call for emergency braking. On a route, which leads through junctions, that is
-    # only what is in our path: a guess at where another will turn is met with planned braking.
+    # only what is in our lane: a guess at where another will turn is met with planned braking.
     urgent: list[Lead] = field(default_factory=list)
     stop: float | None = None  # m to where the car must be at rest
     max_accel: float = math.inf
@@ -133,7 +133,7 @@ class Behaviour:
         if lead.id in self._committed:
             decided.leads.append(lead)
             decided.follow.append(lead)
-            decided.urgent += [lead] * (not path.mapped)
+            decided.urgent += [lead] * (not path.in_junction(placed.index))
 
     def _cannot_wait(self, slowest: Lead, speed: float) -> bool:
         """Return whether it is too late to learn its speed before braking for it."""

@@ -10,7 +10,7 @@ from beampilot_core import msgs
 from beampilot_core.boxes import Boxes, free_run
 from beampilot_core.numeric import clamp
 from beampilot_planning.behaviour.placing import Placed
-from beampilot_planning.behaviour.prediction import along_road, drift
+from beampilot_planning.behaviour.prediction import SURE_LANE, along_road, drift
 from beampilot_planning.reference_path import ReferencePath
 
 SAME_WAY = 0.5  # the cosine of the angle to our path
@@ -23,7 +23,6 @@ RANGED_BENEFIT = 0.5
 # rad and m/s. A car that only seems to be in our lane, because the road bends more than we know,
 # does not come straight down it.
 HEAD_ON, HEAD_ON_FLOOR = 0.04, 0.3
-SURE_LANE = 0.5  # m; where the lane is known this well, its place alone will do
 MISREAD_SHARE, MISREAD_FLOOR = 3.0, 2.0  # scale errors, m/s; see `is_oncoming`
 BESIDE = 2.0  # m of gap; one that comes in any closer is a conflict, rather than a car to follow
 MAX_FOUND = 8

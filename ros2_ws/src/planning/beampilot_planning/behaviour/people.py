@@ -1,10 +1,9 @@
-"""Slow down for a person whom we will pass closely, since people turn without warning."""
+"""Slow down for a person, on foot or on two wheels, whom we will pass closely."""
 
 import math
 from collections.abc import Sequence
 
 from beampilot_planning.behaviour.placing import Placed
-from beampilot_planning.behaviour.prediction import ON_FOOT
 
 # m/s to pass at: with no room, and more for each square metre of it. So 25 km/h at half a metre,
 # and 80 km/h at a whole one.
@@ -16,7 +15,7 @@ def passing_accel(objects: Sequence[Placed], speed: float) -> float:
     """Return the most that the car may accelerate. Those in its path are stopped for instead."""
     accel = math.inf
     for each in objects:
-        if each.unprotected and each.source.length < ON_FOOT and min(each.gap, each.clearance) > 0:
+        if each.unprotected and min(each.gap, each.clearance) > 0:
             passing = CREEP + BY_ROOM * (each.clearance + 2 * each.std) ** 2 + max(each.speed, 0.0)
             room = max(each.gap - (speed - each.speed) * 2 * RESPONSE, 0.0)
             accel = min(accel, (math.sqrt(passing**2 + 2 * DECEL * room) - speed) / RESPONSE)

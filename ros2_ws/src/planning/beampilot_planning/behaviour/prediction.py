@@ -23,16 +23,19 @@ DRIFT_TIME, ACCEL_TIME = 2.0, 2.0  # s for which moving sideways goes on, and ch
 CORNER_SLIDE, PATH_TREMOR = 0.7, 0.005
 ON_FOOT = 1.2  # m; what is shorter turns on the spot, and does not go on turning
 TURN, ABREAST = 0.02, 0.97  # 1/m; the cosine of the angle to the path
+SURE_LANE = 0.5  # m; where the lane is known this well, a box's place and angle in it are believed
 LONGEST_TURN = 1.0  # rad that is foreseen
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
 
 
 def drift(placed: Placed) -> float:
-    """Return the speed to the left of one that goes our way, less what may be only noise."""
-    if placed.standing or placed.alignment <= 0:
+    """Return the speed to the left of one that may come into our lane, less any noise."""
+    if placed.standing or (placed.alignment <= 0 and not placed.unprotected):
         return 0.0
     reach = max(abs(placed.station), 10.0)
-    noise = placed.side_speed_std + PATH_TREMOR * reach + placed.speed * placed.path_std / reach
+    noise = (
+        placed.side_speed_std + PATH_TREMOR * reach + abs(placed.speed) * placed.path_std / reach
+    )
     noise += 0.0 if placed.source.oriented else CORNER_SLIDE
     speed = max(abs(placed.side_speed) - noise, 0.0)
     if abs(placed.lanes) > BEYOND_NEXT:  # it is changing into the next lane, and will stop there
@@ -43,12 +46,14 @@ def drift(placed: Placed) -> float:
 def along_road(placed: Placed, path: ReferencePath) -> bool:
     if abs(placed.alignment) <= ALONG_ROAD or abs(placed.left) >= ON_OUR_ROAD:
         return False
-    if path.junction is None or not path.junction[placed.index]:
+    if placed.source.oriented and -ABREAST < placed.alignment < 0 and placed.path_std < SURE_LANE:
+        return False  # nobody changes lane so steeply, so it is crossing the road
+    if not path.in_junction(placed.index):
         return True
     # In a junction it may go any way, unless it is plainly taking the same turn as we are.
     bend = path.line.curvature.item(placed.index)
     turning = placed.source.yaw_rate * placed.alignment * bend > 0 and abs(bend) > TURN
-    return turning and abs(placed.alignment) > ABREAST
+    return turning and abs(placed.alignment) > ABREAST and placed.source.length > ON_FOOT
 
 
 def _turn_left(placed: Placed, path: ReferencePath) -> float:

@@ -1,8 +1,8 @@
 """Find what the car will hit in the next moments, along the path that it is really on.
 
 Where a person steers, that path is not known. They may hold the wheel, or ease back toward the
-middle of the lane, and a threat is only what the car would hit either way. Likewise one that
-turns or speeds up is a threat only if it would still be one without that.
+middle of the lane, and a threat is only what the car would hit either way. Likewise it must still
+be one if nobody turns or speeds up any further, and we go on braking as we are.
 """
 
 import math
@@ -24,7 +24,6 @@ WEAVE = 0.0002  # m of doubt about where a person will steer, for each m^2 ahead
 EASING, NOTICING = 1.5, 0.4  # m/s^2 sideways with which a person corrects a course, after so many s
 WOBBLE = 0.005  # 1/m more than the road bends, which is undone as well; any more is a turn
 LEAST_STEP = 0.5  # m; at a crawl, easing hardly turns the car
-TURNING, SPEEDING_UP = 0.1, 0.5  # rad/s, m/s^2
 # Braking ends only once the car would miss by so many m, and what stands, even at so many m/s.
 KEPT_MARGIN, KEPT_SPEED = 0.4, 5.0
 KNOWN_LANE = 0.7  # m; where the lane is less sure, nobody is expected to follow it
@@ -44,8 +43,10 @@ def threats(
     kept: int | None,
 ) -> list[msgs.Lead]:
     """Return each as a lead to brake for. `kept` is the id of one that we already brake for."""
-    stands = any(each.source.id == kept and each.standing for each in objects) if kept else False
-    speed, curvature = max(motion.speed, KEPT_SPEED * stands), curvature_of(motion)
+    # What stands is braked for until the car stands too, however far off it then is.
+    gaps_kept = (abs(each.position) for each in objects if each.source.id == kept and each.standing)
+    speed = max([motion.speed, *(max(gap / TIMES[-1], KEPT_SPEED) for gap in gaps_kept)])
+    curvature = curvature_of(motion)
     horizon = TIMES[-1] if kept else min(LEAST_TIME + TIME_TO_STOP * speed, TIMES[-1])
     near = [
         each
@@ -56,55 +57,91 @@ def threats(
         return []
     times = TIMES[: TIMES.searchsorted(horizon) + 1]
     runs = speed * times
-    ours = _steered(runs, curvature, info, path) if driver_steers else _planned(runs, info, path)
     in_lanes = np.array([along_road(o, path) and o.path_std < KNOWN_LANE for o in near])
     theirs = predict(near, in_lanes, path, times)
-    gaps = separation(ours, theirs)
-    cleared = np.zeros(len(near), bool)
-    if any(abs(o.source.yaw_rate) > TURNING or o.source.accel > SPEEDING_UP for o in near):
-        steady = predict(near, in_lanes, path, times, steady=True)
-        cleared = separation(ours, steady).min(axis=1) > 0
     if driver_steers:
-        doubt = WEAVE * runs**2
-        gaps += doubt
+        held = _steered(runs, curvature, info, path)
         wobble = min(abs(curvature - path.line.curvature.item(0)), WOBBLE) * speed**2
-        eased = _eased(ours, runs, np.maximum(times - NOTICING, 0.0), EASING + wobble, path)
-        cleared |= (separation(eased, theirs) + doubt).min(axis=1) > 0
+        reach = (EASING + wobble) / 2 * np.maximum(times - NOTICING, 0.0) ** 2
+        eased = _eased(held, runs, reach + WEAVE * runs**2, path)
+    else:
+        held = eased = _planned(runs, info, path)
+    held_gaps = separation(held, theirs)
+    eased_gaps = separation(eased, theirs) if driver_steers else held_gaps
+    # An arc that only just misses far ahead is no sign that a person has seen the thing.
+    either_way = (held_gaps - WEAVE * runs**2 * driver_steers).min(axis=1) < 0
     found = []
     for row, each in enumerate(near):
-        source = each.source
-        unsure = each.std if source.scale_std or not driver_steers else 0.0
-        hits = gaps[row] < (KEPT_MARGIN if source.id == kept else -unsure)
-        if not hits.any() or (cleared[row] and source.id != kept):
-            continue
-        first = int(hits.argmax())
-        x, y, yaw = (float(part[row, first]) for part in theirs[:3])
-        turn = yaw - ours.yaw[first]
-        us, facing = complex(ours.x[first], ours.y[first]), np.exp(1j * ours.yaw[first])
-        toward = (complex(x, y) - us) / facing
-        if toward.real < -info.length / 4:  # braking is no help against one that hits our tail
-            continue
-        lead = each.as_lead()
-        lead.time_to_conflict = float(times[first])
-        if each.standing or abs(math.sin(turn)) > CROSSING:
-            # The car is to stop short of the whole track that it sweeps.
-            sweep = source.length + 2 * each.ground_speed * (lead.time_to_conflict + 1.0)
-            track = Boxes(*np.array([x, y, yaw, sweep, source.width])[:, None, None])
-            lead.gap = min(float(free_run(ours, runs, track, 0.1)[0]), float(runs[first]))
-            lead.speed, lead.accel = 0.0, 0.0
-            lead.role = msgs.Lead.IN_PATH if each.standing else msgs.Lead.CROSSING
-            we_cross = abs(ours.yaw[first]) > CROSSING and abs(each.speed) > abs(each.side_speed)
-            yields = source.id != kept and not (each.standing or we_cross)
-            if yields and _can_stop(each, ((each.position - us) / facing).imag, turn, info):
-                continue
+        ours, gaps = held, held_gaps[row]
+        if is_kept := each.source.id == kept:
+            margin = KEPT_MARGIN
         else:
-            lead.speed = math.copysign(each.ground_speed, math.cos(turn))
-            lead.gap = abs(each.position) - (info.length + source.length) / 2
-            lead.role = msgs.Lead.ONCOMING if lead.speed < 0 else msgs.Lead.IN_PATH
-            if lead.gap < 0 or each.position.real < info.length / 2:  # it is beside us
+            margin = -each.std if each.source.scale_std or not driver_steers else 0.0
+            if not (either_way[row] and eased_gaps[row].min() < margin):
                 continue
-        found.append(lead)
+        if gaps.min() >= margin:
+            ours, gaps = eased, eased_gaps[row]
+        if gaps.min() >= margin:
+            continue
+        first = int((gaps < margin).argmax())
+        there = Boxes(*(part[row, first] for part in theirs[:3]), *(p[row, 0] for p in theirs[3:]))
+        lead = _as_lead(each, there, ours, runs, first, info, is_kept)
+        if lead and (is_kept or _hits_anyway(each, in_lanes[row], ours, motion, path, times)):
+            found.append(lead)
     return found
+
+
+def _as_lead(
+    placed: Placed,
+    there: Boxes,
+    ours: Boxes,
+    runs: Floats,
+    first: int,
+    info: msgs.VehicleInfo,
+    is_kept: bool,
+) -> msgs.Lead | None:
+    """We would touch it at step `first`, when it is `there`. None if braking is not the answer."""
+    source, turn = placed.source, float(there.yaw - ours.yaw[first])
+    us, facing = complex(ours.x[first], ours.y[first]), np.exp(1j * ours.yaw[first])
+    if ((there.x + 1j * there.y - us) / facing).real < -info.length / 4:
+        return None  # it hits our tail
+    lead = placed.as_lead()
+    lead.time_to_conflict = float(TIMES[first])
+    if placed.standing or abs(math.sin(turn)) > CROSSING:
+        # The car is to stop short of the whole track that it sweeps.
+        sweep = source.length + 2 * placed.ground_speed * (lead.time_to_conflict + 1.0)
+        track = Boxes(*np.array([*there[:3], sweep, source.width])[:, None, None])
+        lead.gap = min(float(free_run(ours, runs, track, 0.1)[0]), float(runs[first]))
+        lead.speed, lead.accel = 0.0, 0.0
+        lead.role = msgs.Lead.IN_PATH if placed.standing else msgs.Lead.CROSSING
+        we_cross = abs(ours.yaw[first]) > CROSSING and abs(placed.speed) > abs(placed.side_speed)
+        yields = not (is_kept or placed.standing or we_cross)
+        left = ((placed.position - us) / facing).imag
+        return None if yields and _can_stop(placed, left, turn, info) else lead
+    lead.speed = math.copysign(placed.ground_speed, math.cos(turn))
+    lead.gap = abs(placed.position) - (info.length + source.length) / 2
+    lead.role = msgs.Lead.ONCOMING if lead.speed < 0 else msgs.Lead.IN_PATH
+    beside = lead.gap < 0 or placed.position.real < info.length / 2
+    return None if beside else lead
+
+
+def _hits_anyway(
+    placed: Placed,
+    in_lane: bool,
+    ours: Boxes,
+    motion: msgs.Motion,
+    path: ReferencePath,
+    times: Floats,
+) -> bool:
+    """Return whether we would meet one that moves if it kept steady, and we kept slowing."""
+    if placed.standing:
+        return True
+    speed, decel = max(motion.speed, 0.0), max(-motion.accel, 1e-3)
+    braked = np.minimum(times, speed / decel)
+    runs = speed * braked - decel / 2 * braked**2
+    x, y, yaw = (np.interp(runs, speed * times, part) for part in ours[:3])
+    steady = predict([placed], np.array([in_lane]), path, times, steady=True)
+    return bool(separation(ours._replace(x=x, y=y, yaw=yaw), steady).min() < 0)
 
 
 def _may_hit(
@@ -145,14 +182,14 @@ def _steered(runs: Floats, curvature: float, info: msgs.VehicleInfo, path: Refer
     return Boxes(middles.real, middles.imag, yaw, info.length, info.width)
 
 
-def _eased(held: Boxes, runs: Floats, times: Floats, accel: float, path: ReferencePath) -> Boxes:
-    """Return a course moved toward the lane's middle, by at most `accel` for `times`."""
+def _eased(held: Boxes, runs: Floats, reach: Floats, path: ReferencePath) -> Boxes:
+    """Return a course moved toward the lane's middle, by at most `reach` at each step."""
     line = path.line
     middle, along = (
         np.interp(runs, line.distances, x + 1j * y)
         for x, y in ((line.x, line.y), (line.cos, line.sin))
     )
-    places, reach = held.x + 1j * held.y, accel / 2 * times**2
+    places = held.x + 1j * held.y
     left = ((middle - places) / along).imag.clip(-reach, reach)
     places += 1j * along * left
     yaw = held.yaw + np.diff(left, prepend=0.0) / max(runs[1], LEAST_STEP)
