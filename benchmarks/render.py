@@ -32,7 +32,7 @@ from beampilot_simulator.camera_nodes import Camera
 from beampilot_simulator.road import Road
 from beampilot_simulator.road_layout import RoadLayout, Segment
 from beampilot_simulator.scenario import Scenario, ScenarioSettings
-from beampilot_simulator.town.camera.renderer import TownRenderer
+from beampilot_simulator.sceneries import make_renderer
 from training.scenes import scene_at, vehicle_at
 
 Frame = tuple[Any, ...]  # the arguments of `render`
@@ -69,14 +69,14 @@ def town_frames(name: str) -> tuple[Scenario, list[Frame]]:
 
     def keep(world: msgs.SimWorld) -> None:
         lens, axes, (_, *others) = eye.viewpoint(world)
-        frames.append((lens, axes, others, drive.simulator.world.signals(), drive.now))
+        frames.append((lens, axes, 0.0, others, drive.now, drive.simulator.world.signals()))
 
     drive.watch(topics.SIM_WORLD, keep)
     drive.run(lambda: drive.now > TOWN_TIME)
     return eye.scenario, frames[::TOWN_STRIDE]
 
 
-def milliseconds(renderer: Renderer | TownRenderer, frames: list[Frame]) -> float:
+def milliseconds(renderer: Renderer, frames: list[Frame]) -> float:
     renderer.render(*frames[0])  # paints the sprites that every renderer shares
     start = time.thread_time()
     for frame in frames:
@@ -85,7 +85,7 @@ def milliseconds(renderer: Renderer | TownRenderer, frames: list[Frame]) -> floa
 
 
 def in_every_air(
-    title: str, make: Callable[[Lens, Light, Weather], Renderer | TownRenderer], frames: list[Frame]
+    title: str, make: Callable[[Lens, Light, Weather], Renderer], frames: list[Frame]
 ) -> None:
     print(f"{title:12}", *(f"{lens.width}x{lens.height} ms; a second" for lens in LENSES), sep="  ")
     for light, weather in product(get_args(Light), get_args(Weather)):
@@ -106,8 +106,8 @@ def town(map_file: Path | None) -> None:
             (own := Path(folder, "trip.yaml")).write_text(json.dumps(trip))
         scenario, frames = town_frames(str(own) if map_file else TOWN)
 
-    def make(lens: Lens, light: Light, weather: Weather) -> TownRenderer:
-        return TownRenderer(dataclasses.replace(scenario, light=light, weather=weather), lens)
+    def make(lens: Lens, light: Light, weather: Weather) -> Renderer:
+        return make_renderer(dataclasses.replace(scenario, light=light, weather=weather), lens)
 
     in_every_air("town", make, frames)
 

@@ -9,6 +9,8 @@ from numpy.random import Generator
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.mesh import Material
+from beampilot_simulator.camera.projection import Polygons, Role, project
+from beampilot_simulator.camera.raster import paint
 from beampilot_simulator.camera.traffic import Sighting, Traffic
 from beampilot_simulator.camera.view import Viewpoint
 from training import textures
@@ -16,7 +18,6 @@ from training import textures
 _BOX = np.array(list(product((-0.5, 0.5), (-0.5, 0.5), (0.0, 1.0))))
 _REAR = np.array([(-0.5, 0.5, 1.0), (-0.5, -0.5, 0.0)])
 _VISIBLE = 0.3  # the share of a vehicle that must show, for it to count as seen
-_SAME = 30  # by how much rain or a lamp's glow may change a pixel that is still the vehicle's
 
 
 class DressedTraffic(Traffic):
@@ -40,28 +41,44 @@ class DressedTraffic(Traffic):
         return {
             key
             for key, (area, own, mask) in drawn.items()
-            if np.mean(cv2.absdiff(area, own).max(axis=-1)[mask > 0] < _SAME) > _VISIBLE
-            and np.mean((area == own).all(axis=-1)[mask > 0]) > _VISIBLE / 3
+            if np.mean((area == own).all(axis=-1)[mask > 0]) > _VISIBLE
         }
 
-    def draw(self, view: Viewpoint, sighting: Sighting, picture: Pixels) -> None:
-        body, turn, light, clear, floor, *_ = sighting
+    def paint_among(
+        self, layer: Pixels, view: Viewpoint, solids: list[Polygons], sightings: list[Sighting]
+    ) -> None:
+        """Paint the vehicles one at a time, so that each can be dressed before the next."""
+        paint(layer, project(view, solids))
+        hiding = [solid._replace(role=Role.HIDE) for solid in solids if solid.cover]
+        for sighting in sightings:
+            self._paint(layer, view, hiding, sighting)
+            hiding += [sighting.faces._replace(role=Role.HIDE)] * bool(sighting.faces.cover)
+
+    def _paint(
+        self, layer: Pixels, view: Viewpoint, hiding: list[Polygons], sighting: Sighting
+    ) -> None:
+        body, turn, light, clear, faces = sighting
         foot, size = np.array([body.x, body.y, body.z]), (body.length, body.width, body.height)
         pixels = view.project(foot + np.vstack([_BOX, _REAR]) * size @ turn)
-        corner = np.maximum(pixels.min(axis=0), 0).astype(int)
+        left, top = corner = np.maximum(pixels.min(axis=0) - 1, 0).astype(int)
         right, bottom = np.maximum(pixels.max(axis=0) + 2, 0).astype(int)
-        area = picture[corner[1] : min(bottom, floor), corner[0] : right]
-        before = area.copy()
-        super().draw(view, sighting, picture)
+        area = layer[top:bottom, left:right]
         if not area.size:
             return
-        mask = np.asarray(cv2.cvtColor(cv2.absdiff(area, before), cv2.COLOR_BGR2GRAY), np.uint8)
+        whole, shown = layer[top:bottom].copy(), layer[top:bottom].copy()
+        paint(whole, project(view, [faces]), top)
+        paint(shown, project(view, [*hiding, faces]), top)
+        whole, shown = whole[:, left:right], shown[:, left:right]
+        own, before = (np.ascontiguousarray(each[..., :3]) for each in (whole, area))
+        mask = np.asarray(cv2.cvtColor(cv2.absdiff(own, before), cv2.COLOR_BGR2GRAY), np.uint8)
         if not mask.any():
             return
-        # At night the mask holds the lamps' glow too, and there is little else to see.
         if not self._plain and self._atmosphere.air.ambient > 0.6 and len(area) > 5:
-            self._dress(area, before, mask, pixels[-2:] - corner, light * clear, body.height > 2.5)
-        self._drawn[id(body)] = area, area.copy(), mask
+            self._dress(own, before, mask, pixels[-2:] - corner, light * clear, body.height > 2.5)
+        unhidden = (whole == shown).all(axis=-1, keepdims=True)
+        whole[..., :3] = own
+        area[:] = np.where(unhidden, whole, shown)
+        self._drawn[id(body)] = area, whole, mask
 
     def _dress(
         self, area: Pixels, before: Pixels, mask: Pixels, rear: Floats, light: float, tall: bool

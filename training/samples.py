@@ -71,7 +71,9 @@ def samples(seed: int, plain_share: float) -> Iterator[tuple[Scene, Pixels, NDAr
         renderer = Renderer(road, camera.lens, seed=int(rng.integers(2**32)), look=look)
         renderer.traffic = traffic = DressedTraffic(renderer.atmosphere, rng, plain)
         if not plain and rng.random() < 0.85:
-            renderer.scenery.append(Surroundings(rng, look, renderer.atmosphere))
+            renderer.scenery.standing.append(
+                Surroundings(rng, road, look, renderer.atmosphere).look
+            )
         for _ in range(_FRAMES_PER_ROAD):
             scene = random_scene(rng, road, look, start)
             picture, seen = camera.picture(renderer, scene), traffic.seen()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -10,55 +11,56 @@ from numpy.random import Generator
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera import Look
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
-from beampilot_simulator.camera.ground import Shadows
 from beampilot_simulator.camera.mouths import in_the_way
-from beampilot_simulator.camera.paving import paved_edges
-from beampilot_simulator.camera.view import UP, Figure, View
+from beampilot_simulator.camera.paving import Cuts, paved_edges
+from beampilot_simulator.camera.projection import SOLID, Polygons, Textures
+from beampilot_simulator.camera.raster import atlas
+from beampilot_simulator.camera.scenery import SHINING, Glare, Shadows, Sight
+from beampilot_simulator.camera.view import UP, Viewpoint
+from beampilot_simulator.road import Road
 from training import textures
 
 # A panel's texture, and the station, offset and height of its corners: the top two, then the foot.
 Panel = tuple[Pixels, list[tuple[float, float, float]]]
 _EDGES = 2.5 + np.array([0, 4, 9, 15, 23, 33, 45, 60, 78, 100, 128, 165, 215.0])  # m ahead
-_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
+_SPOT = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])  # px around a distant light
+_LIGHTS, _BACKDROP = 60.0, 500.0  # m away
 _SMALL = 32  # px, the size of a distant panel's texture
 
 
 class Surroundings:
     """Scenery for a `Renderer`. Each picture gets new things, since none follows another."""
 
-    def __init__(self, rng: Generator, look: Look, atmosphere: Atmosphere) -> None:
-        self._rng, self._look, self._atmosphere = rng, look, atmosphere
+    def __init__(self, rng: Generator, road: Road, look: Look, atmosphere: Atmosphere) -> None:
+        self._rng, self._road, self._look, self._atmosphere = rng, road, look, atmosphere
 
-    def look(self, view: View) -> tuple[list[Figure], list[Shadows]]:
-        rng, air = self._rng, self._look.air
-        right, left = paved_edges(view.road, self._look.paving)
+    def look(self, view: Viewpoint) -> Sight:
+        rng, air, cuts = self._rng, self._look.air, Cuts(self._road, view)
+        right, left = paved_edges(self._road, self._look.paving)
         panels = [*self._side(view.station, right, -1), *self._side(view.station, left, 1)]
         if rng.random() < 0.14:
             panels += self._overhead(view.station + 8 + 130 * rng.random() ** 1.5, right, left)
-        figures = [self._backdrop(view)] if rng.random() < 0.65 else []
-        if air.headlights and rng.random() < 0.7:
-            figures.append(Figure(60.0, partial(self._lights, view)))
+        solids = [self._backdrop(view, cuts)] if rng.random() < 0.65 else []
+        spots, _, glares = self._lights(view) if air.headlights and rng.random() < 0.7 else Sight()
+        solids += spots
         if not panels:
-            return figures, []
+            return Sight(solids, (), glares)
         places = np.array([corners for _, corners in panels])
-        corners = view.road.points(places[..., 0], places[..., 1]) + places[..., 2:] * UP
+        corners = self._road.points(places[..., 0], places[..., 1]) + places[..., 2:] * UP
         feet = corners[:, 2:].mean(axis=1)
         # Inside a hairpin, what is well back from one leg may be on the other.
-        middles = view.centres + (right + left) / 2 * view.across
+        middles = cuts.centres + (right + left) / 2 * cuts.across
         gaps = np.linalg.norm((feet[:, None] - middles)[..., :2], axis=-1).min(axis=1)
         fits = (gaps > (left - right) / 2) | (places[..., 2].min(axis=1) > 3)
-        shown = fits & (view.depth(corners).min(axis=1) > 0.8) & view.sees(feet, 12.0)
-        # Drawn late if any part is far, so that a long wall covers no car that is beside it.
-        distances = np.linalg.norm(corners - view.position, axis=-1).max(axis=1)
-        _, light, clear = self._atmosphere.shading(view, feet)
-        floors, pixels = view.floors(feet), view.project(corners)
-        for i in np.flatnonzero(shown):
-            seen = (panels[i][0], pixels[i], light[i] * rng.uniform(0.9, 1.1), clear[i], floors[i])
-            figures.append(Figure(distances[i], partial(self._draw, *seen)))
+        shown = fits & (view.depth(corners).min(axis=1) > 0.8) & view.frames(feet, 12.0)
+        distances, light, clear = self._atmosphere.shading(view, feet[shown])
+        if shown.any():
+            pictures = [panels[i][0] for i in np.flatnonzero(shown)]
+            light = light * rng.uniform(0.9, 1.1, len(light))
+            solids.append(self._textured(view, pictures, corners[shown], light, clear))
         sun = self._atmosphere.sun
         cast = corners - places[..., 2:] * (UP + sun * (1, 1, 0) / max(sun[2], 0.5))
-        cast = cast[shown & (distances < 90) & (floors == view.lens.height)]
-        return figures, [Shadows(view.clipped(cast, 1.0)[0], air.shadow)] if len(cast) else []
+        return Sight(solids, [Shadows(cast[shown][distances < 90], air.shadow)], glares)
 
     def _side(self, station: float, edge: float, side: int) -> Iterator[Panel]:
         rng = self._rng
@@ -132,62 +134,45 @@ class Surroundings:
             _facing(dark, station, left + 0.5, rng.uniform(1, 20), 0.0, low),
         ]
 
-    def _backdrop(self, view: View) -> Figure:
+    def _backdrop(self, view: Viewpoint, cuts: Cuts) -> Polygons:
         """Return hills, woods or a town, behind everything and above the road's far end."""
         rng, lens = self._rng, view.lens
-        road = view.project(view.centres[view.visible & view.sees(view.centres, 0.0)])
+        road = view.project(cuts.centres[view.frames(cuts.centres, 0.0)])
         foot = min(view.horizon(np.array([0.0, lens.width])).max() + 1, road[:, 1].min(initial=1e4))
-        top, cuts = foot - lens.fy * rng.uniform(0.015, 0.16), np.linspace(-2, lens.width + 2, 4)
+        top, edges = foot - lens.fy * rng.uniform(0.015, 0.16), np.linspace(-2, lens.width + 2, 4)
         kind = textures.skyline if rng.random() < 0.6 else textures.foliage
         light = self._look.air.ambient * rng.uniform(0.4, 1.1)
-        clear = float(self._atmosphere.transmission(np.array(rng.uniform(150, 900))))
+        clear = self._atmosphere.transmission(np.full(3, rng.uniform(150, 900)))
+        outlines = [[(a, top), (b, top), (b, foot), (a, foot)] for a, b in pairwise(edges)]
+        pictures = [textures.pick(rng, kind) for _ in outlines]
+        corners = view.behind(np.array(outlines), _BACKDROP)
+        return self._textured(view, pictures, corners, np.full(3, light), clear)
 
-        def draw(picture: Pixels) -> None:
-            for a, b in zip(cuts, cuts[1:] + 2, strict=False):
-                corners = np.array([(a, top), (b, top), (b, foot), (a, foot)])
-                self._draw(textures.pick(rng, kind), corners, light, clear, lens.height, picture)
-
-        return Figure(np.inf, draw)
-
-    def _lights(self, view: View, picture: Pixels) -> None:
-        rng, lens = self._rng, view.lens
+    def _lights(self, view: Viewpoint) -> Sight:
+        rng, lens, glares = self._rng, view.lens, []
         for column in rng.normal(lens.cx, lens.width / 4, rng.integers(3, 30)):
-            row = view.horizon(np.array(column)) - lens.fy * 0.1 * rng.random() ** 2
+            row = float(view.horizon(np.array(column))) - lens.fy * 0.1 * rng.random() ** 2
             blue, green, red = np.multiply((220, 240, 255), rng.choice([0.3, 1, 1], 3)).tolist()
             radii = np.full(2, lens.fx * (0.005 + 0.04 * rng.random() ** 3))
-            add_glow(
-                picture, np.array([column, row]), radii, (blue, green, red), rng.uniform(0.5, 3)
-            )
+            glow = partial(add_glow, centre=(column, row), radii=radii, colour=(blue, green, red))
+            glares.append(Glare(column, row, partial(glow, gain=rng.uniform(0.5, 3))))
+        spots = view.behind(np.array([glare[:2] for glare in glares])[:, None] + _SPOT, _LIGHTS)
+        colours = np.tile([*self._atmosphere.haze, SHINING], (len(spots), 1))
+        return Sight([Polygons(spots, colours, SOLID)], (), glares)
 
-    def _draw(
-        self,
-        texture: Pixels,
-        corners: Floats,
-        light: float,
-        clear: float,
-        floor: int,
-        picture: Pixels,
-    ) -> None:
-        left, top = np.maximum(corners.min(axis=0), 0).astype(int)
-        right, bottom = np.maximum(corners.max(axis=0) + 1, 0).astype(int)
-        area = picture[top : min(bottom, floor), left:right]
-        if not area.size:
-            return
-        if np.ptp(corners, axis=0).max() < 2 * _SMALL:
-            texture = np.asarray(
-                cv2.resize(texture, (_SMALL, _SMALL), interpolation=cv2.INTER_AREA)
-            )
-        shading = np.diag([*self._atmosphere.tint * light * clear, 1.0])
-        shading[:3, 3] = (1 - clear) * self._atmosphere.haze / 255
-        source = _CORNERS * (len(texture) - 1)
-        placed = cv2.warpPerspective(
-            cv2.transform(texture, shading),
-            cv2.getPerspectiveTransform(source, (corners - (left, top)).astype(np.float32)),
-            area.shape[1::-1],
-            flags=cv2.INTER_NEAREST,
-        )
-        cv2.copyTo(
-            cv2.cvtColor(placed, cv2.COLOR_BGRA2BGR), cv2.extractChannel(placed, 3) >> 7, area
+    def _textured(
+        self, view: Viewpoint, pictures: list[Pixels], corners: Floats, light: Floats, clear: Floats
+    ) -> Polygons:
+        distant = np.ptp(view.project(corners), axis=1).max(axis=1) < 2 * _SMALL
+        pictures = [
+            np.asarray(cv2.resize(each, (_SMALL,) * 2, interpolation=cv2.INTER_AREA))
+            if far
+            else each
+            for each, far in zip(pictures, distant, strict=True)
+        ]
+        mapped = Textures(*atlas(pictures), self._atmosphere.tint * (light * clear)[:, None])
+        return Polygons(
+            corners, (1 - clear[:, None]) * self._atmosphere.haze, SOLID, textures=mapped
         )
 
 

@@ -22,7 +22,7 @@ def pixel(x, y, z):
 
 @pytest.fixture(scope="module")
 def render(crossroads):
-    from beampilot_simulator.town.camera.renderer import TownRenderer
+    from beampilot_simulator.camera.renderer import TownRenderer
     from beampilot_simulator.town.maps import load_map
 
     file = crossroads("traffic_light")
@@ -77,7 +77,7 @@ def test_a_building_hides_a_car(render):
 
 
 def test_a_lamp_glares_unless_a_bus_hides_it(crossroads):
-    from beampilot_simulator.town.camera.renderer import TownRenderer
+    from beampilot_simulator.camera.renderer import TownRenderer
 
     keys = {"map": crossroads(), "trip": {"distance": 50}, "light": "night"}
     renderer = TownRenderer(parse_scenario(keys), LENS)
@@ -94,7 +94,7 @@ def test_a_lamp_glares_unless_a_bus_hides_it(crossroads):
 
 
 def test_a_crest_hides_a_car(bridge):
-    from beampilot_simulator.town.camera.renderer import TownRenderer
+    from beampilot_simulator.camera.renderer import TownRenderer
 
     renderer = TownRenderer(parse_scenario({"map": bridge, "trip": {"distance": 50}}), LENS)
     lens, axes = np.array([0.0, -70.0, 4.22]), rotation(0, -0.06, math.pi / 2)

@@ -1,9 +1,7 @@
 """The simulated camera node, and what it shares with the ideal model."""
 
-import dataclasses
 import math
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 from beampilot_core import msgs, topics
 from beampilot_core.arrays import Floats, Pixels
@@ -12,14 +10,8 @@ from beampilot_core.camera_node import CameraNode
 from beampilot_core.daemon import Daemon, on
 from beampilot_core.stamps import seconds
 from beampilot_simulator.body import Body
-from beampilot_simulator.camera import Renderer
-from beampilot_simulator.camera.look import air_for, look_for
 from beampilot_simulator.latency import frame_ready
 from beampilot_simulator.scenario import ScenarioSettings
-from beampilot_simulator.worlds import in_town, make_world
-
-if TYPE_CHECKING:
-    from beampilot_simulator.town.camera.renderer import TownRenderer
 
 LENS = Lens.from_fov(640, 360, math.radians(60))
 
@@ -53,19 +45,9 @@ class Camera(MountedSensor, CameraNode):
 
     def __init__(self, settings: ScenarioSettings) -> None:
         super().__init__(settings)
-        scenario, error = self.scenario, self.scenario.ego.camera_error
-        self._renderer: Renderer | TownRenderer
-        if not in_town(scenario):
-            world = make_world(scenario)
-            air = air_for(scenario.light, scenario.weather, scenario.visibility)
-            look = dataclasses.replace(look_for(world.road.layout, "day", "clear"), air=air)
-            self._renderer = Renderer(
-                world.road, LENS, seed=scenario.seed, look=look, obstacles=world.obstacles
-            )
-        else:
-            from beampilot_simulator.town.camera import renderer  # only a map needs SUMO
+        from beampilot_simulator.sceneries import make_renderer  # Numba is slow to load
 
-            self._renderer = renderer.TownRenderer(scenario, LENS)
+        self._renderer, error = make_renderer(self.scenario, LENS), self.scenario.ego.camera_error
         self._crookedness = rotation(
             0.0, math.radians(error.pitch_deg), math.radians(error.yaw_deg)
         )
@@ -82,9 +64,7 @@ class Camera(MountedSensor, CameraNode):
     def picture(self, world: msgs.SimWorld) -> Pixels:
         lens, axes, (ego, *others) = self.viewpoint(world)
         captured, axes = seconds(world.header.stamp), axes @ self._crookedness
-        if isinstance(self._renderer, Renderer):
-            return self._renderer.render(lens, axes, ego.station, others, captured)
-        return self._renderer.render(lens, axes, others, world.signals, captured)
+        return self._renderer.render(lens, axes, ego.station, others, captured, world.signals)
 
     def draw_ahead(self, world: msgs.SimWorld | None) -> None:
         """Begin, on another core, the picture of a world that is about to arrive."""

@@ -1,4 +1,4 @@
-"""The simulator's camera: a perspective picture of a road, its scenery and its traffic."""
+"""The simulator's camera: a perspective picture of a place and its road users."""
 
 from beampilot_simulator.camera.look import Air, Light, Look, Paving, Roadside, Stripe, Weather
 from beampilot_simulator.camera.renderer import Renderer

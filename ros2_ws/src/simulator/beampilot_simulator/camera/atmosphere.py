@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_simulator.camera.chance import noise
-from beampilot_simulator.camera.drawing import SHIFT, fixed
 from beampilot_simulator.camera.look import Air, Colour, Roadside
 from beampilot_simulator.camera.view import Viewpoint
 
@@ -20,6 +20,7 @@ _SKY_SCALE = _SKY_WIDTH / math.pi  # px/rad
 _HORIZON_ROW = _SKY_HEIGHT - 3
 _BEAM_REACH = 38.0  # m at which dipped headlights are half as bright
 _BEAM_SPREAD = 0.42  # rad
+_SHIFT = 4  # fractional bits in the coordinates that OpenCV draws
 _RAINDROPS, _ALL_RAINDROPS = 70, 8191  # in one picture, and to choose them from
 
 
@@ -68,7 +69,7 @@ class Atmosphere:
         return np.asarray(colours * (self.tint * (light * clear)) + (1 - clear) * self.haze)
 
     def draw_sky(self, picture: Pixels, view: Viewpoint) -> None:
-        """Fill the picture down to the level horizon."""
+        """Fill a BGRA picture down to the level horizon."""
         lens = view.lens
         left, right = view.horizon(np.array([0.0, lens.width - 1.0])).tolist()
         rows = min(math.ceil(max(left, right) / 2) * 2 + 2, lens.height)
@@ -98,9 +99,9 @@ class Atmosphere:
         count = round(_RAINDROPS * self.air.rain)
         # A large odd multiplier scatters neighbouring moments over the whole table.
         first = round(time * 1000) * 2654435761 % 2**32 % (_ALL_RAINDROPS - count)
-        streaks = list(fixed(self._streaks[first : first + count] * (width, height)))
+        streaks = list(_fixed(self._streaks[first : first + count] * (width, height)))
         glints = np.zeros(picture.shape, np.uint8)
-        cv2.polylines(glints, streaks, False, (self.haze / 12 + 8).tolist(), 1, cv2.LINE_8, SHIFT)
+        cv2.polylines(glints, streaks, False, (self.haze / 12 + 8).tolist(), 1, cv2.LINE_8, _SHIFT)
         cv2.add(picture, glints, picture)
 
     @cached_property
@@ -141,8 +142,14 @@ class Atmosphere:
                 corners = [(_SKY_WIDTH - 1, _SKY_HEIGHT), (0, _SKY_HEIGHT)]
                 own = np.multiply(roadside.foliage, (1.2, 0.62, 0.55)) * air.ambient
                 colour = (own * clear + self.haze * (1 - clear)).tolist()
-                cv2.fillPoly(sky, [fixed(np.vstack([ridge, corners]))], colour, cv2.LINE_AA, SHIFT)
-        return np.tile(np.asarray(sky, np.uint8), (1, 2, 1))
+                cv2.fillPoly(
+                    sky, [_fixed(np.vstack([ridge, corners]))], colour, cv2.LINE_AA, _SHIFT
+                )
+        return np.tile(np.asarray(cv2.cvtColor(sky, cv2.COLOR_BGR2BGRA), np.uint8), (1, 2, 1))
+
+
+def _fixed(pixels: Floats) -> NDArray[np.int32]:
+    return np.rint(pixels * (1 << _SHIFT)).astype(np.int32, order="C")
 
 
 @cache

@@ -1,18 +1,15 @@
 """Boxes that are lit from each side, and concrete blocks."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from beampilot_core.arrays import Floats
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
-from beampilot_simulator.camera.drawing import fill_each
-from beampilot_simulator.camera.ground import Shadows
-from beampilot_simulator.camera.view import REACH, Figure, Viewpoint
+from beampilot_simulator.camera.projection import SOLID, Polygons
+from beampilot_simulator.camera.scenery import Sight
+from beampilot_simulator.camera.view import REACH, Viewpoint
 from beampilot_simulator.solids import faces
 
 _CONCRETE = np.array([176] * 3)
@@ -40,22 +37,12 @@ class Boxes:
 class Obstacles(Boxes):
     """Concrete blocks, which vehicles can stand in front of or behind."""
 
-    def in_sight(self, view: Viewpoint) -> Iterator[tuple[float, Floats, Floats]]:
-        """Yield each block's distance, the sides that face the camera, and their colours."""
+    def look(self, view: Viewpoint) -> Sight:
         if not len(self._feet):
-            return
+            return Sight()
         boxes = np.flatnonzero(view.frames(self._feet, self._radii, REACH))
-        shading = self._atmosphere.shading(view, self._feet[boxes])
-        for box, facing, *seen in zip(boxes, self._facing(view, boxes), *shading, strict=True):
-            distance, light, clear = seen
-            colours = self._sunlit[box, facing, None] * _CONCRETE
-            yield distance, self._sides[box, facing], self._atmosphere.shade(colours, light, clear)
-
-    def look(self, view: Viewpoint) -> tuple[list[Figure], list[Shadows]]:
-        figures = []
-        for distance, sides, colours in self.in_sight(view):
-            parts, left = view.clipped(sides, 0.6)
-            outlines, shades = view.outlines(parts), colours[left].tolist()
-            draw = partial(fill_each, outlines=outlines, colours=shades, edge=cv2.LINE_AA)
-            figures.append(Figure(distance, draw))
-        return figures, []
+        rows, sides = self._facing(view, boxes).nonzero()
+        _, light, clear = self._atmosphere.shading(view, self._feet[boxes[rows]])
+        colours = self._sunlit[boxes[rows], sides, None] * _CONCRETE
+        colours = self._atmosphere.shade(colours, light[:, None], clear[:, None])
+        return Sight([Polygons(self._sides[boxes[rows], sides], colours, SOLID)])

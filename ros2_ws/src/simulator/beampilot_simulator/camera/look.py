@@ -113,6 +113,10 @@ class Look:
     mouths: tuple[Mouth, ...] = ()
     marks: tuple[Mark, ...] = ()
 
+    def wet(self, colour: Colour) -> Colour:
+        """Return a paving's colour as the rain leaves it."""
+        return scaled(colour, 1 - 0.25 * self.air.rain)
+
 
 _CLEAR_AIR = {
     "day": Air(),

@@ -26,7 +26,7 @@ def outline(mouth: Mouth, edge: float) -> Floats:
 def in_the_way(mouths: Sequence[Mouth], stations: Floats, sides: Floats) -> NDArray[np.bool_]:
     """Return which things at the roadside would stand in a mouth; the arguments broadcast."""
     blocked = np.zeros(np.broadcast(stations, sides).shape, bool)
-    first, last = float(stations.min()), float(stations.max())
+    first, last = float(stations.min(initial=np.inf)), float(stations.max(initial=-np.inf))
     for mouth in mouths:
         reach = mouth.width / 2 + mouth.radius
         if first - reach < mouth.station < last + reach:

@@ -3,30 +3,31 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from beampilot_core.arrays import Floats, Pixels
+from beampilot_core.arrays import Floats
 from beampilot_simulator.camera import mouths
 from beampilot_simulator.camera.chance import Scatter
-from beampilot_simulator.camera.drawing import SHIFT
 from beampilot_simulator.camera.look import YELLOW, Colour, Look, Mark, Paving, Stripe, scaled
-from beampilot_simulator.camera.view import STRETCH, View
+from beampilot_simulator.camera.projection import Polygons
+from beampilot_simulator.camera.view import REACH, STRETCH, Viewpoint
 from beampilot_simulator.cross_section import MEDIAN, Paint
 from beampilot_simulator.road import Road
 from beampilot_simulator.road_layout import RoadLayout
+from beampilot_simulator.solids import between
 
-SUPERSAMPLING = 2  # OpenCV's own anti-aliasing fattens thin shapes, such as distant paint
+# Metres ahead of the camera at which the road is cut: close enough together that a 30 m bend
+# is round to a fraction of a pixel.
+_CUTS = np.geomspace(14.0, REACH + 16.0, 72) - 16.0
+_MAX_TURN = 3.6  # rad; a road that turns further comes back over itself
 _DASH_REACH = 130.0  # m; further dashes are far smaller than a pixel
 _CHIP_RANGE, _PATCH_RANGE = (1.85, 22.15), (-25.0, 122.0)  # m ahead
 # The outline of a mark, which bends with the road: shares of its length and of its width.
 _ALONG = np.array([0.0, 1 / 3, 2 / 3, 1.0, 1.0, 2 / 3, 1 / 3, 0.0])
 _ACROSS = np.repeat([-0.5, 0.5], 4)
-_ASPHALT_BEYOND, _MEDIAN_SHOULDER = 0.25, 0.7  # m from a line
+ASPHALT_BEYOND, _MEDIAN_SHOULDER = 0.25, 0.7  # m from a line
 _PAINTS: dict[Paint, tuple[Stripe, ...]] = {
     Paint.NONE: (),
     Paint.DOUBLE: (Stripe(width=0.11, shift=-0.11), Stripe(width=0.11, shift=0.11)),
@@ -55,6 +56,15 @@ def markings(layout: RoadLayout, paving: Paving) -> list[tuple[Stripe, ...]]:
     return stripes
 
 
+def stripes_of(paint: Paint, paving: Paving, at_kerb: bool = False) -> tuple[Stripe, ...]:
+    own = {
+        Paint.SOLID: paving.kerb_line if at_kerb else paving.far_line,
+        Paint.DASHED: paving.lane_line,
+        Paint.DOUBLE_YELLOW: paving.centre_line,
+    }
+    return (_PAINTS | own)[paint]
+
+
 def _stripes(road: Road, paving: Paving) -> Iterator[tuple[int, Paint | None, Stripe]]:
     """Yield each border's stripes, with the paint that they show; None if they show everywhere."""
     lanes = road.lanes
@@ -64,14 +74,28 @@ def _stripes(road: Road, paving: Paving) -> Iterator[tuple[int, Paint | None, St
                 yield from ((border, None, stripe) for stripe in stripes)
         return
     for border, paints in enumerate(lanes.paint.T):
-        looks = _PAINTS | {
-            Paint.SOLID: paving.far_line if border else paving.kerb_line,
-            Paint.DASHED: paving.lane_line,
-            Paint.DOUBLE_YELLOW: paving.centre_line,
-        }
         kinds = [Paint(paint) for paint in np.unique(paints).tolist()]
         for paint in kinds:
-            yield from ((border, paint if kinds[1:] else None, stripe) for stripe in looks[paint])
+            for stripe in stripes_of(paint, paving, at_kerb=not border):
+                yield border, paint if kinds[1:] else None, stripe
+
+
+class Cuts:
+    """The cross-sections of a road ahead of a camera. Steps of a metre are measured on the level."""
+
+    def __init__(self, road: Road, view: Viewpoint) -> None:
+        self.stations = view.station + _CUTS
+        rows = road.along(self.stations)
+        self.centres, headings = rows[:, :3].copy(), rows[:, 3]
+        cos, sin, (bank, grade) = np.cos(headings), np.sin(headings), np.tan(rows[:, 5:]).T
+        normals = -sin * bank - cos * grade, cos * bank - sin * grade, np.ones(len(rows))
+        # (3, n, 3): along the road, across it to the left, and normal to it.
+        self.axes = np.array([(cos, sin, grade), (-sin, cos, -bank), normals]).swapaxes(1, 2).copy()
+        self.across = self.axes[1]
+        # How far each centre is from the camera, along each of its axes (3, n).
+        self.reaches = (self.axes * (self.centres - view.position)) @ np.ones(3)
+        looped = np.abs(headings - headings[0]) > _MAX_TURN
+        self.drawn = int(looped.argmax()) or len(rows)  # how many of them
 
 
 class _Band(NamedTuple):
@@ -83,9 +107,6 @@ class _Band(NamedTuple):
     paint: Paint | None = None  # that the first border must have
 
 
-Layer = tuple[NDArray[np.int32] | list[NDArray[np.int32]], list[float]]  # outlines and a colour
-
-
 class _Group(NamedTuple):
     """Marks of one colour."""
 
@@ -95,34 +116,29 @@ class _Group(NamedTuple):
 
 
 class _Laid(NamedTuple):
-    """The marks that can be seen from one stretch, group after group. Repairs come first."""
+    """Marks that can be seen from one stretch, in the order to draw them."""
 
     outlines: Floats  # (n, corners, 3)
+    colours: Floats
     starts: Floats
     shown: Floats  # (2, n): the camera's stations between which each is drawn
-    bounds: NDArray[np.intp]  # of the groups
-    colours: list[list[float]]
-    repairs: int
+
+    def in_sight(self, station: float, end: float) -> Polygons:
+        seen = (self.shown[0] <= station) & (station < self.shown[1]) & (self.starts < end)
+        return Polygons(self.outlines[seen], self.colours[seen])
 
 
 class Pavement:
-    """Draws the road, unlit, on a canvas that is `SUPERSAMPLING` times the picture's size."""
-
     def __init__(self, road: Road, look: Look, rng: np.random.Generator) -> None:
-        self._lanes, self._paving = road.lanes, look.paving
-        self._tint = np.array(look.air.tint)
-        soak, side, (inner, outer) = (
-            1 - 0.25 * look.air.rain,
-            road.lanes.side,
-            look.paving.shoulders,
-        )
-        self._asphalt, verge = scaled(look.paving.colour, soak), look.roadside.verge_width
+        self._road, self._lanes, self._paving = road, road.lanes, look.paving
+        side, (inner, outer) = road.lanes.side, look.paving.shoulders
+        self._asphalt, verge = look.wet(look.paving.colour), look.roadside.verge_width
         bands = [
             _Band((0, -1), (-side * kerb, side * far), colour)
             for kerb, far, colour in (
                 (inner + verge, outer + verge, look.roadside.verge),
-                (inner, outer, scaled(look.paving.shoulder_colour, soak)),
-                (_ASPHALT_BEYOND, _ASPHALT_BEYOND, self._asphalt),
+                (inner, outer, look.wet(look.paving.shoulder_colour)),
+                (ASPHALT_BEYOND, ASPHALT_BEYOND, self._asphalt),
             )
         ]
         shoulders = side * _MEDIAN_SHOULDER, -side * _MEDIAN_SHOULDER
@@ -139,7 +155,7 @@ class Pavement:
         ]
         self._band_borders = np.array([band.borders for band in self._bands])
         self._band_shifts = np.array([band.shifts for band in self._bands])[..., None]
-        self._band_colours = [self._tinted(band.colour) for band in self._bands]
+        self._band_colours = np.array([band.colour for band in self._bands], np.float64)
         self._patches = Scatter(rng, 25.0, 5)
         self._chips = Scatter(rng, 0.3, 5)
         self._marks = [
@@ -147,63 +163,55 @@ class Pavement:
             for mouth in look.mouths
             for lines in [road.lanes.borders_at(mouth.station)]
         ] + list(look.marks)
-        self._spans = np.array([np.sort(m.outline[:, 0])[[0, -1]] for m in self._marks])
+        self._spans = np.reshape([np.sort(m.outline[:, 0])[[0, -1]] for m in self._marks], (-1, 2))
         self._laid = lru_cache(maxsize=1)(self._lay)
 
-    def draw(self, canvas: Pixels, view: View, top: int) -> None:
-        """Draw on a canvas whose first row is the picture's row `top`."""
-        laid = self._laid(view.road, view.stretch)
-        bands, marks = self._strips(view, top), _marks_in_sight(laid, view, top)
-        surfaces, repairs = self._surfaces, laid.repairs
-        layers = bands[:surfaces] + marks[:repairs] + bands[surfaces:] + marks[repairs:]
-        for polygons, colour in layers + self._shapes(view, top):
-            if len(polygons):
-                cv2.fillPoly(canvas, list(polygons), colour, cv2.LINE_8, SHIFT)
+    def in_sight(self, view: Viewpoint, cuts: Cuts) -> list[Polygons]:
+        end = float(cuts.stations[cuts.drawn - 1])
+        repairs, *marks = (laid.in_sight(view.station, end) for laid in self._laid(view.stretch))
+        surfaces, stripes = self._strips(cuts)
+        return [surfaces, repairs, stripes, *marks]
 
-    def _tinted(self, colour: Colour) -> list[float]:
-        tinted: list[float] = (self._tint * colour).tolist()
-        return tinted
-
-    def _strips(self, view: View, top: int) -> list[Layer]:
-        """Return the surfaces and the unbroken stripes, in a piece for each run that shows."""
-        sides = self._lanes.borders_along(view.stations)[self._band_borders] + self._band_shifts
-        edges = _on_canvas(view, view.centres + sides[..., None] * view.across, top)
-        visible, layers = _runs(view.visible), list[Layer]()
-        for band, (one, other), colour in zip(self._bands, edges, self._band_colours, strict=True):
-            runs = visible
+    def _strips(self, cuts: Cuts) -> list[Polygons]:
+        """Return the surfaces and the unbroken stripes."""
+        sides = self._lanes.borders_along(cuts.stations)[self._band_borders] + self._band_shifts
+        edges = (cuts.centres + sides[..., None] * cuts.across)[:, :, : cuts.drawn]
+        pieces, shown = between(edges[:, 0], edges[:, 1]), np.ones((len(edges), cuts.drawn), bool)
+        for band, own in zip(self._bands, shown, strict=True):
             if band.paint is not None:
-                paint = self._lanes.paint_along(band.borders[0], view.stations)
-                runs = _runs(view.visible & (paint == band.paint))
-            layers.append(([np.concatenate([one[run], other[run][::-1]]) for run in runs], colour))
-        return layers
+                paint = self._lanes.paint_along(band.borders[0], cuts.stations[: cuts.drawn])
+                own[:] = paint == band.paint
+        shown = shown[:, 1:] & shown[:, :-1]
+        pieces, colours = pieces[shown], self._band_colours.repeat(shown.sum(axis=1), axis=0)
+        first = self._surfaces * shown.shape[1]
+        return [
+            Polygons(pieces[:first], colours[:first]),
+            Polygons(pieces[first:], colours[first:]),
+        ]
 
-    def _shapes(self, view: View, top: int) -> list[Layer]:
-        """Return the look's own marks, as far as the road is in one piece."""
-        if not self._marks:
-            return []
-        end = view.stations[np.argmin(np.append(view.visible, False)) - 1]
-        near = (self._spans[:, 1] > view.station) & (self._spans[:, 0] < end)
-        marks = [self._marks[index] for index in np.flatnonzero(near)]
-        if not marks:
-            return []
-        stations, offsets = np.vstack([mark.outline for mark in marks]).T
-        points = view.road.points(stations.clip(view.station, end), offsets)
-        ends = np.cumsum([len(mark.outline) for mark in marks])
-        outlines = np.split(_on_canvas(view, points, top), ends[:-1])
-        return [([o], self._tinted(m.colour)) for o, m in zip(outlines, marks, strict=True)]
+    def _lay(self, stretch: float) -> list[_Laid]:
+        """Return the repairs, then the paint, then the look's own marks."""
+        paint = [*self._dashes(stretch), self._worn_spots(stretch)]
+        laid = [self._lay_groups(self._repairs(stretch)), self._lay_groups(paint)]
+        near = (self._spans[:, 1] > stretch) & (self._spans[:, 0] < stretch + STRETCH + REACH)
+        if marks := [self._marks[index] for index in np.flatnonzero(near)]:
+            parts = [_trapezia(mark.outline) for mark in marks]
+            stations, offsets = np.concatenate(parts).transpose(2, 0, 1)
+            colours = np.repeat([mark.colour for mark in marks], list(map(len, parts)), axis=0)
+            shown = np.array([stations[:, 0] - REACH, stations[:, 2]])
+            laid.append(_Laid(self._road.points(stations, offsets), colours, stations[:, 0], shown))
+        return laid
 
-    def _lay(self, road: Road, stretch: float) -> _Laid:
-        repairs = self._repairs(stretch)
-        groups = [*repairs, *self._dashes(stretch), self._worn_spots(stretch)]
-        counts = [group.marks.shape[1] for group in groups]
-        start, length, offset, width, veer = np.hstack([group.marks for group in groups])[..., None]
+    def _lay_groups(self, groups: list[_Group]) -> _Laid:
+        marks = np.hstack([np.empty((5, 0)), *(group.marks for group in groups)])
+        start, length, offset, width, veer = marks[..., None]
+        table = np.reshape([(*group.colour, *group.drawn[::-1]) for group in groups], (-1, 5))
+        table = table.repeat([group.marks.shape[1] for group in groups], axis=0)
         return _Laid(
-            road.points(start + length * _ALONG, offset + width * _ACROSS + veer * _ALONG),
+            self._road.points(start + length * _ALONG, offset + width * _ACROSS + veer * _ALONG),
+            table[:, :3],
             start[:, 0],
-            (start - np.repeat([group.drawn[::-1] for group in groups], counts, axis=0)).T,
-            np.cumsum([0, *counts]),
-            [self._tinted(group.colour) for group in groups],
-            len(repairs),
+            (start - table[:, 3:]).T,
         )
 
     def _dashes(self, stretch: float) -> list[_Group]:
@@ -252,23 +260,18 @@ class Pavement:
         return _Group(marks[:, chance < 2 * wear], self._asphalt, _CHIP_RANGE)
 
 
-def _runs(shown: NDArray[np.bool_]) -> list[slice]:
-    padded = np.concatenate([[False], shown, [False]])
-    return [slice(*run) for run in (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).tolist()]
-
-
 def _laid_out(stretch: float, drawn: tuple[float, float]) -> tuple[float, float]:
     return stretch + drawn[0], stretch + STRETCH + drawn[1]
 
 
-def _marks_in_sight(laid: _Laid, view: View, top: int) -> list[Layer]:
-    seen = (laid.shown[0] <= view.station) & (view.station < laid.shown[1])
-    seen &= np.interp(laid.starts, view.stations, view.visible) > 0.5
-    chosen = seen.nonzero()[0]
-    outlines = _on_canvas(view, laid.outlines.take(chosen, axis=0), top)
-    bounds = pairwise(chosen.searchsorted(laid.bounds).tolist())
-    return [(outlines[a:b], colour) for (a, b), colour in zip(bounds, laid.colours, strict=True)]
-
-
-def _on_canvas(view: View, points: Floats, top: int) -> NDArray[np.int32]:
-    return view.outlines(points, SUPERSAMPLING, SUPERSAMPLING, top)
+def _trapezia(outline: Floats) -> Floats:
+    """Cut any outline across the road at each corner. Return the convex parts (n, 4, 2)."""
+    cuts, (stations, offsets) = np.unique(outline[:, 0]), outline.T
+    along, across = (np.roll(outline, -1, axis=0) - outline).T
+    behind = stations <= cuts[:-1, None]
+    parts, sides = (behind != np.roll(behind, -1, axis=1)).nonzero()
+    ends = np.array([cuts[parts], cuts[parts + 1]])
+    asides = offsets[sides] + (ends - stations[sides]) * across[sides] / along[sides]
+    # From right to left across one part, its sides lead into the outline and out of it by turns.
+    corners = np.stack([ends, asides], axis=-1)[:, np.lexsort((asides.sum(axis=0), parts))]
+    return np.stack([corners[0, ::2], corners[0, 1::2], corners[1, 1::2], corners[1, ::2]], axis=1)

@@ -1,36 +1,32 @@
-"""Puts a frame together: sky, ground, whatever stands on it from far to near, then rain."""
+"""Puts a frame together: sky, ground, whatever stands on it, glare, then rain."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
 
+import cv2
 import numpy as np
 
 from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import Lens
+from beampilot_core.msgs import TrafficSignal
+from beampilot_core.numeric import clamp
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
-from beampilot_simulator.camera.barriers import Barriers
 from beampilot_simulator.camera.blocks import Obstacles
-from beampilot_simulator.camera.ground import Ground, Shadows
-from beampilot_simulator.camera.look import Light, Look, Weather, look_for
-from beampilot_simulator.camera.paving import paved_edges
+from beampilot_simulator.camera.ground import Ground
+from beampilot_simulator.camera.look import Light, Look, Weather, air_for, look_for
+from beampilot_simulator.camera.roadway import road_scenery
+from beampilot_simulator.camera.scenery import DULL, Glare, Scenery, Setting
 from beampilot_simulator.camera.traffic import Traffic
-from beampilot_simulator.camera.trees import Trees
-from beampilot_simulator.camera.view import Figure, View
+from beampilot_simulator.camera.view import Viewpoint
 from beampilot_simulator.road import Road
 
 
-class Scenery(Protocol):
-    def look(self, view: View, /) -> tuple[list[Figure], list[Shadows]]:
-        """Return what is in sight, and its shadows."""
-
-
 class Renderer:
-    """Pictures of one road through an ideal lens. A `look` overrides `light` and `weather`."""
+    """Pictures of one place through an ideal lens. A `look` overrides `light` and `weather`."""
 
     def __init__(
         self,
-        road: Road,
+        place: Road | Callable[[Setting], Scenery],
         lens: Lens,
         light: Light = "day",
         weather: Weather = "clear",
@@ -38,17 +34,14 @@ class Renderer:
         look: Look | None = None,
         obstacles: Sequence[Body] = (),
     ) -> None:
-        look = look or look_for(road.layout, light, weather)
-        rng = np.random.default_rng(seed)
-        self._road, self._lens = road, lens
-        self.atmosphere = Atmosphere(look.air, look.roadside, rng)
-        self._ground = Ground(road, lens, look, self.atmosphere, rng)
-        edges = paved_edges(road, look.paving)
-        self.scenery: list[Scenery] = [
-            Trees(edges, look, self.atmosphere, rng),
-            Barriers(edges, look, self.atmosphere, rng),
-            Obstacles(obstacles, self.atmosphere),
-        ]
+        if look is None and isinstance(place, Road):
+            look = look_for(place.layout, light, weather)
+        look, rng = look or Look(air=air_for(light, weather)), np.random.default_rng(seed)
+        self._lens, self.atmosphere = lens, Atmosphere(look.air, look.roadside, rng)
+        setting = Setting(lens, look, self.atmosphere, rng)
+        self.scenery = road_scenery(place, setting) if isinstance(place, Road) else place(setting)
+        self.scenery.standing.append(Obstacles(obstacles, self.atmosphere).look)
+        self._ground = Ground(lens, look.roadside.land, self.atmosphere)
         self.traffic = Traffic(self.atmosphere, rng)
 
     def render(
@@ -58,21 +51,33 @@ class Renderer:
         station: float,
         vehicles: Sequence[Body],
         time: float,
+        signals: Sequence[TrafficSignal] = (),
     ) -> Pixels:
-        """Return the BGR picture from a lens at `position` in the map, near `station`.
+        """Return the BGR picture from a lens at `position` in the map, near `station` if on a road.
 
         `orientation` takes the camera's body axes (x forward, y left, z up) into the map's.
         """
-        view = View(self._road, self._lens, position, orientation, station)
-        layers = [layer.look(view) for layer in self.scenery]
-        layers.append(self.traffic.look(view, vehicles))
-        figures = [figure for figures, _ in layers for figure in figures]
-        shadows = [shadow for _, shadows in layers for shadow in shadows if shadow.darkness]
+        view = Viewpoint(self._lens, position, orientation, station, signals)
+        terrain = self.scenery.terrain(view)
+        sightings, traffic = self.traffic.look(view, vehicles)
+        sights = [*(look(view) for look in self.scenery.standing), traffic]
+        shadows = [shadow for sight in sights for shadow in sight.shadows if shadow.darkness]
+        solids = [*terrain.hills, *(solid for sight in sights for solid in sight.solids)]
 
-        picture = np.empty((self._lens.height, self._lens.width, 3), np.uint8)
-        self.atmosphere.draw_sky(picture, view)
-        self._ground.draw(picture, view, shadows)
-        for figure in sorted(figures, key=lambda figure: -figure.distance):
-            figure.draw(picture)
+        layer = np.empty((self._lens.height, self._lens.width, 4), np.uint8)
+        self.atmosphere.draw_sky(layer, view)
+        self._ground.draw(layer, view, terrain, shadows)
+        self.traffic.paint_among(layer, view, solids, sightings)
+        picture = np.asarray(cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), np.uint8)
+        _add_glares(picture, layer[..., 3], (glare for sight in sights for glare in sight.glares))
         self.atmosphere.draw_rain(picture, time)
         return picture
+
+
+def _add_glares(picture: Pixels, alpha: Pixels, glares: Iterable[Glare]) -> None:
+    """Draw the glare of each lamp that has left its mark in `alpha`."""
+    height, width = alpha.shape
+    for x, y, draw in glares:
+        column, row = round(clamp(x, 1, width - 2)), round(clamp(y, 1, height - 2))
+        if min(alpha[row - 1 : row + 2, column - 1 : column + 2].tobytes()) < DULL:
+            draw(picture)

@@ -1,6 +1,6 @@
 """Other road users: shaded bodies, their lamps and their shadows."""
 
-from collections import defaultdict
+import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
@@ -13,13 +13,14 @@ from beampilot_core.arrays import Floats, Pixels
 from beampilot_core.camera import rotation
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
-from beampilot_simulator.camera.drawing import fill
 from beampilot_simulator.camera.figure_meshes import FIGURES
-from beampilot_simulator.camera.ground import Shadows
 from beampilot_simulator.camera.look import Colour
 from beampilot_simulator.camera.mesh import Material, Model, Shape
 from beampilot_simulator.camera.models import model_of
-from beampilot_simulator.camera.view import NEAR, REACH, UP, Figure, Viewpoint
+from beampilot_simulator.camera.projection import SOLID, Polygons, project
+from beampilot_simulator.camera.raster import paint
+from beampilot_simulator.camera.scenery import DULL, SHINING, Glare, Shadows, Sight
+from beampilot_simulator.camera.view import REACH, UP, Viewpoint
 
 _MAKES = 24
 _PAINTS = np.array(
@@ -64,30 +65,14 @@ _UNDERSIDE = 0.72  # the share of the light that does not reach under a vehicle
 _HALO = 0.75  # m
 
 
-class Lamp(NamedTuple):
-    """One that glares."""
-
-    material: int
-    x: float  # px
-    y: float
-    radius: float
-    gain: float
-
-
 class Sighting(NamedTuple):
-    """One vehicle in one picture."""
+    """One road user in one picture."""
 
     body: Body
     turn: Floats  # its axes in the map, as rows
     light: float
     clear: float
-    floor: int  # the first row that a crest hides
-    distance: float
-    faces: Floats  # those that show, in the map
-    outlines: Floats  # the same, in pixels
-    colours: Floats
-    powers: Floats  # how brightly each shines
-    lamps: list[Lamp]
+    faces: Polygons  # those that are turned to the camera
 
 
 class Traffic:
@@ -114,73 +99,40 @@ class Traffic:
         self._powers[:, Material.TAIL_LAMP] = 0.55 * lamps_on, 1.0
         self._powers[:, Material.HEAD_LAMP] = lamps_on
 
-    def look(self, view: Viewpoint, bodies: Sequence[Body]) -> tuple[list[Figure], list[Shadows]]:
-        sightings, shadows = self.in_sight(view, bodies)
-        return [Figure(s.distance, partial(self.draw, view, s)) for s in sightings], shadows
-
-    def in_sight(
-        self, view: Viewpoint, bodies: Sequence[Body]
-    ) -> tuple[list[Sighting], list[Shadows]]:
-        """Return the vehicles that may show, and their shadows."""
+    def look(self, view: Viewpoint, bodies: Sequence[Body]) -> tuple[list[Sighting], Sight]:
+        """Return those that may show, in the order to paint them, and their shadows and glare."""
         bodies = _in_sight(view, bodies)
         if not bodies:
-            return [], []
+            return [], Sight()
         boxes = np.array([(b.x, b.y, b.z, b.length, b.width, b.height) for b in bodies])
         feet, sizes = boxes[:, :3], boxes[:, 3:]
         turns = np.array([rotation(body.roll, body.pitch, body.yaw).T for body in bodies])
-        distances, light, clear = self._atmosphere.shading(view, feet)
-        floors = view.floors(feet)
-        columns = light.tolist(), clear.tolist(), floors.tolist(), distances.tolist()
-        sights = zip(bodies, turns, *columns, strict=True)
-        looks = self._looks(view, bodies, feet, turns, light, clear)
-        sightings = [Sighting._make(sight + own) for sight, own in zip(sights, looks, strict=True)]
+        _, light, clear = self._atmosphere.shading(view, feet)
+        makes = [self._makes[body.id % len(self._makes)] for body in bodies]
+        faces, owners = _facing(view, list(map(model_of, bodies, makes)), feet, turns)
+        colours, powers = self._shade(bodies, faces, owners, light[owners], clear[owners])
+        colours = np.column_stack([colours, np.where(powers > 0, SHINING, DULL)])
+        bounds = pairwise(owners.searchsorted(np.arange(len(bodies) + 1)).tolist())
+        # A vehicle's details lie on its shell and rely on their order. A figure's limbs are solids.
+        polygons = [
+            Polygons(faces.faces[first:end], colours[first:end], SOLID * (body.kind in FIGURES))
+            for body, (first, end) in zip(bodies, bounds, strict=True)
+        ]
+        sightings = list(map(Sighting, bodies, turns, light.tolist(), clear.tolist(), polygons))
 
         sizes[[body.kind in FIGURES for body in bodies], :2] *= _SLENDER
         under = feet[:, None] + _FOOTPRINT * sizes[:, None] @ turns
         thrown = under + sizes[:, None, 2:] * self._throw
-        corners = np.concatenate([under, thrown], axis=1)[floors == view.lens.height]
+        corners = np.concatenate([under, thrown], axis=1)
         cast = Shadows(corners.take(_SWEPT, axis=1).reshape(-1, 4, 3), self._atmosphere.air.shadow)
-        return sightings, [cast, Shadows(corners[:, :4], _UNDERSIDE)]
+        shadows = cast, Shadows(corners[:, :4], _UNDERSIDE)
+        return sightings, Sight((), shadows, self._glares(view, faces, owners, powers))
 
-    def draw(self, view: Viewpoint, sighting: Sighting, picture: Pixels) -> None:
-        picture = picture[: sighting.floor]
-        if len(sighting.outlines):
-            fill(picture, sighting.outlines, sighting.colours)
-        for lamp in sighting.lamps:
-            self.glare(lamp, picture)
-
-    def glare(self, lamp: Lamp, picture: Pixels) -> None:
-        """Add a lamp's halo, and its reflection in a wet road."""
-        material, x, y, radius, gain = lamp
-        add_glow(picture, (x, y), (radius, radius), _LAMPS[material], gain)
-        if self._atmosphere.air.rain:
-            mirrored, radii = (x, y + 2.2 * radius), (0.6 * radius, 2.0 * radius)
-            add_glow(picture, mirrored, radii, _LAMPS[material], gain / 2)
-
-    def _looks(
-        self,
-        view: Viewpoint,
-        bodies: list[Body],
-        feet: Floats,
-        turns: Floats,
-        light: Floats,
-        clear: Floats,
-    ) -> list[tuple[Floats, Floats, Floats, Floats, list[Lamp]]]:
-        """Return the last five fields of each vehicle's sighting. All are worked out together."""
-        makes = [self._makes[body.id % len(self._makes)] for body in bodies]
-        models = list(map(model_of, bodies, makes))
-        faces, owners = _facing(view, models, feet, turns)
-        bounds = owners.searchsorted(np.arange(len(bodies) + 1)).tolist()
-        shares = [slice(*pair) for pair in pairwise(bounds)]
-        for body, turn, share in zip(bodies, turns, shares, strict=True):
-            _shorten(view, body, turn[0], faces.faces[share])
-        colours, powers = self._shade(bodies, faces, owners, light[owners], clear[owners])
-        outlines = view.project(faces.faces)
-        lamps = self._glaring(view, faces, owners, outlines, powers)
-        return [
-            (faces.faces[s], outlines[s], colours[s], powers[s], lamps[owner])
-            for owner, s in enumerate(shares)
-        ]
+    def paint_among(
+        self, layer: Pixels, view: Viewpoint, solids: list[Polygons], sightings: list[Sighting]
+    ) -> None:
+        """Paint everything that stands on the ground of a BGRA picture."""
+        paint(layer, project(view, solids + [sighting.faces for sighting in sightings]))
 
     def _shade(
         self,
@@ -201,30 +153,33 @@ class Traffic:
         powers = self._powers[braking, materials] * np.sqrt(clear)  # lamps outshine fog
         return colours + powers[:, None] * _SHINE.take(materials, axis=0), powers
 
-    def _glaring(
-        self,
-        view: Viewpoint,
-        faces: Shape,
-        owners: NDArray[np.intp],
-        outlines: Floats,
-        powers: Floats,
-    ) -> defaultdict[int, list[Lamp]]:
-        """Return the lamps that glare, by their owner."""
-        lamps = defaultdict[int, list[Lamp]](list)
+    def _glares(
+        self, view: Viewpoint, faces: Shape, owners: NDArray[np.intp], powers: Floats
+    ) -> list[Glare]:
         gains = powers * (1.15 - min(self._atmosphere.air.ambient, 1.0))
         lit = (gains > 0.1).nonzero()[0]
-        if len(lit):
-            # One depth for each vehicle, that of its first face, keeps a pair of lamps alike.
-            depths = view.depth(faces.faces[owners.searchsorted(owners[lit]), 0])
-            radii = np.minimum(_HALO * view.lens.fx / np.maximum(depths, 3.0) + 3.0, 48.0)
-            centres = outlines[lit, :8].sum(axis=1).T / 8
-            columns = owners[lit], faces.materials[lit], *centres, radii, gains[lit]
-            for owner, *lamp in zip(*(column.tolist() for column in columns), strict=True):
-                lamps[owner].append(Lamp(*lamp))
-        return lamps
+        if not len(lit):
+            return []
+        # One depth for each vehicle, that of its first face, keeps a pair of lamps alike.
+        depths = view.depth(faces.faces[owners.searchsorted(owners[lit]), 0])
+        radii = np.minimum(_HALO * view.lens.fx / np.maximum(depths, 3.0) + 3.0, 48.0)
+        centres = view.project(faces.faces[lit, :8].sum(axis=1) / 8).T
+        columns = *centres, radii, gains[lit], faces.materials[lit]
+        lamps = zip(*(column.tolist() for column in columns), strict=True)
+        return [Glare(x, y, partial(self._glow, x, y, *lamp)) for x, y, *lamp in lamps]
+
+    def _glow(
+        self, x: float, y: float, radius: float, gain: float, material: int, picture: Pixels
+    ) -> None:
+        """Add a lamp's halo, and its reflection in a wet road."""
+        add_glow(picture, (x, y), (radius, radius), _LAMPS[material], gain)
+        if self._atmosphere.air.rain:
+            mirrored, radii = (x, y + 2.2 * radius), (0.6 * radius, 2.0 * radius)
+            add_glow(picture, mirrored, radii, _LAMPS[material], gain / 2)
 
 
 def _in_sight(view: Viewpoint, bodies: Sequence[Body]) -> list[Body]:
+    """Return the figures first, since they hide what is behind them, then from far to near."""
     (x, y, _), (east, north, _) = view.position.tolist(), view.orientation[:, 0].tolist()
     spread = view.lens.width / 2 / view.lens.fx
     seen = []
@@ -233,7 +188,7 @@ def _in_sight(view: Viewpoint, bodies: Sequence[Body]) -> list[Body]:
         left = (body.y - y) * east - (body.x - x) * north
         if -body.length / 2 < ahead < REACH and abs(left) < ahead * spread + body.length:
             seen.append(body)
-    return seen
+    return sorted(seen, key=lambda b: (b.kind not in FIGURES, -math.hypot(b.x - x, b.y - y)))
 
 
 def _facing(
@@ -249,11 +204,3 @@ def _facing(
     corners = faces.take(seen, axis=0) @ turns + feet.take(owners, axis=0)[:, None]
     normals = (normals.take(seen, axis=0)[:, None] @ turns)[:, 0]
     return Shape(corners, normals, materials[seen]), owners
-
-
-def _shorten(view: Viewpoint, body: Body, heading: Floats, corners: Floats) -> None:
-    """A vehicle alongside reaches behind the lens. Shorten it to the part that is in front."""
-    if view.optical(body.x, body.y, body.z)[2] < body.length:
-        alignment = heading @ view.orientation[:, 0]
-        if abs(alignment) > 0.5:
-            corners += np.maximum(NEAR - view.depth(corners), 0)[..., None] * (heading / alignment)

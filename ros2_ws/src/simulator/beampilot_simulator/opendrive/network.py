@@ -33,6 +33,7 @@ class Lane:
     paint: list[tuple[float, float]] = field(default_factory=list)
     friction: list[tuple[float, float]] = field(default_factory=list)
     speed_limits: list[tuple[float, float]] = field(default_factory=list)
+    kind: str = "none"  # the file's type, in lower case
 
 
 @dataclass(eq=False)
@@ -117,6 +118,7 @@ class MapRoad:
     keeps_left: bool = False
     speed_limits: list[tuple[float, float]] = field(default_factory=list)
     links: dict[int, list[Link]] = field(default_factory=lambda: {1: [], -1: []})
+    in_town: bool = False
 
     @functools.cached_property
     def curve(self) -> Curve:

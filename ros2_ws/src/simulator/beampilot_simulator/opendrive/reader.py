@@ -30,6 +30,10 @@ DRIVING = {
     "driving", "bidirectional", "entry", "exit", "onramp", "offramp", "connectingramp",
     "sliplane", "mwyentry", "mwyexit", "bus", "taxi", "hov",
 }  # fmt: skip
+BUILT_UP = {
+    "town", "townArterial", "townCollector", "townLocal", "townPlayStreet", "townPrivate",
+    "lowSpeed",
+}  # fmt: skip
 SPEED_UNITS = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704}
 # White and yellow. A pair of lines counts as double if either is solid. Kerbs and grass get none.
 SOLID, DASHED = (Paint.SOLID, Paint.YELLOW), (Paint.DASHED, Paint.YELLOW_DASHED)
@@ -89,6 +93,7 @@ def _road(node: Node) -> MapRoad:
         in_junction=node.text("junction", "-1") not in ("-1", ""),
         keeps_left=node.text("rule", "RHT").upper() == "LHT",
         speed_limits=[(each.number("s"), _speed(each.first("speed"))) for each in node.all("type")],
+        in_town=any(each.text("type", "") in BUILT_UP for each in node.all("type")),
     )
 
 
@@ -162,8 +167,10 @@ def _lane(node: Node, base: float, *, is_centre: bool) -> Lane:
 
     widths = [_cubic(each, "sOffset", base) for each in node.all("width")]
     borders = [_cubic(each, "sOffset", base) for each in node.all("border")]
+    kind = node.text("type", "none").lower()
     return Lane(
-        driving=node.text("type", "none").lower() in DRIVING and not is_centre,
+        kind=kind,
+        driving=kind in DRIVING and not is_centre,
         width=Cubics(widths),
         border=Cubics(borders) if borders and not widths else None,
         links={1: linked("successor"), -1: linked("predecessor")},

@@ -7,6 +7,6 @@ import importlib.util
 
 from beampilot_core.errors import InputError
 
-_EXTRA = "libsumo", "numba", "pyproj", "shapely", "sumo", "sumolib"
+_EXTRA = "libsumo", "pyproj", "shapely", "sumo", "sumolib"
 if not all(map(importlib.util.find_spec, _EXTRA)):
-    raise InputError("a map needs SUMO and Numba: install beampilot's towns extra")
+    raise InputError("a map needs SUMO: install beampilot's towns extra")

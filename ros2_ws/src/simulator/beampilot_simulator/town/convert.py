@@ -51,8 +51,8 @@ def read_map(path: Path) -> bytes:
     return data
 
 
-def convert(data: bytes, keep: str | None, net: Path) -> tuple[bool, bool]:
-    """Write the network. Return whether it keeps left, and whether the map was in degrees."""
+def convert(data: bytes, keep: str | None, net: Path) -> tuple[bool, str]:
+    """Write the network. Return whether it keeps left, and the tag of the file's root."""
     root = _parse(data)
     source = net.with_name("source.xml")
     source.write_bytes(data)
@@ -80,7 +80,7 @@ def convert(data: bytes, keep: str | None, net: Path) -> tuple[bool, bool]:
         source.rename(net)
     # In a process of its own, where a network that crashes SUMO does no harm.
     _run("sumo", net.parent, "--net-file", net.name, "--end", "0")
-    return keep_left, root.tag == "osm"
+    return keep_left, root.tag
 
 
 def _parse(data: bytes) -> ElementTree.Element:

@@ -27,6 +27,7 @@ PIECE = 8.0  # m; roads that climb are cut this short
 BLENDED = 32  # points of lanes, which are a quarter of a metre apart
 SAG = 0.015  # m by which the side of a surface may leave the road's height
 SETBACK, FRONTAGE = 5.0, 19.0  # m from the kerb to a building, and along it
+BUILT_UP = 35.0  # m from the middle of a town's road to that of a building on it
 MAX_FALL = 1.5  # m across the land around a building
 _AROUND = 15.0 * np.array(list(itertools.product((-1, 0, 1), repeat=2)))
 
@@ -100,7 +101,8 @@ class Level:
         return self.lift(corners.reshape(-1, 4, 2)[:, :3])
 
 
-def lay_out(network: Network) -> Landscape:
+def lay_out(network: Network, built_up: Floats | None = None) -> Landscape:
+    """Buildings stand along every road, or else only near the `built_up` points (n, 2)."""
     flat = bool(
         np.ptp([z for lane in network.lanes.values() for z in lane.line.points[:, 2]]) < 0.01
     )
@@ -126,12 +128,16 @@ def lay_out(network: Network) -> Landscape:
     verge = lowest.cut(lowest.area.buffer(FOOTWAY, quad_segs=3).simplify(0.05))
     country = verge.envelope.buffer(OUTSKIRTS, join_style="mitre")
     footways, land = (lowest.surface(area) for area in (verge - lowest.area, country - verge))
+    buildings = _buildings(lowest, shapely.union_all([level.area for level in levels]))
+    if built_up is not None:
+        tree = KDTree(built_up)
+        buildings = [each for each in buildings if tree.query((each.x, each.y))[0] < BUILT_UP]
     return Landscape(
         np.concatenate([level.surface(level.area) for level in levels]),
         footways + kerb_height(lowest, footways),
         land + kerb_height(lowest, land),
         np.concatenate(kerbs),
-        _buildings(lowest, shapely.union_all([level.area for level in levels])),
+        buildings,
     )
 
 

@@ -13,8 +13,10 @@ import numpy as np
 import sumo
 
 from beampilot_core import msgs
+from beampilot_core.arrays import Floats
 from beampilot_core.errors import InputError
 from beampilot_core.files import user_path
+from beampilot_simulator.opendrive import read_opendrive
 from beampilot_simulator.scenario import BERLIN
 from beampilot_simulator.town.convert import convert, read_map
 from beampilot_simulator.town.landscape import Landscape, lay_out
@@ -33,6 +35,7 @@ class TownMap:
     network: Network
     graph: Graph
     landscape: Landscape
+    own_lanes: bool  # the file is OpenDRIVE, and is drawn from that rather than from SUMO's lanes
 
     def in_map_frame(self, place: Place) -> Place:
         """Return a place, given in the file's own coordinates, in metres."""
@@ -55,7 +58,7 @@ def load_map(name: str, keep: str | None = None) -> TownMap:
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
             if (cache / key / _NET).exists():
                 return _read(cache / key)
-        _derive(data, keep, cache / key)
+        _derive(Path(name), data, keep, cache / key)
         return _read(cache / key)
     except InputError as error:
         raise InputError(f"map {name}: {error}") from error
@@ -68,26 +71,38 @@ def _recipe() -> str:
     """Return what else the derived files depend on, so that an upgrade finds none that is stale."""
     package = Path(__file__).parents[1]
     shared = (package / name for name in ("body.py", "road_graph.py", "solids.py"))
-    files = [*sorted(package.glob("town/*.py")), *shared]
+    files = [*sorted(package.glob("town/*.py")), *sorted(package.glob("opendrive/*.py")), *shared]
     code = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
     return f"{code} {msgs.RoadGraph.__msgdef__} {sumo.__version__} {np.__version__}"
 
 
-def _derive(data: bytes, keep: str | None, folder: Path) -> None:
+def _derive(path: Path, data: bytes, keep: str | None, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
         net, derived = Path(draft, _NET), Path(draft, _DERIVED)
-        keep_left, in_degrees = convert(data, keep, net)
+        keep_left, kind = convert(data, keep, net)
         try:
             network = read_network(net, keep_left)
         except (KeyError, IndexError, ValueError) as error:
             raise InputError(f"its network is incomplete: {error!r}") from error
-        parts = in_degrees, network, build_graph(network), lay_out(network)
+        built_up = _built_up(path) if kind == "OpenDRIVE" else None
+        landscape = lay_out(network, built_up)
+        parts = kind == "osm", network, build_graph(network), landscape, built_up is not None
         derived.write_bytes(pickle.dumps(parts))
         # Other drives may be doing the same, so each file arrives whole.
         folder.mkdir(exist_ok=True)
         for file in (net, derived):
             file.replace(folder / file.name)
+
+
+def _built_up(path: Path) -> Floats | None:
+    """Return points (n, 2) along an OpenDRIVE file's town roads; None if only SUMO can read it."""
+    try:
+        roads = [road for road in read_opendrive(path).roads.values() if road.in_town]
+    except InputError:
+        return None
+    lines = (road.curve.along(np.arange(0.0, road.length, 5.0))[:2] for road in roads)
+    return np.hstack([np.empty((2, 0)), *lines]).T
 
 
 @functools.lru_cache(maxsize=4)

@@ -12,12 +12,12 @@ from beampilot_core.camera import Lens
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.blocks import Boxes
-from beampilot_simulator.camera.ground import Shadows
+from beampilot_simulator.camera.index import Index
+from beampilot_simulator.camera.projection import SOLID, Polygons, Role
+from beampilot_simulator.camera.scenery import Shadows, Sight
+from beampilot_simulator.camera.skyline import unhidden
 from beampilot_simulator.camera.view import REACH, UP, Viewpoint
 from beampilot_simulator.solids import STOREY
-from beampilot_simulator.town.camera.index import Index
-from beampilot_simulator.town.camera.projection import SOLID, Polygons, Role
-from beampilot_simulator.town.camera.skyline import unhidden
 
 BAY = 2.9  # m of wall for each window
 _PLASTERS = np.array(
@@ -59,6 +59,9 @@ class Buildings(Boxes):
             self._feet[owners], self._radii[owners] + 25.0, _SHADOW_REACH, lens
         )
 
+    def look(self, view: Viewpoint) -> Sight:
+        return Sight(self.in_sight(view), self._shadows(view))
+
     def in_sight(self, view: Viewpoint) -> list[Polygons]:
         """Return the walls that show: first to be painted, then to hide what stands behind them."""
         boxes = self._index.in_sight(view)
@@ -82,7 +85,7 @@ class Buildings(Boxes):
         walls = Polygons(self._walls.take(numbers, axis=0), colours[:, _PLASTER], SOLID, Role.HIDE)
         return [Polygons(np.concatenate(parts), shades), walls]
 
-    def shadows(self, view: Viewpoint) -> list[Shadows]:
+    def _shadows(self, view: Viewpoint) -> list[Shadows]:
         if not self._atmosphere.air.shadow:
             return []
         casts = self._casts.take(self._cast_index.in_sight(view), axis=0)

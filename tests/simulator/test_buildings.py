@@ -13,11 +13,11 @@ from beampilot_simulator.camera.view import Viewpoint
 
 pytest.importorskip("libsumo")  # without which the town package does not load
 
-from beampilot_simulator.town.camera.buildings import Buildings
-from beampilot_simulator.town.camera.index import Index
-from beampilot_simulator.town.camera.projection import project
-from beampilot_simulator.town.camera.raster import paint
-from beampilot_simulator.town.camera.skyline import unhidden
+from beampilot_simulator.camera.buildings import Buildings
+from beampilot_simulator.camera.index import Index
+from beampilot_simulator.camera.projection import project
+from beampilot_simulator.camera.raster import paint
+from beampilot_simulator.camera.skyline import unhidden
 
 LENS = Lens.from_fov(320, 180, math.radians(60))
 VIEW = Viewpoint(LENS, np.array([0.0, 0.0, 1.0]), np.eye(3))
@@ -76,7 +76,7 @@ def test_skipping_what_is_hidden_leaves_the_picture_as_it_was(atmosphere, angles
     view = Viewpoint(LENS, VIEW.position, rotation(*angles))
     skipping = drawn(atmosphere, bodies, view)
     monkeypatch.setattr(
-        "beampilot_simulator.town.camera.buildings.unhidden",
+        "beampilot_simulator.camera.buildings.unhidden",
         lambda _, walls: np.ones(len(walls), bool),
     )
     differs = (skipping != drawn(atmosphere, bodies, view)).any(axis=2)

@@ -11,9 +11,9 @@ from beampilot_simulator.solids import Surfaces
 
 pytest.importorskip("libsumo")  # without which the town package does not load
 
-from beampilot_simulator.town.camera.compiling import compiled
-from beampilot_simulator.town.camera.projection import SOLID, Polygons, Role, project
-from beampilot_simulator.town.camera.raster import paint
+from beampilot_simulator.camera.compiling import compiled
+from beampilot_simulator.camera.projection import SOLID, Polygons, Role, project
+from beampilot_simulator.camera.raster import paint
 
 LENS = Lens.from_fov(101, 57, math.radians(90))  # odd, and no whole number of bands
 VIEW = Viewpoint(LENS, np.zeros(3), np.eye(3))

@@ -1,4 +1,4 @@
-"""How Numba compiles a town's loops.
+"""How Numba compiles the renderer's loops.
 
 It checks no index. It renews what it has kept only when the `compiled` function's own file changes.
 """

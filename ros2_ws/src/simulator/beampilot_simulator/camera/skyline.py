@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
-from beampilot_simulator.camera.view import Viewpoint
-from beampilot_simulator.town.camera.compiling import compiled
-from beampilot_simulator.town.camera.projection import NEAR
+from beampilot_simulator.camera.compiling import compiled
+from beampilot_simulator.camera.view import NEAR, Viewpoint
 
 
 def unhidden(view: Viewpoint, walls: Floats) -> NDArray[np.bool_]:

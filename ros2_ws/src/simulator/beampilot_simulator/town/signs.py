@@ -3,7 +3,6 @@
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,11 +10,11 @@ from beampilot_core.arrays import Floats
 from beampilot_core.camera import Lens
 from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.camera.atmosphere import Atmosphere, add_glow
+from beampilot_simulator.camera.index import Index
 from beampilot_simulator.camera.look import Colour
+from beampilot_simulator.camera.projection import SOLID, Polygons
+from beampilot_simulator.camera.scenery import DULL, SHINING, Glare, Sight
 from beampilot_simulator.camera.view import Viewpoint
-from beampilot_simulator.town.camera.index import Index
-from beampilot_simulator.town.camera.lamps import DULL, SHINING, Glare
-from beampilot_simulator.town.camera.projection import SOLID, Polygons
 from beampilot_simulator.town.maps import TownMap
 from beampilot_simulator.town.road_graph import Entry
 
@@ -129,13 +128,11 @@ class Signs:
         post.add_head(0.0, POLE_HEAD, lights[main], main)
         return post
 
-    def in_sight(
-        self, view: Viewpoint, signals: Sequence[TrafficSignal]
-    ) -> tuple[list[Polygons], list[Glare]]:
+    def look(self, view: Viewpoint) -> Sight:
         seen = self._index.in_sight(view)
         if not len(seen):
-            return [], []
-        showing = {(signal.from_node, signal.to_node): signal.action for signal in signals}
+            return Sight()
+        showing = {(signal.from_node, signal.to_node): signal.action for signal in view.signals}
         feet = self._feet.take(seen, axis=0)
         _, light, clear = self._atmosphere.shading(view, feet)
         sides, lit, first = [], [], 0
@@ -155,13 +152,13 @@ class Signs:
         colours = np.full((len(shapes), 4), DULL)
         colours[:, :3] = self._atmosphere.shade(paints, light, clear)
         if not lit:
-            return [Polygons(shapes, colours, SOLID)], []
+            return Sight([Polygons(shapes, colours, SOLID)])
         lamps, hues = np.array([lamp for lamp, _ in lit]), [hue for _, hue in lit]
         powers = np.sqrt(clear[lamps])  # lamps outshine fog
         colours[lamps, :3] += powers * (hues - colours[lamps, :3])
         colours[lamps, 3] = SHINING
         glares = map(self._glare, view.project(shapes[lamps]), hues, powers[:, 0].tolist())
-        return [Polygons(shapes, colours, SOLID)], list(glares)
+        return Sight([Polygons(shapes, colours, SOLID)], glares=list(glares))
 
     def _glare(self, outline: Floats, colour: Colour, power: float) -> Glare:
         xs, ys = outline.T.tolist()

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
-from beampilot_simulator.camera.view import Viewpoint
-from beampilot_simulator.town.camera.compiling import compiled, inlined
+from beampilot_simulator.camera.compiling import compiled, inlined
+from beampilot_simulator.camera.view import NEAR, Viewpoint
 
 MAX_CORNERS = 10
 _ROOM = MAX_CORNERS * 3 // 2  # cutting off one corner leaves two
-NEAR = 0.2  # m; what is nearer is cut off
 SHAPE = np.dtype(
     [
         ("top", np.int32),  # its first and last row
@@ -28,18 +27,41 @@ SHAPE = np.dtype(
         ("role", np.int16),
         ("x", np.float32, _ROOM),
         ("y", np.float32, _ROOM),
+        ("box", np.int32, 3),  # as in `Textures`, and of no width if it has none
+        ("gains", np.int32, 3),  # of 256
+        ("texel", np.float64, (2, 3)),  # its column and row, times nearness: this times (x, y, 1)
     ],
     align=True,
 )
-Shapes = NDArray[np.void]
+Samples = NDArray[np.uint32]  # BGRA
+_NO_TEXELS, _UNTEXTURED = np.empty(0, np.uint32), np.empty((0, 6))
+
+# Pixel centres are whole numbers, so doubling moves them by a half.
+_DOUBLED = np.array([(2.0, 0.0, 0.5), (0.0, 2.0, 0.5), (0.0, 0.0, 1.0)])
 
 SOLID = 0.998  # the `cover` of what hides all but that which lies on it
 
 
 class Role(IntEnum):
     PAINT = 0
-    SHADE = 1  # changes only the alpha, where that is not 0, and is never hidden
+    SHADE = 1  # changes only the alpha, where that is not 0
     HIDE = 2  # is not painted, so it needs `cover`
+
+
+class Textures(NamedTuple):
+    """A picture for each of some parallelograms, whose corners go clockwise from its top left.
+
+    A texel times its `gains` is added to the polygon's colour. One with under half alpha is a hole.
+    """
+
+    texels: Samples  # picture after picture, row after row
+    boxes: NDArray[np.intp]  # (n, 3): each picture's first texel, its width and its height
+    gains: Floats  # (n, 3)
+
+
+class Drawing(NamedTuple):
+    shapes: NDArray[np.void]
+    texels: Samples
 
 
 class Polygons(NamedTuple):
@@ -50,22 +72,29 @@ class Polygons(NamedTuple):
     """
 
     corners: Floats  # (n, up to MAX_CORNERS, 3)
-    colours: Floats  # (n, 3), or (n, 4) with an alpha other than 255
+    colours: Floats  # (n, 3), or (n, 4) with an alpha of their own
     cover: float = 0.0
     role: Role = Role.PAINT
+    textures: Textures | None = None
 
 
-def project(view: Viewpoint, groups: Sequence[Polygons]) -> Shapes:
+def project(view: Viewpoint, groups: Sequence[Polygons], alpha: int = 255) -> Drawing:
     """Return the shapes of those polygons that reach into the picture, in order."""
-    size = 2 * view.lens.width, 2 * view.lens.height
-    to_canvas = view.lens.resized(*size).matrix @ view.to_optical
+    size, to_canvas = (2 * view.lens.width, 2 * view.lens.height), _DOUBLED @ view.to_picture
     shapes, count = np.empty(sum(len(group.corners) for group in groups), SHAPE), 0
-    for corners, colours, cover, role in groups:
+    texels = _NO_TEXELS
+    for corners, colours, cover, role, textures in groups:
         if corners.shape[1] > MAX_CORNERS or len(corners) != len(colours):
             raise ValueError(f"cannot draw polygons {corners.shape} in colours {colours.shape}")
-        corners, colours = (np.ascontiguousarray(array, np.float64) for array in (corners, colours))
-        count = _project(corners, colours, cover, int(role), to_canvas, *size, shapes, count)
-    return shapes[:count]
+        mapping = _UNTEXTURED
+        if textures:
+            mapping = np.hstack(
+                [textures.boxes + np.array([len(texels), 0, 0]), 256 * textures.gains]
+            )
+            texels = np.append(texels, textures.texels) if len(texels) else textures.texels
+        tables = (np.ascontiguousarray(table, np.float64) for table in (corners, colours, mapping))
+        count = _project(*tables, to_canvas, cover, int(role), alpha, *size, shapes, count)
+    return Drawing(shapes[:count], texels)
 
 
 @inlined
@@ -105,17 +134,38 @@ def _outline(shape: Any, points: Floats, count: int) -> None:
         x0, y0, z0 = x, y, z
 
 
+@inlined
+def _map(shape: Any, points: Floats, mapping: Floats) -> None:
+    """Give a shape its texture, by inverting the matrix of its first corner and two sides."""
+    for axis in range(3):
+        shape.box[axis], shape.gains[axis] = int(mapping[axis]), int(mapping[3 + axis] + 0.5)
+        one, other = (axis + 1) % 3, (axis + 2) % 3
+        top = points[0, one] * points[1, other] - points[0, other] * points[1, one]
+        side = points[3, one] * points[0, other] - points[3, other] * points[0, one]
+        across = points[1, one] * points[3, other] - points[1, other] * points[3, one]
+        shape.texel[0, axis], shape.texel[1, axis] = side * mapping[1], top * mapping[2]
+        shape.plane[axis] = top + side + across
+    size = shape.plane[0] * points[0, 0] + shape.plane[1] * points[0, 1]
+    size += shape.plane[2] * points[0, 2]
+    for axis in range(3):
+        shape.plane[axis] /= size
+        shape.texel[0, axis] /= size
+        shape.texel[1, axis] /= size
+
+
 _TABLE, _INT = numba.float64[:, ::1], numba.int64
-_ARGUMENTS = numba.float64[:, :, ::1], _TABLE, numba.float64, _INT, _TABLE, _INT, _INT
+_ARGUMENTS = numba.float64[:, :, ::1], *[_TABLE] * 3, numba.float64, *[_INT] * 4
 
 
 @compiled(*_ARGUMENTS, numba.from_dtype(SHAPE)[::1], _INT)
 def _project(
     corners: Floats,
     colours: Floats,
+    mapping: Floats,
+    to_canvas: Floats,
     cover: float,
     role: int,
-    to_canvas: Floats,
+    alpha: int,
     width: int,
     height: int,
     shapes: Any,
@@ -143,9 +193,12 @@ def _project(
             continue
         shape.plane[0], shape.plane[1], shape.plane[2] = a / offset, b / offset, c / offset
         shape.top, shape.bottom = int(max(top, 0.0) + 0.5), int(min(bottom, height - 1.0) + 0.5)
-        colour = 255 << 24 if colours.shape[1] < 4 else 0
+        colour = alpha << 24 if colours.shape[1] < 4 else 0
         for channel in range(colours.shape[1]):
             colour |= int(min(max(colours[polygon, channel], 0.0), 255.0) + 0.5) << 8 * channel
         shape.colour, shape.cover, shape.role = colour, cover, role
+        shape.box[1] = 0
+        if len(mapping):
+            _map(shape, points, mapping[polygon])
         count += 1
     return count
