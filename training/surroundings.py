@@ -52,7 +52,7 @@ class Surroundings:
         middles = cuts.centres + (right + left) / 2 * cuts.across
         gaps = np.linalg.norm((feet[:, None] - middles)[..., :2], axis=-1).min(axis=1)
         fits = (gaps > (left - right) / 2) | (places[..., 2].min(axis=1) > 3)
-        shown = fits & (view.depth(corners).min(axis=1) > 0.8) & view.frames(feet, 12.0)
+        shown = fits & (view.depth(corners).min(axis=1) > 0.8) & view.sees(feet, 12.0)
         distances, light, clear = self._atmosphere.shading(view, feet[shown])
         if shown.any():
             pictures = [panels[i][0] for i in np.flatnonzero(shown)]
@@ -137,7 +137,7 @@ class Surroundings:
     def _backdrop(self, view: Viewpoint, cuts: Cuts) -> Polygons:
         """Return hills, woods or a town, behind everything and above the road's far end."""
         rng, lens = self._rng, view.lens
-        road = view.project(cuts.centres[view.frames(cuts.centres, 0.0)])
+        road = view.project(cuts.centres[view.sees(cuts.centres)])
         foot = min(view.horizon(np.array([0.0, lens.width])).max() + 1, road[:, 1].min(initial=1e4))
         top, edges = foot - lens.fy * rng.uniform(0.015, 0.16), np.linspace(-2, lens.width + 2, 4)
         kind = textures.skyline if rng.random() < 0.6 else textures.foliage

@@ -18,7 +18,7 @@ def make_renderer(scenario: Scenario, lens: Lens) -> Renderer:
     make = partial(Renderer, lens=lens, seed=scenario.seed, obstacles=world.obstacles)
     air = air_for(scenario.light, scenario.weather, scenario.visibility)
     if in_town(scenario):
-        from beampilot_simulator.town.scenery import town_scenery  # only a town needs SUMO
+        from beampilot_simulator.town.scenery import town_scenery  # which needs SUMO
         from beampilot_simulator.town.world import TownWorld
 
         assert isinstance(world, TownWorld) and scenario.map

@@ -58,7 +58,7 @@ class Barriers:
         self._rail_shadow = self._corners[1, :, 2:] * sun / sun[2]
 
     def place(self, beside: Beside, start: float, end: float, railed: bool | None = None) -> Panels:
-        """Return those between two stations of a road. Chance says where it is `railed`, if None."""
+        """Return those between two stations of a road, `railed` all along or else by chance."""
         posts = np.arange(math.ceil(start / PANEL), math.ceil(end / PANEL) + 1) * PANEL
         feet, stations = beside(posts, _SIDES, _CLEARANCE), posts[:-1]
         rails = self._runs.at(stations) < (self._roadside.barriers if railed is None else railed)
@@ -66,6 +66,9 @@ class Barriers:
         starts, ends, (sides, numbers) = feet[:, :-1][built], feet[:, 1:][built], built.nonzero()
         share, up = self._corners[..., :1], self._corners[..., 2:]
         corners = starts[:, None, None] + share * (ends - starts)[:, None, None] + up * UP
+        corners[:, 0] += (beside(stations, _SIDES, _CLEARANCE + _POST_WIDTH)[built] - starts)[
+            :, None
+        ]
         return Panels(stations[numbers], _SIDES[sides, 0], starts, ends, rails[built], corners)
 
     def look(self, view: Viewpoint, panels: Panels, ahead: Floats) -> Sight:

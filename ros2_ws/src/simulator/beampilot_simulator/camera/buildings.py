@@ -16,7 +16,7 @@ from beampilot_simulator.camera.index import Index
 from beampilot_simulator.camera.projection import SOLID, Polygons, Role
 from beampilot_simulator.camera.scenery import Shadows, Sight
 from beampilot_simulator.camera.skyline import unhidden
-from beampilot_simulator.camera.view import REACH, UP, Viewpoint
+from beampilot_simulator.camera.view import UP, Viewpoint
 from beampilot_simulator.solids import STOREY
 
 BAY = 2.9  # m of wall for each window
@@ -37,8 +37,7 @@ _WINDOW_REACH, _SHADOW_REACH = 170.0, 120.0  # m
 
 class Buildings(Boxes):
     def __init__(self, bodies: Sequence[Body], lens: Lens, atmosphere: Atmosphere) -> None:
-        super().__init__(bodies, atmosphere)
-        self._index = Index(self._feet, self._radii, REACH, lens)
+        super().__init__(bodies, lens, atmosphere)
         self._walls = walls = self._sides[:, :4].reshape(-1, 4, 3)
         self._middles = walls[:, :2].mean(axis=1)
         # A building's place picks its looks, so that it keeps them whichever others there are.

@@ -11,7 +11,7 @@ from beampilot_simulator.camera.atmosphere import Atmosphere
 from beampilot_simulator.camera.lighting import SUNLIT, lay
 from beampilot_simulator.camera.look import Colour
 from beampilot_simulator.camera.projection import Polygons, Role, project
-from beampilot_simulator.camera.raster import paint
+from beampilot_simulator.camera.raster import packed, paint
 from beampilot_simulator.camera.scenery import Shadows, Terrain
 from beampilot_simulator.camera.view import REACH, UP, Viewpoint
 
@@ -22,9 +22,11 @@ _PLAIN = 2e4 * np.array([[(-1.0, -1.0, 0.0), (1.0, -1.0, 0.0), (1.0, 1.0, 0.0), 
 
 class Ground:
     def __init__(self, lens: Lens, land: Colour, atmosphere: Atmosphere) -> None:
-        self._atmosphere, self._land = atmosphere, np.clip([land], 0, 255)
+        self._atmosphere, self._land = atmosphere, np.array([land])
         # The sky's part starts in the land's colour, which a smoothed skyline then keeps.
-        self._blank = np.full((1, lens.width, 4), (*self._land[0].round(), 0), np.uint8)
+        lit = (atmosphere.tint * land).round().clip(0, 255)
+        self._blank = packed(np.array([[(*lit, 0)]], np.uint8)).item()
+        self._flat = np.empty((lens.height, lens.width, 4), np.uint8)
         # Rays 1 m deep, in the camera's axes, at a few columns of each row, edge to edge.
         left = (lens.cx - np.linspace(-0.5, lens.width - 0.5, _GRID_COLUMNS)) / lens.fx
         up = (lens.cy - np.arange(lens.height)[:, None]) / lens.fy
@@ -39,22 +41,28 @@ class Ground:
             Polygons(outlines, np.full((len(outlines), 4), SUNLIT + 255 * dark), role=Role.SHADE)
             for outlines, dark in shadows
         ]
-        drawing = project(view, [*land, *terrain.surfaces, *shade], SUNLIT)
+        tint = self._atmosphere.tint
+        lit = [
+            Polygons(each.corners, each.colours * tint, *each[2:])
+            for each in land + terrain.surfaces
+        ]
+        drawing = project(view, lit + shade, SUNLIT)
         if not len(drawing.shapes):
             return
         top = int(drawing.shapes["top"].min()) // 2
-        ground = self._blank.repeat(len(picture) - top, axis=0)
+        ground = self._flat[top:]
+        packed(ground).fill(self._blank)
         paint(ground, drawing, top)
         points = self._points(view, terrain, top)
         grain = terrain.texture.sample(points, terrain.unrolled(points), view.lens.width)
-        lay(picture[top:], ground, grain, *self._lit_and_clear(points), self._atmosphere)
+        lay(picture[top:], ground, grain, *self._lit_and_clear(points), self._atmosphere.haze)
 
     def _hill(self, view: Viewpoint, terrain: Terrain) -> list[Polygons]:
         """Return the land between the horizon and a ridge above it."""
         ridge = terrain.ridge[terrain.ridge[:, 2] > view.position[2]]
         if not len(ridge):
             return []
-        ridge = ridge[view.frames(ridge, 0.0) & (view.depth(ridge) > 1.0)]
+        ridge = ridge[view.sees(ridge)]
         columns = view.lens.width * np.array([-1.0, 2.0])
         corners = np.vstack(
             [np.column_stack([columns, view.horizon(columns)]), view.project(ridge)]

@@ -81,7 +81,7 @@ def _stripes(road: Road, paving: Paving) -> Iterator[tuple[int, Paint | None, St
 
 
 class Cuts:
-    """The cross-sections of a road ahead of a camera. Steps of a metre are measured on the level."""
+    """The cross-sections of a road ahead of a camera. Its axes are a metre on the level."""
 
     def __init__(self, road: Road, view: Viewpoint) -> None:
         self.stations = view.station + _CUTS

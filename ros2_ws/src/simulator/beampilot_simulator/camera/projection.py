@@ -1,5 +1,6 @@
 """Polygons in the map, as shapes on a canvas of two by two samples for each pixel."""
 
+import math
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -18,6 +19,8 @@ SHAPE = np.dtype(
     [
         ("top", np.int32),  # its first and last row
         ("bottom", np.int32),
+        ("left", np.float32),
+        ("right", np.float32),
         ("colour", np.uint32),  # BGRA
         ("plane", np.float64, 3),  # nearness, or one over depth: this times (x, y, 1)
         ("furthest", np.float32),  # the nearness of its furthest corner
@@ -129,9 +132,39 @@ def _outline(shape: Any, points: Floats, count: int) -> None:
         if (z0 > NEAR) != (z > NEAR):
             share = (NEAR - z0) / (z - z0)
             _add_corner(shape, x0 + share * (x - x0), y0 + share * (y - y0), NEAR)
-        if z > NEAR:
+        if z > NEAR and (x, y, z) != (x0, y0, z0):  # many repeat a corner, to be alike in number
             _add_corner(shape, x, y, z)
         x0, y0, z0 = x, y, z
+
+
+@inlined
+def _grow(shape: Any) -> None:
+    """Widen a shadow by a fraction of a pixel. The lane model has learnt distances from such."""
+    x = y = 0.0
+    for corner in range(shape.count):
+        x, y = x + shape.x[corner] / shape.count, y + shape.y[corner] / shape.count
+    for corner in range(shape.count):
+        shape.x[corner] += math.copysign(1.0, shape.x[corner] - x)
+        shape.y[corner] += math.copysign(0.5, shape.y[corner] - y)
+
+
+@inlined
+def _bound(shape: Any, width: int) -> tuple[float, float]:
+    """Give a shape its left and right, and return its top and bottom in the canvas's columns."""
+    left, right, top, bottom = np.inf, -np.inf, np.inf, -np.inf
+    for corner in range(shape.count):
+        before = corner - 1 if corner else shape.count - 1
+        x0, y0 = np.float64(shape.x[before]), np.float64(shape.y[before])
+        x, y = np.float64(shape.x[corner]), np.float64(shape.y[corner])
+        left, right = min(left, x), max(right, x)
+        if -1.0 <= x <= width:
+            top, bottom = min(top, y), max(bottom, y)
+        for edge in (-1.0, float(width)):
+            if (x0 < edge) != (x < edge):
+                crossing = y0 + (y - y0) * (edge - x0) / (x - x0)
+                top, bottom = min(top, crossing), max(bottom, crossing)
+    shape.left, shape.right = left - 2, right + 2  # which leaves room for rounding
+    return top, bottom
 
 
 @inlined
@@ -182,11 +215,10 @@ def _project(
                 points[corner, axis] = total
         shape = shapes[count]
         _outline(shape, points, sides)
-        left, right, top, bottom = np.inf, -np.inf, np.inf, -np.inf
-        for corner in range(shape.count):
-            left, right = min(left, shape.x[corner]), max(right, shape.x[corner])
-            top, bottom = min(top, shape.y[corner]), max(bottom, shape.y[corner])
-        if right < -0.5 or left > width - 0.5 or bottom < -0.5 or top >= height - 0.5:
+        if role == Role.SHADE.value:
+            _grow(shape)
+        top, bottom = _bound(shape, width)
+        if bottom < -0.5 or top >= height - 0.5:
             continue
         a, b, c, offset = _plane(points, sides)
         if not 1e-9 < abs(offset) < np.inf:  # it is seen edge on, or is not a polygon

@@ -18,7 +18,7 @@ from beampilot_simulator.camera.projection import SHAPE, Drawing, Role, Samples
 _BAND = 32  # rows of samples
 _PADDING = 16  # samples after each row, or they would all want the same places in the cache
 _COLOUR, _ALPHA = np.uint32(0x00FFFFFF), np.uint32(0xFF000000)
-_ALTERNATE_BYTES, _ROUNDING = np.uint32(0x00FF00FF), np.uint32(0x00020002)
+_LOW_BITS = np.uint32(0x7F7F7F7F)
 _LEEWAY = np.float32(1.05)
 _FAR = np.finfo(np.float32).max
 
@@ -44,29 +44,28 @@ def atlas(pictures: Sequence[Pixels]) -> tuple[Samples, NDArray[np.intp]]:
 @inlined
 def _spread(pixels: Samples, samples: Samples) -> None:
     """Give each sample the colour of its pixel."""
-    for row in range(2 * len(pixels)):
+    for row in range(len(pixels)):
+        upper, lower = samples[2 * row].view(np.uint64), samples[2 * row + 1].view(np.uint64)
         for column in range(pixels.shape[1]):
-            pixel = pixels[index(row // 2), column]
-            samples[row, index(2 * column)] = samples[row, index(2 * column + 1)] = pixel
-
-
-@inlined
-def _mean(a: np.uint32, b: np.uint32, c: np.uint32, d: np.uint32, shift: np.uint32) -> np.uint32:
-    """Return the mean of two channels of four samples: those at `shift` bits, and 16 more."""
-    total = (a >> shift & _ALTERNATE_BYTES) + (b >> shift & _ALTERNATE_BYTES) + _ROUNDING
-    total += (c >> shift & _ALTERNATE_BYTES) + (d >> shift & _ALTERNATE_BYTES)
-    return np.uint32((np.uint32(total) >> np.uint32(2) & _ALTERNATE_BYTES) << shift)
+            pixel = np.uint64(pixels[row, column])
+            upper[column] = lower[column] = pixel | pixel << np.uint64(32)
 
 
 @inlined
 def _average(samples: Samples, pixels: Samples) -> None:
     for row in range(len(pixels)):
-        upper, lower = index(2 * row), index(2 * row + 1)
+        upper, lower = samples[2 * row], samples[2 * row + 1]
         for column in range(pixels.shape[1]):
             left, right = index(2 * column), index(2 * column + 1)
-            a, b = samples[upper, left], samples[upper, right]
-            c, d = samples[lower, left], samples[lower, right]
-            pixels[row, column] = _mean(a, b, c, d, np.uint32(0)) | _mean(a, b, c, d, np.uint32(8))
+            above, below = _mean(upper[left], upper[right]), _mean(lower[left], lower[right])
+            # This one rounds down and the others up, so that edges are no brighter for it.
+            pixels[row, column] = (above & below) + np.uint32((above ^ below) >> 1 & _LOW_BITS)
+
+
+@inlined
+def _mean(a: np.uint32, b: np.uint32) -> np.uint32:
+    """Return that of all four channels at once."""
+    return np.uint32((a | b) - np.uint32((a ^ b) >> 1 & _LOW_BITS))
 
 
 @inlined
@@ -204,17 +203,30 @@ def _fill_textured(
 
 
 @inlined
-def _gather(shapes: Any, first: int, last: int, numbers: NDArray[np.intp]) -> int:
-    """List the shapes that matter to some rows, and return how many they are."""
-    found = wanted = 0
-    for number in range(len(shapes)):
+def _gather(shapes: Any, first: int, last: int, numbers: NDArray[np.intp], limits: Floats) -> int:
+    """List the shapes that matter to some rows, the last first, and return how many they are.
+
+    One that only hides matters only where something further away is drawn later: within `limits`.
+    """
+    found, left, right, furthest = 0, _FAR, -_FAR, _FAR
+    for number in range(len(shapes) - 1, -1, -1):
         shape = shapes[number]
-        if shape.top <= last and shape.bottom >= first:
-            numbers[found] = number
-            found += 1
-            if shape.role != Role.HIDE.value:  # after the last of these, there is nothing to hide
-                wanted = found
-    return wanted
+        if shape.top > last or shape.bottom < first:
+            continue
+        if shape.role != Role.HIDE.value:
+            left, right = min(left, shape.left), max(right, shape.right)
+            furthest = min(furthest, shape.furthest)
+        elif shape.right < left or shape.left > right or _hides(shape) <= furthest:
+            continue
+        numbers[found], limits[found, 0], limits[found, 1] = number, left, right
+        found += 1
+    return found
+
+
+@inlined
+def _hides(shape: Any) -> float:
+    """Return the nearness from which a shape hides nothing."""
+    return float(shape.nearest * shape.cover * _LEEWAY)
 
 
 @compiled(
@@ -229,26 +241,31 @@ def _paint(pixels: Samples, shapes: Any, texels: Samples, top: int) -> None:
     samples = np.empty(size, np.uint32)
     hiding = np.empty(size, np.float32)  # whatever is less near than this is hidden
     ends, numbers = np.empty((2, _BAND), np.float32), np.empty(len(shapes), np.intp)
+    limits = np.empty((len(shapes), 2), np.float32)
     for start in range(0, len(pixels), _BAND // 2):
         band, origin = pixels[start : start + _BAND // 2], 2 * (top + start)
-        count = _gather(shapes, origin, origin + 2 * len(band) - 1, numbers)
+        count = _gather(shapes, origin, origin + 2 * len(band) - 1, numbers, limits)
         if not count:
             continue
         _spread(band, samples)
         # Nothing hides what is nearer than this, and filling that is several times as fast.
         nearest, cleared = 0.0, False
-        for place in range(count):
+        for place in range(count - 1, -1, -1):
             shape = shapes[numbers[place]]
             if (shape.cover or shape.box[1]) and not cleared:
                 cleared = True
                 hiding.fill(0.0)
             first, last = max(shape.top - origin, 0), min(shape.bottom - origin, 2 * len(band) - 1)
             _trace(shape, origin, first, last, ends)
+            if shape.role == Role.HIDE.value:
+                for row in range(first, last + 1):
+                    ends[0, row] = max(ends[0, row], limits[place, 0])
+                    ends[1, row] = min(ends[1, row], limits[place, 1])
             if shape.box[1]:
                 _fill_textured(shape, origin, first, last, ends, samples, hiding, texels)
             elif shape.cover or shape.furthest < nearest:
                 _fill_unhidden(shape, origin, first, last, ends, samples, hiding)
-            elif shape.role != Role.HIDE.value:
+            else:
                 _fill(shape, first, last, ends, samples)
-            nearest = max(nearest, shape.nearest * shape.cover * _LEEWAY)
+            nearest = max(nearest, _hides(shape))
         _average(samples, band)

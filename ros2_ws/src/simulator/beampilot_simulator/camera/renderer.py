@@ -40,9 +40,10 @@ class Renderer:
         self._lens, self.atmosphere = lens, Atmosphere(look.air, look.roadside, rng)
         setting = Setting(lens, look, self.atmosphere, rng)
         self.scenery = road_scenery(place, setting) if isinstance(place, Road) else place(setting)
-        self.scenery.standing.append(Obstacles(obstacles, self.atmosphere).look)
+        self.scenery.standing.append(Obstacles(obstacles, lens, self.atmosphere).look)
         self._ground = Ground(lens, look.roadside.land, self.atmosphere)
         self.traffic = Traffic(self.atmosphere, rng)
+        self._layer = np.empty((lens.height, lens.width, 4), np.uint8)  # BGRA
 
     def render(
         self,
@@ -64,7 +65,7 @@ class Renderer:
         shadows = [shadow for sight in sights for shadow in sight.shadows if shadow.darkness]
         solids = [*terrain.hills, *(solid for sight in sights for solid in sight.solids)]
 
-        layer = np.empty((self._lens.height, self._lens.width, 4), np.uint8)
+        layer = self._layer
         self.atmosphere.draw_sky(layer, view)
         self._ground.draw(layer, view, terrain, shadows)
         self.traffic.paint_among(layer, view, solids, sightings)

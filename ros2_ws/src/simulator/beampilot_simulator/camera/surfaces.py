@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum
 
+import cv2
 import numpy as np
 
 from beampilot_core.arrays import Floats
@@ -92,7 +93,9 @@ class MapGround:
             hills.append(Polygons(corners[broad], colours[broad], _HILL_COVER, Role.HIDE))
 
         def unrolled(points: Floats) -> Floats:
-            return np.asarray(points @ view.orientation[:2].T + view.position[:2])
+            return np.asarray(
+                cv2.transform(points, np.column_stack([view.orientation, view.position])[:2])
+            )
 
         ridge = _NOWHERE if self._landscaped else profile
         return Terrain(

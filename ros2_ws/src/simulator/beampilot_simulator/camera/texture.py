@@ -14,6 +14,7 @@ from beampilot_simulator.camera.look import Paving
 
 NEUTRAL = 128  # the value that leaves a colour as it is
 _ROWS, _COLUMNS = 512, 1024  # powers of two, so that a mask wraps them
+_STRIDE = _COLUMNS + 64  # the first row and column come again after the last
 _ALONG, _ACROSS = 0.07, 0.04  # m in one texel
 # The depth (m) up to which each level is used, and how far it is shrunk across and along the road.
 # A pixel covers far more road along than across, and unshrunk detail would flicker.
@@ -32,11 +33,11 @@ class Texture:
         """Its first column lies `first` metres across."""
         self._first, self._reaches = first, np.array([reach for reach, *_ in levels])
         self._shrinks = np.array([shrink for _, *shrink in levels], np.int64)
-        self._levels = np.zeros((len(levels), _ROWS, _COLUMNS), np.uint8)
+        self._levels = np.zeros((len(levels), _ROWS + 1, _STRIDE), np.uint8)
         for level, (_, across, along) in zip(self._levels, levels, strict=True):
             width, height = _COLUMNS // across, _ROWS // along
             pattern = np.asarray(cv2.resize(pattern, (width, height), interpolation=cv2.INTER_AREA))
-            level[:height, :width] = pattern
+            level[: height + 1, : width + 1] = np.pad(pattern, (0, 1), "wrap")
 
     def sample(self, points: Floats, places: Floats, width: int) -> Pixels:
         """Return a value for every two of `width` pixels, from a coarse grid of ground points.
@@ -101,7 +102,7 @@ def _sample(
     for row in range(len(grain)):
         if levels[row] == len(patterns):
             continue
-        pattern, (across, along) = patterns[levels[row]], shrinks[levels[row]]
+        pattern, (across, along) = patterns[levels[row]].ravel(), shrinks[levels[row]]
         per_u, per_v = 65536 / (_ACROSS * across), 65536 / (_ALONG * along)
         last_u, last_v = _COLUMNS // across - 1, _ROWS // along - 1
         for cell in range(cells):
@@ -115,10 +116,10 @@ def _sample(
             u = int((places[row, cell, 0] - first) * per_u) + du // 2
             v = int(places[row, cell, 1] * per_v) + dv // 2
             for column in range(index(start), index(end)):
-                x0, x1 = index(u >> 16 & last_u), index((u >> 16) + 1 & last_u)
-                y0, y1 = index(v >> 16 & last_v), index((v >> 16) + 1 & last_v)
-                a, b = np.int64(pattern[y0, x0]), np.int64(pattern[y1, x0])
-                a = (a << 16) + (np.int64(pattern[y0, x1]) - a) * (u & 65535)
-                b = (b << 16) + (np.int64(pattern[y1, x1]) - b) * (u & 65535)
-                grain[row, column] = (a << 16) + (b - a) * (v & 65535) + (1 << 31) >> 32
+                at = (v >> 16 & last_v) * _STRIDE + (u >> 16 & last_u)
+                # The upper row is in the low half of a number, and the lower row in the high half.
+                left = pattern[index(at)] + (np.int64(pattern[index(at + _STRIDE)]) << 32)
+                right = pattern[index(at + 1)] + (np.int64(pattern[index(at + _STRIDE + 1)]) << 32)
+                rows, down = (left << 8) + (right - left) * (u >> 8 & 255), v >> 8 & 255
+                grain[row, column] = (rows * (down + ((256 - down) << 32)) + (1 << 47)) >> 48
                 u, v = u + du, v + dv

@@ -1,6 +1,5 @@
 """One frame's viewpoint: what is in sight, and where it lands in the picture."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -53,14 +52,11 @@ class Viewpoint:
         aside = ((lens.cx, lens.cy) - pixels) / (lens.fx, lens.fy) @ self.orientation[:, 1:].T
         return np.asarray(self.position + depth * (self.orientation[:, 0] + aside))
 
-    def frames(
-        self, centres: Floats, radii: Floats | float, reach: Floats | float = math.inf
-    ) -> NDArray[np.bool_]:
-        """Return which balls may show in the picture, no more than `reach` metres ahead."""
-        right, _, ahead = self.to_optical[:, :3] @ centres.T + self.to_optical[:, 3:]
-        spread = self.lens.cx / self.lens.fx
-        within = np.abs(right) < ahead * spread + radii * math.hypot(1.0, spread)
-        return np.asarray(within & (ahead > -radii) & (ahead - radii < reach))
+    def sees(self, points: Floats, margin: float = 0.0) -> NDArray[np.bool_]:
+        """Return which map points (..., 3) are ahead and within `margin` metres of the view."""
+        seen = (points - self.position) @ self.orientation
+        ahead, aside = seen[..., 0], np.abs(seen[..., 1])
+        return np.asarray((ahead > 1.0) & (aside < ahead * (self.lens.cx / self.lens.fx) + margin))
 
     def horizon(self, columns: Floats) -> Floats:
         """Return the rows of the level horizon."""

@@ -170,7 +170,7 @@ class Piece:
 
 
 def _right(lane: int) -> int:
-    """Return the number of the line on a lane's right, which is that of the lane inside the line."""
+    """Return the line on a lane's right. A line has the number of the lane inside it."""
     return lane - (lane > 0)
 
 

@@ -150,9 +150,7 @@ class _Country:
 def _room(points: Floats, discs: Floats) -> Floats:
     """Return how far outside the nearest disc each point is."""
     rooms, (x, y, radii) = np.full(len(points), np.inf), discs.T
-    for first in range(
-        0, len(points), 32
-    ):  # neighbours, for which most discs are too far to matter
+    for first in range(0, len(points), 32):  # neighbours, from which most discs are far
         east, north = points[first : first + 32, :2].T[..., None]
         near = (x > east.min() - _FAR) & (x < east.max() + _FAR)
         near &= (y > north.min() - _FAR) & (y < north.max() + _FAR)
