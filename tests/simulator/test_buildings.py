@@ -9,15 +9,12 @@ from beampilot_core.camera import Lens, rotation
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Air, Roadside
 from beampilot_simulator.camera.atmosphere import Atmosphere
-from beampilot_simulator.camera.view import Viewpoint
-
-pytest.importorskip("libsumo")  # without which the town package does not load
-
 from beampilot_simulator.camera.buildings import Buildings
 from beampilot_simulator.camera.index import Index
 from beampilot_simulator.camera.projection import project
 from beampilot_simulator.camera.raster import paint
 from beampilot_simulator.camera.skyline import unhidden
+from beampilot_simulator.camera.view import Viewpoint
 
 LENS = Lens.from_fov(320, 180, math.radians(60))
 VIEW = Viewpoint(LENS, np.array([0.0, 0.0, 1.0]), np.eye(3))

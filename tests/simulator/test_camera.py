@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from beampilot_core.camera import Lens, rotation
+from beampilot_core.msgs import VehicleBox
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera import Air, Look, Paving, Renderer, Roadside, Stripe
 from beampilot_simulator.camera.look import Mark
@@ -245,3 +246,19 @@ def test_a_mark_lies_where_it_is_put_and_is_left_behind():
     assert colour(picture(look=look), 12.0, 0.0)[2] > 200
     assert is_asphalt(colour(picture(look=look), 16.0, 0.0))
     assert (picture(x=20.0, look=look) == picture(x=20.0, look=BARE)).all()
+
+
+def test_a_mark_may_be_concave():
+    u_shape = [(8, -1.2), (16, -1.2), (16, -0.6), (10, -0.6), (10, 0.6), (16, 0.6), (16, 1.2)]
+    mark = Mark((0, 0, 255), np.array([*u_shape, (8, 1.2)]))
+    image = picture(look=dataclasses.replace(BARE, marks=(mark,)))
+    assert all(colour(image, *at)[2] > 200 for at in ((9, 0), (13, 0.9), (13, -0.9)))
+    assert is_asphalt(colour(image, 13.0, 0.0))
+
+
+def test_someone_beside_a_bus_is_not_hidden_by_it():
+    # The middle of the bus is nearer to the lens than they are.
+    bus = car(14.0, 3.6, identity=2, size=(12, 2.5, 3.1))
+    walker = car(17.0, 2.1, size=(0.5, 0.55, 1.75), kind=VehicleBox.PEDESTRIAN)
+    both, alone = (picture(vehicles=each, look=BARE) for each in ([bus, walker], [walker]))
+    assert np.array_equal(colour(both, 16.9, 2.1, 1.2), colour(alone, 16.9, 2.1, 1.2))

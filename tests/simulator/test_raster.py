@@ -1,4 +1,4 @@
-"""The town's rasteriser, against rays cast through each pixel."""
+"""The rasteriser, against rays cast through each pixel."""
 
 import math
 
@@ -6,14 +6,11 @@ import numpy as np
 import pytest
 
 from beampilot_core.camera import Lens, rotation
+from beampilot_simulator.camera.compiling import compiled
+from beampilot_simulator.camera.projection import SOLID, Polygons, Role, Textures, project
+from beampilot_simulator.camera.raster import atlas, paint
 from beampilot_simulator.camera.view import Viewpoint
 from beampilot_simulator.solids import Surfaces
-
-pytest.importorskip("libsumo")  # without which the town package does not load
-
-from beampilot_simulator.camera.compiling import compiled
-from beampilot_simulator.camera.projection import SOLID, Polygons, Role, project
-from beampilot_simulator.camera.raster import paint
 
 LENS = Lens.from_fov(101, 57, math.radians(90))  # odd, and no whole number of bands
 VIEW = Viewpoint(LENS, np.zeros(3), np.eye(3))
@@ -65,8 +62,24 @@ def test_only_cover_hides_what_is_drawn_later(first, depth, seen):
 
 
 def test_a_shadow_falls_on_what_is_painted_and_not_on_the_sky():
-    picture = painted(board(10, 2, RED, SOLID), board(20, 9, (9, 9, 9, 70), 0.0, Role.SHADE))
+    picture = painted(board(10, 2, RED), board(20, 9, (9, 9, 9, 70), 0.0, Role.SHADE))
     assert (tuple(picture[28, 50]), tuple(picture[28, 68])) == ((0, 0, 200, 70), BLANK)
+
+
+def test_a_shadow_that_is_hidden_does_not_show_through():
+    picture = painted(board(10, 2, RED, SOLID), board(20, 9, (9, 9, 9, 70), 0.0, Role.SHADE))
+    assert tuple(picture[28, 50]) == RED
+
+
+def test_a_texture_is_seen_in_perspective_and_its_holes_hide_nothing():
+    # A wall 4 m to the left, from 5 to 15 m ahead. Its halves meet 10 m ahead, 20.2 pixels left.
+    corners = np.array([[(5, 4, 2), (15, 4, 2), (15, 4, -2), (5, 4, -2)]], float)
+    texture = np.array([[RED, (100, 0, 0, 255)], [BLANK, BLANK]], np.uint8)
+    textures = Textures(*atlas([texture]), np.full((1, 3), 0.5))
+    wall = Polygons(corners, np.array([(0, 7, 0)]), SOLID, textures=textures)
+    picture = painted(wall, board(30, 40, GREEN))
+    assert picture[24, 29:31].tolist() == [[0, 7, 100, 255], [50, 7, 0, 255]]
+    assert tuple(picture[32, 29]) == GREEN
 
 
 def test_what_is_thinner_than_a_pixel_does_not_flicker():

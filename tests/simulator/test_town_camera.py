@@ -10,6 +10,7 @@ from beampilot_core.msgs import TrafficSignal
 from beampilot_simulator.body import Body
 from beampilot_simulator.camera_nodes import LENS
 from beampilot_simulator.scenario import parse_scenario
+from beampilot_simulator.sceneries import make_renderer
 
 pytest.importorskip("libsumo")
 LENS_AT = np.array([-30.0, -1.6, 1.22])
@@ -22,17 +23,16 @@ def pixel(x, y, z):
 
 @pytest.fixture(scope="module")
 def render(crossroads):
-    from beampilot_simulator.camera.renderer import TownRenderer
     from beampilot_simulator.town.maps import load_map
 
     file = crossroads("traffic_light")
-    renderer = TownRenderer(parse_scenario({"map": file, "trip": {"distance": 50}}), LENS)
+    renderer = make_renderer(parse_scenario({"map": file, "trip": {"distance": 50}}), LENS)
 
     def picture(action=TrafficSignal.GO, vehicles=()):
         signals = [
             TrafficSignal(*e.nodes, *e.position, action) for e in load_map(file).graph.governed
         ]
-        return renderer.render(LENS_AT, rotation(0, 0, 0), vehicles, signals, 0.0).astype(int)
+        return renderer.render(LENS_AT, rotation(0, 0, 0), 0.0, vehicles, 0.0, signals).astype(int)
 
     return picture
 
@@ -77,15 +77,13 @@ def test_a_building_hides_a_car(render):
 
 
 def test_a_lamp_glares_unless_a_bus_hides_it(crossroads):
-    from beampilot_simulator.camera.renderer import TownRenderer
-
     keys = {"map": crossroads(), "trip": {"distance": 50}, "light": "night"}
-    renderer = TownRenderer(parse_scenario(keys), LENS)
+    renderer = make_renderer(parse_scenario(keys), LENS)
     car = Body(1, 10.0, -1.6, 0.0, math.pi, 4.5, 1.8, 1.45)
     bus = Body(2, -10.0, -1.6, 0.0, 0.0, 11.0, 2.5, 3.2)
 
     def render(*vehicles):
-        return renderer.render(LENS_AT, rotation(0, 0, 0), vehicles, [], 0.0).astype(int)
+        return renderer.render(LENS_AT, rotation(0, 0, 0), 0.0, vehicles, 0.0).astype(int)
 
     beside = pixel(7.75, -0.6, 0.66)  # its headlamp, but clear of its body
     assert (render(car) - render())[beside].min() > 5
@@ -94,14 +92,12 @@ def test_a_lamp_glares_unless_a_bus_hides_it(crossroads):
 
 
 def test_a_crest_hides_a_car(bridge):
-    from beampilot_simulator.camera.renderer import TownRenderer
-
-    renderer = TownRenderer(parse_scenario({"map": bridge, "trip": {"distance": 50}}), LENS)
+    renderer = make_renderer(parse_scenario({"map": bridge, "trip": {"distance": 50}}), LENS)
     lens, axes = np.array([0.0, -70.0, 4.22]), rotation(0, -0.06, math.pi / 2)
 
     def shows(y, z):
         car = Body(1, 0.0, y, z, math.pi / 2, 4.5, 1.8, 1.45)
-        with_car, without = (renderer.render(lens, axes, cars, [], 0.0) for cars in ([car], []))
-        return bool((with_car != without)[:186].any())  # a shadow can show through, lower down
+        with_car, without = (renderer.render(lens, axes, 0.0, cars, 0.0) for cars in ([car], []))
+        return bool((with_car != without).any())
 
     assert (shows(-15.0, 6.0), shows(70.0, 3.0)) == (True, False)

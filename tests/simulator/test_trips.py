@@ -214,9 +214,7 @@ Simulator(SimulatorSettings("blocked_road"))
 Simulator(SimulatorSettings("berlin_taxi"))
 """
     error = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert error.endswith(
-        "InputError: a map needs SUMO and Numba: install beampilot's towns extra\n"
-    )
+    assert error.endswith("InputError: a map needs SUMO: install beampilot's towns extra\n")
 
 
 def test_a_goal_off_the_map_is_refused(bench):

@@ -180,14 +180,17 @@ class Traffic:
 
 def _in_sight(view: Viewpoint, bodies: Sequence[Body]) -> list[Body]:
     """Return the figures first, since they hide what is behind them, then from far to near."""
-    (x, y, _), (east, north, _) = view.position.tolist(), view.orientation[:, 0].tolist()
+    (x, y, z), (east, north, _) = view.position.tolist(), view.orientation[:, 0].tolist()
     spread = view.lens.width / 2 / view.lens.fx
     seen = []
     for body in bodies:
         ahead = (body.x - x) * east + (body.y - y) * north
         left = (body.y - y) * east - (body.x - x) * north
         if -body.length / 2 < ahead < REACH and abs(left) < ahead * spread + body.length:
-            seen.append(body)
+            along, aside = map(abs, body.relative(x, y))
+            # One that has been driven into has no inside to show.
+            if along > body.length / 2 or aside > body.width / 2 or z > body.z + body.height:
+                seen.append(body)
     return sorted(seen, key=lambda b: (b.kind not in FIGURES, -math.hypot(b.x - x, b.y - y)))
 
 

@@ -119,6 +119,7 @@ class MapRoad:
     speed_limits: list[tuple[float, float]] = field(default_factory=list)
     links: dict[int, list[Link]] = field(default_factory=lambda: {1: [], -1: []})
     in_town: bool = False
+    motorway: bool = False
 
     @functools.cached_property
     def curve(self) -> Curve:

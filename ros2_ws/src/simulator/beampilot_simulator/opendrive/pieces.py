@@ -22,7 +22,7 @@ PROBE = 4.0  # m between the places at which a piece is measured
 _SAG, _LONGEST = 0.01, 12.0  # m by which a polygon's side may miss a bend, and m of that side
 _INSIDE = 1e-3  # m; at its very end a section may have the next one's lane offset
 _LAND, _LAND_FALL = 20.0, 1.0  # m beside a road on a hill, and m that it falls away
-# What lanes are made of, besides those for driving. The rest are grass.
+# What lanes are made of, besides those for driving. The rest are grass. A motorway has no kerbs.
 _SURFACES = {
     **dict.fromkeys(("stop", "shoulder", "parking", "biking", "restricted"), Surface.SHOULDER),
     **dict.fromkeys(("roadworks", "tram", "shared"), Surface.SHOULDER),
@@ -42,8 +42,9 @@ class Piece:
 
     def __init__(self, road: MapRoad, section: Section, start: float, end: float) -> None:
         self.road, self.start, self.end, self._section = road, start, end, section
+        surfaces = dict.fromkeys(_SURFACES, Surface.SHOULDER) if road.motorway else _SURFACES
         self._surfaces = {
-            n: Surface.ASPHALT if lane.driving else _SURFACES.get(lane.kind)
+            n: Surface.ASPHALT if lane.driving else surfaces.get(lane.kind)
             for n, lane in sorted(section.lanes.items())
             if n
         }

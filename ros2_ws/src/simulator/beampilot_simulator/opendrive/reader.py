@@ -83,6 +83,7 @@ def _road(node: Node) -> MapRoad:
     for index, section in enumerate(sections):
         lanes = _lanes(section, built[-1].lanes if built else {})
         built.append(Section(index, bounds[index], bounds[index + 1], lanes, lane_offset))
+    kinds = {each.text("type", "") for each in node.all("type")}
     return MapRoad(
         node.text("id"),
         length,
@@ -93,7 +94,8 @@ def _road(node: Node) -> MapRoad:
         in_junction=node.text("junction", "-1") not in ("-1", ""),
         keeps_left=node.text("rule", "RHT").upper() == "LHT",
         speed_limits=[(each.number("s"), _speed(each.first("speed"))) for each in node.all("type")],
-        in_town=any(each.text("type", "") in BUILT_UP for each in node.all("type")),
+        in_town=bool(kinds & BUILT_UP),
+        motorway=kinds == {"motorway"},
     )
 
 
