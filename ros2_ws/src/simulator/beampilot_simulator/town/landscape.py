@@ -1,4 +1,4 @@
-"""Give a network a body: paving, kerbs, land and buildings. Map files hold none of these."""
+"""Give a network a body: paving, paint, kerbs, land and buildings. SUMO has none of these."""
 
 import itertools
 import math
@@ -16,6 +16,7 @@ from beampilot_core.arrays import Floats
 from beampilot_simulator.body import Body
 from beampilot_simulator.solids import GUTTER, KERB, STOREY, between, triangles
 from beampilot_simulator.town.line import Line
+from beampilot_simulator.town.markings import lane_lines, stop_lines
 from beampilot_simulator.town.network import Network
 
 Area = Any  # a shapely geometry
@@ -34,12 +35,14 @@ _AROUND = 15.0 * np.array(list(itertools.product((-1, 0, 1), repeat=2)))
 
 @dataclass(frozen=True)
 class Landscape:
-    """Surfaces are triangles (n, 3, 3), and kerbs are upright quadrilaterals (n, 4, 3)."""
+    """Surfaces are triangles (n, 3, 3), and kerbs and lines are quadrilaterals (n, 4, 3)."""
 
     paving: Floats
     footways: Floats
     land: Floats
     kerbs: Floats
+    lane_lines: Floats
+    stop_lines: Floats
     buildings: list[Body]
 
     def ground(self) -> Floats:
@@ -137,6 +140,8 @@ def lay_out(network: Network, built_up: Floats | None = None) -> Landscape:
         footways + kerb_height(lowest, footways),
         land + kerb_height(lowest, land),
         np.concatenate(kerbs),
+        np.concatenate(list(lane_lines(network))),
+        stop_lines(network),
         buildings,
     )
 
