@@ -1,4 +1,4 @@
-"""Give a network a body: paving, kerbs, land and buildings. Map files hold none of these."""
+"""Give a network a body: paving, paint, kerbs, land and buildings. SUMO has none of these."""
 
 import itertools
 import math
@@ -16,6 +16,7 @@ from beampilot_core.arrays import Floats
 from beampilot_simulator.body import Body
 from beampilot_simulator.solids import GUTTER, KERB, STOREY, between, triangles
 from beampilot_simulator.town.line import Line
+from beampilot_simulator.town.markings import lane_lines, stop_lines
 from beampilot_simulator.town.network import Network
 
 Area = Any  # a shapely geometry
@@ -27,18 +28,21 @@ PIECE = 8.0  # m; roads that climb are cut this short
 BLENDED = 32  # points of lanes, which are a quarter of a metre apart
 SAG = 0.015  # m by which the side of a surface may leave the road's height
 SETBACK, FRONTAGE = 5.0, 19.0  # m from the kerb to a building, and along it
+BUILT_UP = 35.0  # m from the middle of a town's road to that of a building on it
 MAX_FALL = 1.5  # m across the land around a building
 _AROUND = 15.0 * np.array(list(itertools.product((-1, 0, 1), repeat=2)))
 
 
 @dataclass(frozen=True)
 class Landscape:
-    """Surfaces are triangles (n, 3, 3), and kerbs are upright quadrilaterals (n, 4, 3)."""
+    """Surfaces are triangles (n, 3, 3), and kerbs and lines are quadrilaterals (n, 4, 3)."""
 
     paving: Floats
     footways: Floats
     land: Floats
     kerbs: Floats
+    lane_lines: Floats
+    stop_lines: Floats
     buildings: list[Body]
 
     def ground(self) -> Floats:
@@ -100,7 +104,8 @@ class Level:
         return self.lift(corners.reshape(-1, 4, 2)[:, :3])
 
 
-def lay_out(network: Network) -> Landscape:
+def lay_out(network: Network, built_up: Floats | None = None) -> Landscape:
+    """Buildings stand along every road, or else only near the `built_up` points (n, 2)."""
     flat = bool(
         np.ptp([z for lane in network.lanes.values() for z in lane.line.points[:, 2]]) < 0.01
     )
@@ -126,12 +131,18 @@ def lay_out(network: Network) -> Landscape:
     verge = lowest.cut(lowest.area.buffer(FOOTWAY, quad_segs=3).simplify(0.05))
     country = verge.envelope.buffer(OUTSKIRTS, join_style="mitre")
     footways, land = (lowest.surface(area) for area in (verge - lowest.area, country - verge))
+    buildings = _buildings(lowest, shapely.union_all([level.area for level in levels]))
+    if built_up is not None:
+        tree = KDTree(built_up)
+        buildings = [each for each in buildings if tree.query((each.x, each.y))[0] < BUILT_UP]
     return Landscape(
         np.concatenate([level.surface(level.area) for level in levels]),
         footways + kerb_height(lowest, footways),
         land + kerb_height(lowest, land),
         np.concatenate(kerbs),
-        _buildings(lowest, shapely.union_all([level.area for level in levels])),
+        np.concatenate(list(lane_lines(network))),
+        stop_lines(network),
+        buildings,
     )
 
 
