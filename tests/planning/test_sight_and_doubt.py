@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from beampilot_core import msgs, topics
+from beampilot_planning.lane_monitor import LaneMonitor
 
 FAST = {"speed": 30, "set_speed": 30}
 
@@ -96,3 +97,12 @@ def test_a_car_that_is_engaged_while_it_drifts_over_a_line_is_not_lost(make_driv
     ego, events = {"speed": 20, "set_speed": 20}, [*events, {"at": at + 0.3, "engage": True}]
     drive = make_drive(duration=9, ego=ego, events=events)
     assert drive.run()["decel_max"] < 0.5 and "no_road" not in drive.alerts
+
+
+def test_a_car_that_crosses_a_line_just_after_engaging_says_so():
+    monitor = LaneMonitor()
+    for step in range(30):
+        monitor.place(-0.8 + 0.05 * step, 1.0, excused=False, can_stop=False)
+        over_line = -0.8 + 0.05 * step
+        assert over_line < 0.2 or [alert.name for alert in monitor.alerts] == ["lane_departure"]
+        assert over_line > -0.3 or not monitor.alerts

@@ -21,6 +21,7 @@ LEAST_SPEED = 7.0  # m/s; any slower, and it might as well stop and say so
 OVER_LINE, LOOK_AHEAD = 0.2, 0.3
 FURTHER = 0.3  # m that a car which was given to us on a line may go on outward
 SETTLING = 50  # steps of 50 ms in which a car that was given to us may still be drifting
+DRIFTING, TELLING = 0.2, 30  # m/s outward; steps for which the alert outlasts its cause
 DEPARTURE = msgs.Alert(
     "lane_departure", msgs.Alert.CRITICAL, "the car is leaving its lane", "Steer."
 )
@@ -30,6 +31,7 @@ class LaneMonitor:
     """`doubt` runs from 0 to beyond `LOST`, and `speed` is the most that it allows."""
 
     def __init__(self) -> None:
+        self._telling = 0
         self.reset()
 
     def reset(self) -> None:
@@ -68,6 +70,10 @@ class LaneMonitor:
             self._allowed = min(self._allowed, over_line + FURTHER)
         departed = over_line > self._allowed
         # A car without pedals would be let go of, when it most needs its steering.
-        self.alerts = [DEPARTURE] if departed and not can_stop else []
+        # One that is still settling is not stopped either, but its driver is told.
+        leaving = over_line > OVER_LINE and outward > DRIFTING and not excused
+        told = not can_stop if departed else leaving
+        self._telling = TELLING if told else self._telling - 1
+        self.alerts = [DEPARTURE] * (self._telling > 0)
         if departed and can_stop:
             self.doubt, self._allowed = MOST, math.inf

@@ -75,7 +75,7 @@ class Behaviour:
     ) -> Constraints:
         decided, speed = Constraints(stop=path.stop), max(speed, 0.0)
         decided.aside = evasive_offset(objects, path, self._info, speed)
-        decided.max_accel = max(passing_accel(objects, speed), -CAUTION)
+        decided.max_accel = max(passing_accel(objects, path, speed), -CAUTION)
         self._cut_outs.watch(objects, path)
         found = following.find(objects, path, self._info, speed)
         ids = [each.placed.source.id for each in found]

@@ -108,9 +108,11 @@ def _as_lead(
     lead = placed.as_lead()
     lead.time_to_conflict = float(TIMES[first])
     if placed.standing or abs(math.sin(turn)) > CROSSING:
-        # The car is to stop short of the whole track that it sweeps.
-        sweep = source.length + 2 * placed.ground_speed * (lead.time_to_conflict + 1.0)
-        track = Boxes(*np.array([*there[:3], sweep, source.width])[:, None, None])
+        # The car is to stop short of the whole track that it sweeps, until a second after that.
+        before, after = placed.ground_speed * lead.time_to_conflict, placed.ground_speed
+        middle = there.advanced((after - before) / 2)[:3]
+        size = source.length + before + after, source.width
+        track = Boxes(*np.array([*middle, *size])[:, None, None])
         lead.gap = min(float(free_run(ours, runs, track, 0.1)[0]), float(runs[first]))
         lead.speed, lead.accel = 0.0, 0.0
         lead.role = msgs.Lead.IN_PATH if placed.standing else msgs.Lead.CROSSING
@@ -201,5 +203,5 @@ def _can_stop(placed: Placed, left: float, turn: float, info: msgs.VehicleInfo) 
     source, speed, sin = placed.source, placed.ground_speed, math.sin(turn)
     room = -left * math.copysign(1.0, sin) - (info.width + source.length * abs(sin)) / 2
     room -= source.width * abs(math.cos(turn)) / 2
-    decel = WALKER_DECEL if source.length < ON_FOOT else RIDER_DECEL
+    decel = max(WALKER_DECEL if source.length < ON_FOOT else RIDER_DECEL, -source.accel)
     return room > (speed**2 / (2 * decel) + speed * THEIR_DELAY) * abs(sin) + THEIR_MARGIN
