@@ -44,6 +44,9 @@ class RoadWorld(World):
             self._goal_station, offset = self._locate(trip.to, "trip.to")
         elif trip and trip.distance:
             self._goal_station = trip.distance
+        if trip and not trip.to:  # in the lane that ours has become by then
+            slot = road.lanes.nearest(self._goal_station, offset)
+            offset = road.lanes.centre(slot, self._goal_station)
         if trip:
             self.stops.append(self._ground_at(self._goal_station, offset))
 
@@ -72,7 +75,10 @@ class RoadWorld(World):
         points, radii = road.points(stations, (kerb + far) / 2), abs(far - kerb) / 2
         chains = []
         for node, station in enumerate(((stations[:-1] + stations[1:]) / 2).tolist()):
-            ways = [road.lanes.directions[slot] for slot in road.lanes.lanes(station)]
+            # The graph's lanes are all equally wide, so one that tapers counts from half its width.
+            widths = {slot: road.lanes.width(slot, station) for slot in road.lanes.lanes(station)}
+            least = max(widths.values()) / 2
+            ways = [road.lanes.directions[slot] for slot, width in widths.items() if width > least]
             lanes = "".join("+" if way == OURS else "-" for way in ways)[:: 1 if keep_left else -1]
             ends, radius = points[node : node + 2], float(radii[node : node + 2].mean())
             chains.append(Chain((node, node + 1), ends, radius, lanes, layout.speed_limit))

@@ -45,7 +45,9 @@ class EmergencyBraking:
         kept = self.target if self._last_moment else None
         known = set() if by_driver else {lead.id for lead in leads}
         others = [each for each in objects if each.source.id not in known]
-        found = threats(others, motion, now.info, path, now.driver_steers, kept and kept.id)
+        found = threats(
+            others, motion, now.info, path, now.driver_steers, kept.id if kept else None
+        )
         needs = [_need(motion.speed, lead, delay + PERIOD) for lead in found]
         trigger = min(LAST_MOMENT * limits.emergency_decel, max(ON_ICE * now.grip, EARLIEST))
         urgent = [

@@ -81,7 +81,8 @@ class Ground:
             dips = np.minimum.accumulate(road @ terrain.down / depths)
             risen = np.interp(nearness, dips[::-1], 1 / depths[::-1], right=0.0)
             nearness = np.maximum(nearness, risen)
-        return (rays.ravel() / np.maximum(nearness, 1 / REACH).repeat(3)).reshape(rays.shape)
+        points: Floats = rays.ravel() / np.maximum(nearness, 1 / REACH).repeat(3)
+        return points.reshape(rays.shape)
 
     def _lit_and_clear(self, points: Floats) -> tuple[Floats, Floats]:
         """Return the gain of the ground's colours at some points, and the share not veiled."""

@@ -95,8 +95,12 @@ def project(view: Viewpoint, groups: Sequence[Polygons], alpha: int = 255) -> Dr
                 [textures.boxes + np.array([len(texels), 0, 0]), 256 * textures.gains]
             )
             texels = np.append(texels, textures.texels) if len(texels) else textures.texels
-        tables = (np.ascontiguousarray(table, np.float64) for table in (corners, colours, mapping))
-        count = _project(*tables, to_canvas, cover, int(role), alpha, *size, shapes, count)
+        corners, colours, mapping = (
+            np.ascontiguousarray(table, np.float64) for table in (corners, colours, mapping)
+        )
+        count = _project(
+            corners, colours, mapping, to_canvas, cover, int(role), alpha, *size, shapes, count
+        )
     return Drawing(shapes[:count], texels)
 
 

@@ -158,7 +158,9 @@ def _fill_unhidden(
 
 @inlined
 def _tinted(texel: np.uint32, colour: np.uint32, gain: np.int32, shift: int) -> int:
-    return min((int(texel >> shift & 255) * gain >> 8) + int(colour >> shift & 255), 255) << shift
+    return (
+        min(int(int(texel >> shift & 255) * gain >> 8) + int(colour >> shift & 255), 255) << shift
+    )
 
 
 @inlined

@@ -82,7 +82,7 @@ def road_texture(
         path = np.array(start) + steps.cumsum(axis=0)
         shade = NEUTRAL * (1 - paving.grain * rng.uniform(3, 7))
         cv2.polylines(pattern, [path.astype(np.int32)], False, (shade,), 1, cv2.LINE_AA)
-    return Texture(pattern, _ROAD_LEVELS, first)
+    return Texture(np.asarray(pattern, np.uint8), _ROAD_LEVELS, first)
 
 
 _TABLES = numba.uint8[:, :, ::1], numba.int64[:, ::1], numba.intp[::1], numba.float64[:, :, ::1]

@@ -15,7 +15,7 @@ LINE, DASH, PERIOD, STOP_LINE = 0.12, 3.0, 9.0, 0.45  # m
 
 
 def stop_lines(network: Network) -> Floats:
-    lines = [np.empty((0, 4, 3))]
+    lines: list[Floats] = [np.empty((0, 4, 3))]
     for lane in network.lanes.values():
         links = network.exits[lane.id]
         if any(link.light or (link.sign and not link.u_turn) for link in links):
