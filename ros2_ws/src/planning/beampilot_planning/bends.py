@@ -26,6 +26,7 @@ SURE, SURE_AFAR = 4.0, 0.7
 # m. In rain, fog or darkness the model reads curvature well this far, and takes it to stay the same
 # from there. But the entry to a bend goes on for at least this much longer.
 CLEAR, ENTRY = 35.0, 35.0
+HAIRPIN, UNDERREAD = 0.028, 1.5  # 1/m; for each 1/m beyond that, a bend may be so much tighter yet
 GENTLE_DECEL = 1.7  # m/s^2 toward a gentle cap, once the car is this share above it:
 WELL_ABOVE = (0.05, 0.15)
 # If the braking limit would leave a bend that is only feared needing this share of the lateral
@@ -125,7 +126,7 @@ def _feared(road: RoadTracker) -> Floats:
     feared: Floats = np.maximum(abs(road.likely), abs(near) * _UNTIL_CLEAR + STRAIGHT)
     if (clear - near) * clear > 0:  # and one that is tightening goes on doing so
         feared = np.maximum(feared, abs(clear + (clear - near) * _BEYOND_CLEAR) * ~_UNTIL_CLEAR)
-    return feared
+    return feared + UNDERREAD * np.maximum(feared - HAIRPIN, 0.0)
 
 
 def _rack_speeds(curvature: Floats, learned: msgs.LearnedValues) -> Floats:

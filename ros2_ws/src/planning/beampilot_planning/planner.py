@@ -165,7 +165,7 @@ class Planner(Daemon):
         objects, next_lanes = place(now.objects, path, motion, info), self._keeping.next_lanes
         next_lanes.watch([] if path.mapped else objects, motion)
         decided = self._behaviour.decide(objects, path, motion.speed, status.set_speed)
-        emergency.update(elapsed, now, motion, objects, decided.urgent, path)
+        emergency.update(elapsed, now, motion, objects, decided, path)
         self._grip.update(elapsed, now.motion, now.car.slipping)
         wanted = None
         if self.settings.end_to_end and not path.mapped:

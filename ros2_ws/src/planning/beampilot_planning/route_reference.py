@@ -19,6 +19,7 @@ from beampilot_planning.road_tracker import DISTANCES
 
 MANOEUVRING_MARGIN = 0.05  # m
 CORRIDOR = 1.2  # m by which the path's lane is taken to be wider than the car
+REJOINING = 12.0  # m in which the car gets back to the line
 TOWN_JERK = 2.15  # times the profile's, since a turning is over in a moment
 JERK_SHARE, RATE_SHARE = 0.75, 0.85  # of the limit, and of the rack's speed; the rest corrects
 ROUNDING = 0.25  # s either side, over which the car rounds off a step in the curvature
@@ -105,11 +106,14 @@ def route_reference(
     settings = _for_trip(settings, round(ramp(speed, *TOWN_SPEEDS), 1), guidance.evading)
     ahead = _bends(line, guidance, speed, info, settings.limits)
     meets = (guidance.judged_from - line.run).tolist()
+    # The car may be beside the line, and what counts for objects is where it really goes.
+    left, heading, _ = line.error(motion)
+    astray = (1 - line.distances / REJOINING).clip(0.0, 1.0)
     return ReferencePath(
         line=line,
         distances=line.distances,
-        points=line.x + 1j * line.y,
-        headings=line.headings,
+        points=line.x + 1j * line.y + left * astray * (line.sin - 1j * line.cos),
+        headings=line.headings - heading * astray,
         heights=guidance.z,
         std=line.std,
         lane_offset=guidance.lane_offset,

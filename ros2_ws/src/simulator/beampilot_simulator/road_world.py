@@ -45,8 +45,9 @@ class RoadWorld(World):
         elif trip and trip.distance:
             self._goal_station = trip.distance
         if trip and not trip.to:  # in the lane that ours has become by then
-            slot = road.lanes.nearest(self._goal_station, offset)
-            offset = road.lanes.centre(slot, self._goal_station)
+            lanes, end = road.lanes, self._goal_station
+            ours = [lanes.centre(k, end) for k in lanes.lanes(end) if lanes.directions[k] == OURS]
+            offset = ours[int(abs(np.array(ours) - offset).argmin())]
         if trip:
             self.stops.append(self._ground_at(self._goal_station, offset))
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from beampilot_core import msgs
+from beampilot_planning.behaviour.behaviour import Constraints
 from beampilot_planning.behaviour.placing import Placed
 from beampilot_planning.emergency.collision_course import threats
 from beampilot_planning.emergency.for_driver import ForDriver
@@ -34,10 +35,11 @@ class EmergencyBraking:
         now: Inputs,
         motion: msgs.Motion,
         objects: Sequence[Placed],
-        leads: Sequence[msgs.Lead],
+        decided: Constraints,
         path: ReferencePath,
     ) -> None:
-        """`leads` are the behaviour layer's. This check adds whatever it finds itself."""
+        """This check adds whatever it finds itself to the behaviour layer's urgent leads."""
+        leads, stop = decided.urgent, decided.stop
         by_driver = now.status.state == now.status.OFF or now.car.driver_accelerating
         limits, delay = path.settings.limits, now.info.pedal_lag
         # Braking that is already under way shortens the wait for it.
@@ -64,7 +66,7 @@ class EmergencyBraking:
             self.decel, self._last_moment = most * bool(self.target), True
         else:
             self.target, need, decel = self._for_stack.choose(
-                elapsed, motion.speed, delay, path, objects, [*leads, *urgent], self.target
+                elapsed, motion.speed, delay, path, stop, objects, [*leads, *urgent], self.target
             )
             needs.append(need)
             self._last_moment = self.target in urgent

@@ -24,7 +24,8 @@ WEAVE = 0.0002  # m of doubt about where a person will steer, for each m^2 ahead
 EASING, NOTICING = 1.5, 0.4  # m/s^2 sideways with which a person corrects a course, after so many s
 WOBBLE = 0.005  # 1/m more than the road bends, which is undone as well; any more is a turn
 LEAST_STEP = 0.5  # m; at a crawl, easing hardly turns the car
-JUDGED_TIME = 1.2  # s; until then, one whose right of way is settled is expected to heed it
+# s. Until then one whose right of way is settled is expected to keep to its lanes, and to heed it.
+JUDGED_TIMES = 0.7, 1.2
 # Braking ends only once the car would miss by so many m, and what stands, even at so many m/s.
 KEPT_MARGIN, KEPT_SPEED = 0.4, 5.0
 KNOWN_LANE = 0.7  # m; where the lane is less sure, nobody is expected to follow it
@@ -85,7 +86,12 @@ def threats(
         if gaps.min() >= margin:
             continue
         first = int((gaps < margin).argmax())
-        if each.source.id in path.judged and times[first] > JUDGED_TIME and not is_kept:
+        meets = path.judged.get(each.source.id)
+        if (
+            meets is not None
+            and times[first] > JUDGED_TIMES[runs.item(first) >= meets]
+            and not is_kept
+        ):
             continue
         x, y, yaw = (part[row, first] for part in theirs[:3])
         there = Boxes(x, y, yaw, each.source.length, each.source.width)

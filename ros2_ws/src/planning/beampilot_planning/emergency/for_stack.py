@@ -41,16 +41,17 @@ class ForStack:
         speed: float,
         delay: float,
         path: ReferencePath,
+        stop: float | None,
         objects: Sequence[Placed],
         leads: list[msgs.Lead],
         last: msgs.Lead | None,
     ) -> Choice:
-        """`last` was braked for a step ago."""
+        """A stop is planned `stop` metres ahead, and `last` was braked for a step ago."""
         past, self._seen_past = self._seen_past, 0.0
         if kept := last and self._kept(last, past, elapsed, speed, objects, leads):
             leads = [*leads, kept]
-        if path.stop is not None and speed < WALKING:
-            leads = [lead for lead in leads if lead.gap < path.stop]
+        if stop is not None and speed < WALKING:
+            leads = [lead for lead in leads if lead.gap < stop]
         # A route's planner brakes for a place just short of what stands, and needs no more room.
         margins = (LAST_MARGIN if path.mapped and o.speed < WALKING else MARGIN for o in leads)
         needs = [needed_decel(speed, o, delay, m) for o, m in zip(leads, margins, strict=True)]

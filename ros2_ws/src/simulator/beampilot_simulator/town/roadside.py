@@ -24,6 +24,7 @@ FOLLOW_TIME, BRISK, NIMBLE = 0.4, 2.0, 3.0  # s, m/s and m/s^2
 # People wait at the kerb for a car of ours that is within so many m and s. SUMO's would step out
 # wherever they have the right of way, however near it is.
 NEAR_CAR, NEAR_TIME, STROLL = 6.0, 3.0, 1.39  # and m/s, at which they walk on
+ELBOW_ROOM = 0.7  # m from a person's middle to a car that they walk round
 PARKED_GAP = (0.1, 0.5)  # m between a parked car and the lane
 
 
@@ -35,13 +36,15 @@ class Bystander:
         self.front = self._last = body.x, body.y, body.z
         self.waiting = False
 
-    def move_to(self, place: tuple[float, float, float]) -> None:
+    def move_to(self, place: tuple[float, float, float], cars: Sequence[Body]) -> None:
         """SUMO's people jump between the stripes of a footway, so the box follows at a walk."""
         body, (x, y, _) = self.body, self.front
         wanted = (complex(place[0] - x, place[1] - y)) / FOLLOW_TIME
         wanted *= min(BRISK / max(abs(wanted), 1e-9), 1.0)
         change = wanted - cmath.rect(body.speed, body.yaw)
         velocity = wanted - change * max(1 - NIMBLE * STEP / max(abs(change), 1e-9), 0.0)
+        for car in cars:
+            velocity = _around(car, x, y, velocity)
         self._last, self.front = (
             self.front,
             (x + velocity.real * STEP, y + velocity.imag * STEP, place[2]),
@@ -89,7 +92,7 @@ class Roadside:
             if (waiting := self._must_wait(each, place, guests)) != each.waiting:
                 libsumo.person.setSpeed(name, 0.0 if waiting else STROLL)
             each.waiting = waiting
-            each.move_to(each.front if waiting else place)
+            each.move_to(each.front if waiting else place, guests)
         for name in filter(present.__contains__, self._setting_off):
             place, size = libsumo.person.getPosition3D(name), SIZES[VehicleBox.PEDESTRIAN]
             x, y, z = place
@@ -157,6 +160,17 @@ class Roadside:
         # On a bend, or beside another street, it might stand in a lane.
         if all(self._locator.match((*corner, z)).off_road > 0 for corner in body.corners()):
             self._parked[spot] = Bystander(body)
+
+
+def _around(car: Body, x: float, y: float, velocity: complex) -> complex:
+    """Return a person's velocity, less any part of it that would take them into a car."""
+    ahead, left = car.relative(x, y)
+    end, side = abs(ahead) - car.length / 2, abs(left) - car.width / 2
+    if max(end, side) > ELBOW_ROOM:
+        return velocity
+    outward = math.copysign(1, ahead) if end > side else 1j * math.copysign(1, left)
+    outward *= cmath.rect(1.0, car.yaw)
+    return velocity - outward * min((velocity / outward).real, 0.0)
 
 
 def _walkable(street: str) -> bool:
