@@ -253,6 +253,17 @@ def test_a_timed_polyline_sets_the_speed(load):
     assert drive.other.speed == pytest.approx(2)
 
 
+def test_a_pedestrian_faces_the_way_that_it_walks_whatever_its_trajectory_says(load):
+    box = '<BoundingBox><Center x="0" y="0" z="1"/><Dimensions length="1" width="1" height="2"/>'
+    person = nest("Pedestrian", box + "</BoundingBox>", name="p", pedestrianCategory="pedestrian")
+    places = (nest("Position/WorldPosition", x=200, y=y, h=3) for y in (-10, 10))
+    points = "".join(nest("Vertex", place, time=10 * n) for n, place in enumerate(places))
+    timing = nest("Timing", domainAbsoluteRelative="relative", scale=1, offset=0)
+    text = scenario(other=follow(nest("Polyline", points), timing), car=person)
+    walker = Drive(load(text)).until(4).other
+    assert (walker.yaw, walker.speed) == pytest.approx((math.pi / 2, 2))
+
+
 CORNERS = zip((at(0, 0), at(20, 0), at(20, 20)), (1, math.sqrt(0.5), 1), strict=True)
 QUARTER_CIRCLES = [
     nest("Clothoid", at(0, 0), curvature=0.05, curvaturePrime=0, length=31),

@@ -29,7 +29,7 @@ bool changing_lane           # it was asked to, so path leaves the lane
 bool brake_warning           # it has expected hard braking for several frames
 bool oncoming_left           # the next lane on that side is for oncoming traffic; false if it cannot tell
 bool oncoming_right
-bool knows_hills             # its uncertainty allows for the error that a dip or a crest gives
+bool honest_afar             # its uncertainty allows for far bends, dips and crests
 float64 sight                # m within which light and air let a car ahead show; 0 if not known
 float64 lead_range           # m within which the model finds a car in clear air; 0 if not known
 Detection[] objects          # every road user in sight, if the model tells; z is above its own road

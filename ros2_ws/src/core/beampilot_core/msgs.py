@@ -1224,7 +1224,7 @@ class ModelOutput(Message):
         "bool brake_warning",
         "bool oncoming_left",
         "bool oncoming_right",
-        "bool knows_hills",
+        "bool honest_afar",
         "float64 sight",
         "float64 lead_range",
         "beampilot_msgs/Detection[] objects",
@@ -1256,7 +1256,7 @@ class ModelOutput(Message):
     brake_warning: bool = False
     oncoming_left: bool = False
     oncoming_right: bool = False
-    knows_hills: bool = False
+    honest_afar: bool = False
     sight: float = 0.0
     lead_range: float = 0.0
     objects: list[Detection] = field(default_factory=list)

@@ -80,7 +80,7 @@ class LaneEstimator:
             miss = self._track(seen, steering, changing_lane)
             hilly = hilliness(model.path)
             self.hidden_bends.judge(road, max(hilly, edges.two_way), edges.width)
-            road.std += hilly * _HILL_STD * (not model.knows_hills)
+            road.std += hilly * _HILL_STD * (not model.honest_afar)
         if steering and not overridden:
             trust, bend = min(self.choice.trust, edges.trust), float(road.likely[NEAR])
             self.monitor.weigh(seconds(model.header.stamp), trust, miss, motion.speed, bend)

@@ -84,6 +84,7 @@ class LaneReference:
             ),
             settings=settings,
             margin=MARGIN,
+            honest_afar=bool(self._model and self._model.honest_afar),
             move=self.change.move,
         )
 

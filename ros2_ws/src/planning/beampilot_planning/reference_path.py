@@ -32,6 +32,7 @@ class ReferencePath:
     bends: Callable[[float, float], Bends]
     settings: PlannerSettings
     margin: float  # m; passing what stands any closer counts as touching it
+    honest_afar: bool = True  # whether `std` allows for a far bend that has not been noticed yet
     move: Move | None = None  # of a lane change toward `line`
     mapped: bool = False  # it has no noise to smooth away, and its stops are exact
     stop: float | None = None  # m to where the car must be at rest

@@ -58,7 +58,7 @@ class IdealModel(MountedSensor):
             rear = (lead.x - back * math.cos(lead.yaw), lead.y - back * math.sin(lead.yaw), lead.z)
             x, y, _ = ((rear - lens) @ axes).tolist()
             output.leads = [msgs.ModelLead(1.0, x, y, lead.speed, 0.3, 0.1, 0.2)]
-        output.sight, output.lead_range, output.knows_hills = self._sight, RANGE, True
+        output.sight, output.lead_range, output.honest_afar = self._sight, RANGE, True
         self.publish(topics.MODEL, output)
 
     def _lanes(self, ego: Body, lens: Floats, axes: Floats) -> msgs.ModelOutput:

@@ -146,7 +146,7 @@ class Behaviour:
         """Return whether to plan for it in full. The more doubt, the longer that is put off."""
         if path.mapped:
             return True
-        sure, need = _sure_in_path(placed), needed_decel(speed, lead, BRAKE_DELAY)
+        sure, need = _sure_in_path(placed, path), needed_decel(speed, lead, BRAKE_DELAY)
         if need <= GENTLE:
             self._committed.discard(lead.id)
             return sure > 0.5 or (placed.called_lead and not placed.standing)
@@ -165,9 +165,10 @@ class Behaviour:
         return lead.id in self._committed
 
 
-def _sure_in_path(placed: Placed) -> float:
+def _sure_in_path(placed: Placed, path: ReferencePath) -> float:
     """Far away one lane is hard to tell from the next. Return 1 if there is no such doubt."""
-    source, std = placed.source, placed.std + (max(placed.gap, 0.0) / FAR_BEND) ** 3
+    unnoticed = 0.0 if path.honest_afar else (max(placed.gap, 0.0) / FAR_BEND) ** 3
+    source, std = placed.source, placed.std + unnoticed
     # A camera puts whatever it calls our lead in our lane, so only another sensor's place is proof.
     if not source.scale_std and placed.clearance < (
         -2 * std if placed.standing else NEXT_LANE - 3 * std

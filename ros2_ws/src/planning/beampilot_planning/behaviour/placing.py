@@ -99,6 +99,8 @@ def place(
         index, point, direction, station, height, path_std, moved_over = there
         velocity *= turn
         axis = cmath.rect(1.0, source.yaw) * turn
+        if source.kind == source.PEDESTRIAN and abs(velocity) > STANDING:
+            axis = velocity / abs(velocity)  # people step sideways too
         if not source.oriented:  # most things lie along the road, beyond the end that shows
             position += (direction - axis) * source.length / 2
             axis = direction

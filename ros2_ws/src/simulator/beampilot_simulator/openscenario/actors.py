@@ -107,6 +107,13 @@ class Actor:
         east, north = in_frame(*self.entity.centre, -self.yaw)
         return self.x + east, self.y + north
 
+    def course(self) -> float:
+        """Return the way that it moves. A trajectory may have it face another."""
+        heading, sense = self.yaw, 1
+        if following := self.following:
+            heading, sense = following.track.curve.at(following.s)[2], following.sense
+        return heading + math.pi * (sense * self.speed < 0)
+
     def track_s(self) -> float:
         """Return how far along its trajectory it is."""
         assert self.following

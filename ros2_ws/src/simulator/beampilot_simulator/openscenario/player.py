@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from beampilot_core.arrays import Floats
+from beampilot_core.msgs import VehicleBox
 from beampilot_simulator.body import Body
 from beampilot_simulator.opendrive.curves import wrapped
 from beampilot_simulator.openscenario.actors import DT, Actor
@@ -89,6 +90,8 @@ class Player:
                 if middle != (body.x, body.y):
                     self._place(body, actor, *middle)
                 body.yaw, body.speed = wrapped(actor.yaw), actor.speed
+                if body.kind == VehicleBox.PEDESTRIAN and actor.speed:  # a box moves as it faces
+                    body.yaw, body.speed = wrapped(actor.course()), abs(actor.speed)
                 body.braking = actor.accel * math.copysign(1.0, actor.speed) < -BRAKING
                 near.append(body)
         return near
