@@ -101,8 +101,8 @@ class Conflicts:
             # Braking is no help against one that would hit our tail.
             tail = -info.length / 4 - (source.length / 2 if in_lanes[row] else 0.0)
             if before_us > tail and (self._steps[source.id] >= CONFIRMATIONS or time <= URGENT):
-                near_miss = closest > MARGIN and not in_lanes[row]
-                found.append(Conflict(each, time, float(runs[max(first - 1, 0)]), near_miss))
+                run = float(runs[max(first - 1, 0)])
+                found.append(Conflict(each, time, run, near_miss=closest > MARGIN))
         return found
 
 
