@@ -126,7 +126,8 @@ def _feared(road: RoadTracker) -> Floats:
     feared: Floats = np.maximum(abs(road.likely), abs(near) * _UNTIL_CLEAR + STRAIGHT)
     if (clear - near) * clear > 0:  # and one that is tightening goes on doing so
         feared = np.maximum(feared, abs(clear + (clear - near) * _BEYOND_CLEAR) * ~_UNTIL_CLEAR)
-    return feared + UNDERREAD * np.maximum(feared - HAIRPIN, 0.0)
+    feared += UNDERREAD * np.maximum(feared - HAIRPIN, 0.0)
+    return feared
 
 
 def _rack_speeds(curvature: Floats, learned: msgs.LearnedValues) -> Floats:
