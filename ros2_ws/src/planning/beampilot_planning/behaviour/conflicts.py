@@ -13,6 +13,7 @@ from beampilot_planning.behaviour.placing import Placed
 from beampilot_planning.behaviour.prediction import (
     ALONG_ROAD,
     DRIFT_TIME,
+    PARALLEL,
     TIMES,
     along_road,
     drift,
@@ -30,7 +31,6 @@ WALKER_MARGIN = 0.7  # m, for a person who crosses
 CONFIRMATIONS, URGENT = 3, 0.75  # steps; s, within which one is enough
 UNSURE, USUAL_STD = 3.0, 0.1  # spreads that a contact must be sure by, beyond these m
 SOON = 12  # the point of a lane, 30 m ahead, by which we have moved over
-PARALLEL = 0.97  # the cosine to our lane, from which one on another road keeps clear of it
 IN_LINE, BEHIND = 1.3, 4.0  # m from our lane's centre; m from our middle
 ACCEL_SHARE, MOVING_OFF = 0.85, 0.45  # of the limit that the planner really uses; s
 

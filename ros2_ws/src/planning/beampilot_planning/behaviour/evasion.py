@@ -25,31 +25,37 @@ def evasive_offset(
         return 0.0
     pushes = [0.0]
     for each in objects:
-        nearest = max(
-            each.station - max(speed - each.speed, 0.0) * FORESIGHT, min(each.station, 0.0)
-        )
-        beside = abs(nearest) < (each.source.length + info.length) / 2 + OVERLAP
         if each.standing or path.in_junction(each.index):
             continue
-        if beside and each.alignment > ALONG_ROAD and not path.mapped:
-            left = each.lanes * path.lane_width
-            closing = max(-drift(each) * math.copysign(FORESIGHT, left), 0.0)
-            soon = each.clearance + abs(left) - abs(each.left) - closing
-            if abs(left) > info.width / 2 and (each.gap < OVERLAP or each.clearance > 0):
-                pushes.append(math.copysign(max(CLEARANCE - soon, 0.0), -left))
+        # Both as they would be if we kept to the lane's centre.
+        left = each.lanes * path.lane_width
+        clearance = each.clearance + abs(left) - abs(each.left)
+        if each.alignment > ALONG_ROAD and not path.mapped:
+            pushes.append(_from_neighbour(each, left, clearance, speed, info))
         elif each.alignment < -ALONG_ROAD and each.source.oriented:
-            pushes.append(_from_oncoming(each, path, speed))
+            pushes.append(_from_oncoming(each, left, clearance, speed))
     # A route's lane is given as narrower than any real one.
     room = max((path.lane_width - info.width) / 2 - LINE_MARGIN * (not path.mapped), 0.0)
     return clamp(max(pushes) + min(pushes), -room, room)
 
 
-def _from_oncoming(placed: Placed, path: ReferencePath, speed: float) -> float:
+def _from_neighbour(
+    placed: Placed, left: float, clearance: float, speed: float, info: msgs.VehicleInfo
+) -> float:
+    """Return the move that keeps clear of one that is beside us, or soon will be."""
+    gained = max(speed - placed.speed, 0.0) * FORESIGHT
+    nearest = max(placed.station - gained, min(placed.station, 0.0))
+    beside = abs(nearest) < (placed.source.length + info.length) / 2 + OVERLAP
+    if beside and abs(left) > info.width / 2 and (placed.gap < OVERLAP or placed.clearance > 0):
+        soon = clearance - max(-drift(placed) * math.copysign(FORESIGHT, left), 0.0)
+        return math.copysign(max(CLEARANCE - soon, 0.0), -left)
+    return 0.0
+
+
+def _from_oncoming(placed: Placed, left: float, clearance: float, speed: float) -> float:
     """Return the move that makes room for it, on the side that it will be on when we meet."""
     time = placed.gap / (speed - placed.speed)
     if not -1.0 < time < MEETING or placed.std > NARROW:
         return 0.0
-    left = placed.lanes * path.lane_width
-    clearance = placed.clearance + abs(left) - abs(placed.left)
     then = left + placed.side_speed * max(time, 0.0)
     return math.copysign(NARROW - clearance, -then) if clearance < NARROW < abs(then) else 0.0

@@ -22,7 +22,8 @@ DRIFT_TIME, ACCEL_TIME = 2.0, 2.0  # s for which moving sideways goes on, and ch
 # m/s that a reflection seems to slide as it moves round a car; rad/s that our own path trembles.
 CORNER_SLIDE, PATH_TREMOR = 0.7, 0.005
 ON_FOOT = 1.2  # m; what is shorter turns on the spot, and does not go on turning
-TURN, ABREAST = 0.02, 0.97  # 1/m; the cosine of the angle to the path
+TURN = 0.02  # 1/m
+PARALLEL = 0.97  # the cosine of the angle to the path, from which one keeps clear of it
 SURE_LANE = 0.5  # m; where the lane is known this well, a box's place and angle in it are believed
 LONGEST_TURN = 1.0  # rad that is foreseen
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
@@ -46,14 +47,14 @@ def drift(placed: Placed) -> float:
 def along_road(placed: Placed, path: ReferencePath) -> bool:
     if abs(placed.alignment) <= ALONG_ROAD or abs(placed.left) >= ON_OUR_ROAD:
         return False
-    if placed.source.oriented and -ABREAST < placed.alignment < 0 and placed.path_std < SURE_LANE:
+    if placed.source.oriented and -PARALLEL < placed.alignment < 0 and placed.path_std < SURE_LANE:
         return False  # nobody changes lane so steeply, so it is crossing the road
     if not path.in_junction(placed.index):
         return True
     # In a junction it may go any way, unless it is plainly taking the same turn as we are.
     bend = path.line.curvature.item(placed.index)
     turning = placed.source.yaw_rate * placed.alignment * bend > 0 and abs(bend) > TURN
-    return turning and abs(placed.alignment) > ABREAST and placed.source.length > ON_FOOT
+    return turning and abs(placed.alignment) > PARALLEL and placed.source.length > ON_FOOT
 
 
 def _turn_left(placed: Placed, path: ReferencePath) -> float:
