@@ -58,6 +58,16 @@ def test_timers_topics_and_services_run_on_simulated_time():
     assert sink.stopped
 
 
+def test_a_daemon_can_tell_whether_anyone_reads_a_topic():
+    source = Source()
+    host = Lockstep([source])
+    assert not source.is_read(topics.CAR_STATE)
+    host.watch(topics.CAR_STATE, print)
+    assert source.is_read(topics.CAR_STATE)
+    Lockstep([source, Sink()])
+    assert source.is_read(topics.CAR_STATE)
+
+
 def test_a_non_finite_message_is_dropped_and_reported():
     source, sink, reports = Source(), Sink(), []
     source.speed = math.nan

@@ -57,7 +57,7 @@ class CameraNode(Daemon):
         mount = mount_of(self._believed)
         if self._feed is None or (self._feed.lens, self._feed.mount) != (lens, mount):
             self._feed = CameraFeed(lens, mount, self._whole)
-        for topic, message in self._feed.messages(captured, picture):
+        for topic, message in self._feed.messages(captured, picture, self.is_read(topics.PREVIEW)):
             self.publish(topic, message)
 
     def _believe(self, now: float, mount: msgs.CameraMount) -> None:

@@ -1,8 +1,9 @@
 """The lockstep host: every daemon in one process, on simulated time, deterministically."""
 
+import functools
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from beampilot_core import interrupts, topics
 from beampilot_core.daemon import TICK, Daemon
@@ -21,6 +22,8 @@ class Lockstep(Loop):
         super().__init__(daemons)
         self.ticks = 0
         self.watch(topics.STALL, lambda name: self._halted.add(name.data))
+        for daemon in daemons:
+            daemon.readers = {t: functools.partial(self._count_readers, t) for t in daemon.writes}
 
     @property
     def now(self) -> float:
@@ -40,6 +43,9 @@ class Lockstep(Loop):
             if self.ticks % timer.ticks == 0:
                 self._fire(timer)
         self.ticks += 1
+
+    def _count_readers(self, topic: topics.Topic[Any]) -> int:
+        return len(self._readers[topic]) + len(self._watchers[topic])
 
     def _deliver(self) -> None:
         super()._deliver()

@@ -100,7 +100,9 @@ class CameraFeed:
         self._warp = Warp(lens, mount, whole)
         self._preview = _Preview(lens)
 
-    def messages(self, captured: float, picture: Pixels) -> Iterator[tuple[Topic[Any], Any]]:
+    def messages(
+        self, captured: float, picture: Pixels, preview: bool = True
+    ) -> Iterator[tuple[Topic[Any], Any]]:
         """Yield what to publish for a BGR or BGRA picture. The car waits for the first."""
         pyramid = Pyramid(picture)
         yield topics.VIEWS, to_image(self._warp(pyramid), header(captured, frames.CAMERA_LEVEL))
@@ -109,4 +111,5 @@ class CameraFeed:
         info.d, info.k = np.array(lens.distortion), lens.matrix.astype(np.float64).ravel()
         info.r, info.p = np.eye(3).ravel(), (lens.matrix @ np.eye(3, 4)).ravel()
         yield topics.CAMERA_INFO, info
-        yield topics.PREVIEW, to_jpeg(self._preview(pyramid), stamped, _JPEG_QUALITY)
+        if preview:
+            yield topics.PREVIEW, to_jpeg(self._preview(pyramid), stamped, _JPEG_QUALITY)
