@@ -3,20 +3,27 @@
 python -m benchmarks.phantom_braking --drives 340 --seed 1
 
 Nothing ever enters our lane, a lead holds our set speed, and every bend allows that speed. So any
-braking harder than the limit is a phantom's, unless a crest hides the road. That is counted too,
-but apart. Half of the drives have no radar.
+braking harder than the limit is a phantom's, unless a crest hides the road, as the road's own
+heights tell. That is counted apart. Half of the drives have no radar.
 """
 
 import argparse
+import math
 import random
 from typing import Any
 
-from beampilot_core import msgs, topics
+import numpy as np
+
+from beampilot_simulator.road import Road
+from beampilot_simulator.road_world import RoadWorld
 from benchmarks.scripted import drive_of
 from benchmarks.sweep import add_sweep_arguments, sweep
 
 LIMIT = 2.0  # m/s^2
 DURATION = 70.0  # s
+# A crest is blind if the road's surface ends within so many s of travel. Braking for it may outlast
+# it by so many s.
+BLIND_TIME, LETTING_OFF = 3.0, 1.0
 
 
 def scenario(seed: int) -> dict[str, Any]:
@@ -63,31 +70,44 @@ def side(seed: int) -> int:
     return -1 if seed % 5 == 0 else 1
 
 
+def is_hidden(road: Road, station: float, eye_height: float, distance: float) -> bool:
+    """Return whether a crest hides any of the road's surface within `distance`."""
+    ahead = np.linspace(1.0, distance, 40)
+    rises = road.along(station + ahead)[:, 2] - road.at(station).z - eye_height
+    return bool((np.diff(rises / ahead) < 0).any())
+
+
 def run(seed: int) -> dict[str, Any]:
-    drive, hardest = drive_of(scenario(seed)), [(0.0, 0.0)]
-    limited: list[float] = []
+    drive = drive_of(scenario(seed))
+    world, blind_at = drive.simulator.world, -math.inf
+    assert isinstance(world, RoadWorld)
+    car, hardest = world.car, {"decel_in_the_open": 0.0, "decel_at_crests": 0.0}
 
-    def note(status: msgs.DriveStatus) -> None:
-        hardest[0] = min(hardest[0], (drive.simulator.car.chassis.accel, drive.now))
-        if any(alert.name == "speed_limited_by_sight" for alert in status.alerts):
-            limited.append(drive.now)
+    def note() -> None:
+        nonlocal blind_at
+        if (decel := -car.chassis.accel) > LIMIT / 2:
+            reach = BLIND_TIME * car.body.speed
+            if is_hidden(world.road, car.body.station, car.spec.camera_height, reach):
+                blind_at = drive.now
+            key = "decel_at_crests" if drive.now - blind_at < LETTING_OFF else "decel_in_the_open"
+            hardest[key] = max(hardest[key], decel)
 
-    drive.watch(topics.STATUS, note)
-    summary = drive.run()
-    return summary | {"for_sight": any(abs(time - hardest[0][1]) < 1 for time in limited)}
+    return drive.run(note) | hardest
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_sweep_arguments(parser, drives=340)
-    distance, hardest, failed = 0.0, 0.0, 0
+    summaries = []
     for seed, summary in sweep(run, parser.parse_args()):
-        distance, hardest = distance + summary["distance"], max(hardest, summary["decel_max"])
+        summaries.append(summary)
         if summary["decel_max"] > LIMIT or summary["collisions"] or summary["disengagements"]:
-            failed += 1
-            shown = ("decel_max", "collisions", "disengagements", "for_sight")
+            shown = ("decel_in_the_open", "decel_at_crests", "collisions", "disengagements")
             print(seed, *(f"{key} {summary[key]:.3g}" for key in shown), flush=True)
-    print(f"{failed} drives failed in {distance / 1000:.0f} km; at most {hardest:.2f} m/s^2")
+    print(f"{sum(summary['distance'] for summary in summaries) / 1000:.0f} km")
+    for key in ("decel_in_the_open", "decel_at_crests"):
+        decels = [summary[key] for summary in summaries]
+        print(f"{key}: {sum(d > LIMIT for d in decels)} drives over, at most {max(decels):.2f}")
 
 
 if __name__ == "__main__":

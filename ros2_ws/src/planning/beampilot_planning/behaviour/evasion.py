@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from beampilot_core import msgs
 from beampilot_core.numeric import clamp
-from beampilot_planning.behaviour.placing import Placed
+from beampilot_planning.behaviour.placing import STANDING, Placed
 from beampilot_planning.behaviour.prediction import ALONG_ROAD, drift
 from beampilot_planning.reference_path import ReferencePath
 
@@ -54,7 +54,7 @@ def _from_neighbour(
 
 def _from_oncoming(placed: Placed, left: float, clearance: float, speed: float) -> float:
     """Return the move that makes room for it, on the side that it will be on when we meet."""
-    time = placed.gap / (speed - placed.speed)
+    time = placed.gap / max(speed - placed.speed, STANDING)
     if not -1.0 < time < MEETING or placed.std > NARROW:
         return 0.0
     then = left + placed.side_speed * max(time, 0.0)
