@@ -7,6 +7,7 @@ import numpy as np
 from beampilot_core.arrays import Floats
 
 STOREY = 3.0  # m of height, beyond which two things are on different roads
+NOISE = 0.05  # m in a gap
 PASSING_MARGIN = 0.3  # m; on a route, what we would pass closer is in our path
 
 
@@ -46,8 +47,10 @@ def free_run(ours: Boxes, distances: Floats, things: Boxes, margin: Floats | flo
     The arrays of `things` are columns. Passing closer than `margin` counts as touching.
     """
     gaps = separation(ours, things)
-    # What is close already only counts if we would come closer still.
-    margin = np.minimum(margin, gaps[:, :1] - 0.05)
+    # What is close already only counts if we would come closer still. The allowance shrinks with
+    # the gap, or the car could inch its way into a touch.
+    now = gaps[:, :1]
+    margin = np.minimum(margin, now - np.where(now > 0, np.minimum(NOISE, 2 * now**2), NOISE))
     close = gaps < margin
     last_clear = np.maximum(close.argmax(axis=1) - 1, 0)
     step = np.append(np.diff(distances), 0.0)[last_clear]
