@@ -16,6 +16,21 @@ from benchmarks.sweep import add_sweep_arguments, sweep
 
 KINDS = ("country", "village", "country, by hand", "village, by hand", "town")
 DURATION = 80.0  # s
+MOST_ASKEW = 1.4  # rad from the first heading, so that the road never crosses itself
+
+
+def segments(choose: random.Random, limit: float) -> list[dict[str, float]]:
+    chosen, heading = [{"length": 80.0}], 0.0
+    while sum(segment["length"] for segment in chosen) < limit * DURATION:
+        segment = {"length": choose.uniform(90, 300), "transition": choose.uniform(30, 90)}
+        if choose.random() < 0.6:
+            radius = limit**2 / 3.0 * 6 ** choose.random()
+            turn = min(segment["length"] / radius, MOST_ASKEW)
+            side = choose.choice([s for s in (-1, 1) if abs(heading + s * turn) <= MOST_ASKEW])
+            segment |= {"radius": side * radius, "length": turn * radius}
+            heading += side * turn
+        chosen.append(segment | {"grade_deg": choose.choice((0, choose.uniform(-3, 3)))})
+    return chosen
 
 
 def scenario(seed: int) -> dict[str, Any]:
@@ -27,19 +42,13 @@ def scenario(seed: int) -> dict[str, Any]:
         return common | trip | {"road_users": users, "ego": {"sensors": ["truth"]}}
     country = kind.startswith("country")
     limit = choose.uniform(20, 30) if country else choose.uniform(11, 17)
-    segments: list[dict[str, float]] = [{"length": 80}]
-    while sum(segment["length"] for segment in segments) < limit * DURATION:
-        segment = {"length": choose.uniform(90, 300), "transition": choose.uniform(30, 90)}
-        if choose.random() < 0.6:
-            segment["radius"] = choose.choice((-1, 1)) * limit**2 / 3.0 * 6 ** choose.random()
-        segments.append(segment | {"grade_deg": choose.choice((0, choose.uniform(-3, 3)))})
     road = {"lanes": choose.choice((1, 1, 2)), "oncoming_lanes": 1, "speed_limit": limit}
     road |= {"lane_width": choose.uniform(3.0, 3.7), "keep": choose.choice(("right", "left"))}
     users = {"pedestrians": 3 if country else 12, "parked_cars": 2 if country else 8}
     driver = "reference" if kind.endswith("by hand") else "stack"
     return common | {
         "duration": DURATION,
-        "road": road | {"segments": segments},
+        "road": road | {"segments": segments(choose, limit)},
         "traffic": 6,
         "road_users": users | {"cyclists": choose.choice((0, 0, 1)), "lorries": 1},
         "ego": {"speed": 0.6 * limit, "sensors": ["truth", "radar"], "driven_by": driver},
