@@ -26,8 +26,11 @@ def test_reversing_waits_for_a_person_who_walks_behind_the_car(make_trip, start)
 
 @pytest.mark.parametrize(
     ("seed", "until"),
-    [(13084, 7), (13099, 9), (13164, 9), (11014, 13)],
-    ids=["turns into the other lane", "passes as we turn", "walks to the kerb", "shares our bend"],
+    [(13084, 7), (13099, 9), (13164, 9), (11014, 13), (16144, 24)],
+    ids=[
+        *("turns into the other lane", "passes as we turn", "walks to the kerb"),
+        *("shares our bend", "has left its give-way sign"),
+    ],
 )
 def test_one_that_only_comes_close_is_no_emergency(make_trip, seed, until):
     users = {"pedestrians": 25, "cyclists": 2, "lorries": 1, "parked_cars": 15}
@@ -71,3 +74,10 @@ def test_a_trip_leaves_a_lane_that_closes(make_trip, lane, lanes_at):
     road = {"lanes": 2, "oncoming_lanes": 1, "segments": [{"length": 80}, narrow]}
     summary = make_trip({"distance": 200}, road=road, ego={"lane": lane, "speed": 12}).run()
     assert (summary["parked"], summary["collisions"], summary["lane_departures"]) == (True, 0, 0)
+
+
+def test_the_car_moves_over_for_an_oncoming_one_that_noses_in_to_turn(make_trip):
+    town = {"map": "berlin", "road": None, "traffic": 40, "seed": 7126, "duration": 11}
+    summary = make_trip({"distance": 1000}, ego={"sensors": ["truth", "radar"]}, **town).run()
+    assert (summary["collisions"], summary["emergency_brakings"]) == (0, 0)
+    assert summary["distance"] > 70

@@ -77,6 +77,7 @@ class LaneReference:
             headings=road.heading[_POINT],
             heights=_LEVEL,
             std=road.std[_POINT] + RUN_OUT_STD * _BEYOND,
+            aside=aside,
             lane_offset=aside,
             lane_width=lane.choice.width,
             bends=lambda speed, run: assess(

@@ -38,7 +38,7 @@ class LateralPlanner:
         self.odometer: NDArray[np.float64] = np.zeros(1)
         self.curvature: NDArray[np.float64] = np.zeros(1)
         self.offsets: Floats = np.zeros(1)
-        self._aside = 0.0
+        self.aside = 0.0
 
     def follow_driver(self, motion: msgs.Motion) -> None:
         """Start the next plan from what the car is doing, so that engaging is smooth."""
@@ -49,8 +49,8 @@ class LateralPlanner:
 
     def move_aside(self, wanted: float, elapsed: float) -> None:
         """Aim for `wanted` metres left of the line."""
-        speed = ASIDE_SPEEDS[abs(wanted) > abs(self._aside)]
-        self._aside = toward(self._aside, wanted, speed * elapsed)
+        speed = ASIDE_SPEEDS[abs(wanted) > abs(self.aside)]
+        self.aside = toward(self.aside, wanted, speed * elapsed)
 
     def update(
         self,
@@ -77,7 +77,7 @@ class LateralPlanner:
         pivot += info.rear_axle if reverse else -info.rear_axle
         line = np.interp(ahead + pivot - road.follower, road.distances, road.curvature)
         left, heading, gyro_bias = road.error(motion)
-        offset = -left - self._aside
+        offset = -left - self.aside
         drift = -speed * math.sin(heading + (pivot - road.follower) * line[0])
         drift += (motion.side_speed + pivot * motion.yaw_rate) * speed / max(motion.speed, 1.0)
         # The controller holds the gyro to the plan, so the plan includes the gyro's error.
@@ -126,7 +126,7 @@ class LateralPlanner:
         self.curvature = np.concatenate(
             [committed[:-1], accels / speed**2, road.curvature[beyond::2] + gyro_error]
         )
-        self.offsets = np.interp(road.distances, ahead[split:], offsets, right=0.0) + self._aside
+        self.offsets = np.interp(road.distances, ahead[split:], offsets, right=0.0) + self.aside
         if move:
             self.offsets += move.at(now + road.distances / speed)[0]
         return True

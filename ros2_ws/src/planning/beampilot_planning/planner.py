@@ -113,7 +113,8 @@ class Planner(Daemon):
 
     def _follow_route(self, now: Inputs, guidance: msgs.Guidance, made: msgs.Time) -> None:
         self._keeping.change.interrupt()
-        plan = self._plan(now, route_reference(guidance, now.motion, now.info, now.settings))
+        path = route_reference(guidance, now.motion, now.info, now.settings, self._lateral.aside)
+        plan = self._plan(now, path)
         plan.frame_stamp = made
         self.publish(topics.PLAN, plan)
         self._notifier.tell(now.time, [], self._grip.alerts())

@@ -26,6 +26,7 @@ class ReferencePath:
     headings: Floats  # the way that the car is to go
     heights: Floats
     std: Floats
+    aside: Floats  # how far it runs left of `line`
     lane_offset: Floats  # how far the path has moved left across the lanes, which others keep to
     lane_width: float
     # The bends as they look from a given speed, and the distance at which the pedals can answer.

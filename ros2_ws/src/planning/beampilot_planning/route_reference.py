@@ -100,8 +100,13 @@ def is_whole(guidance: msgs.Guidance) -> bool:
 
 
 def route_reference(
-    guidance: msgs.Guidance, motion: msgs.Motion, info: msgs.VehicleInfo, settings: PlannerSettings
+    guidance: msgs.Guidance,
+    motion: msgs.Motion,
+    info: msgs.VehicleInfo,
+    settings: PlannerSettings,
+    aim: float,
 ) -> ReferencePath:
+    """The steering aims for `aim` metres left of the route."""
     line, speed = RouteLine(guidance, motion, info.rear_axle), abs(motion.speed)
     settings = _for_trip(settings, round(ramp(speed, *TOWN_SPEEDS), 1), guidance.evading)
     ahead = _bends(line, guidance, speed, info, settings.limits)
@@ -109,14 +114,16 @@ def route_reference(
     # The car may be beside the line, and what counts for objects is where it really goes.
     left, heading, _ = line.error(motion)
     astray = (1 - line.distances / REJOINING).clip(0.0, 1.0)
+    aside = aim - (aim + left) * astray
     return ReferencePath(
         line=line,
         distances=line.distances,
-        points=line.x + 1j * line.y + left * astray * (line.sin - 1j * line.cos),
+        points=line.x + 1j * line.y - aside * (line.sin - 1j * line.cos),
         headings=line.headings - heading * astray,
         heights=guidance.z,
         std=line.std,
-        lane_offset=guidance.lane_offset,
+        aside=aside,
+        lane_offset=guidance.lane_offset + aim * (1 - astray),
         lane_width=info.width + CORRIDOR,
         bends=lambda *_: ahead,
         settings=settings,

@@ -29,6 +29,7 @@ U_TURN_SPEED, U_TURN_REACH = 6.0, 12.0  # m/s, m; until then, nobody is expected
 MERGED, MERGING = 16.0, 2.0  # m from where its lane first touches ours, and before it is ours
 POISED, COURTESY = 4.0, 2.0  # m from a crossing; s
 STARTING, COMMITTED = 0.3, 6.0  # m/s^2; m from a crossing, within which such a one will not stop
+PULLING_OUT = 1.5  # m/s; any slower, and it may only be edging forward to see
 SAME_LANE = 1.0  # m between the middles of two vehicles
 STRAIGHT = 0.5  # rad through a junction
 SIGN_REACH = 25.0  # m before a junction, within which a sign is about it
@@ -137,9 +138,12 @@ class GiveWay:
         first, last = meeting.first, meeting.last
         cos, sin = math.cos(vehicle.yaw), math.sin(vehicle.yaw)
         lights = [signal for signal in theirs if signal.action == TrafficSignal.RED]
-        # One that is past its red light is clearing the junction.
-        if any((s.x - vehicle.x) * cos + (s.y - vehicle.y) * sin > 0 for s in lights):
+        before_it = [s for s in theirs if (s.x - vehicle.x) * cos + (s.y - vehicle.y) * sin > 0]
+        # One that is past its red light is clearing the junction, as is one that has left its sign.
+        if any(signal.action == TrafficSignal.RED for signal in before_it):
             return True
+        if theirs and not before_it and vehicle.speed > PULLING_OUT and vehicle.accel > -STARTING:
+            return False
         we_wait = any(first - SIGN_REACH < line < last and action in SIGNS for line, action in ours)
         if we_wait or theirs:
             return not (we_wait or lights)

@@ -37,8 +37,12 @@ def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[StopConstraint
         lengths = vehicle.length + now.car.length + 2 * END_MARGIN
         # The nose is in the other lane before the rear axle is.
         stop = ahead.stations[entry] - now.car.nose
+        soonest = line.station + now.braking_distance(FIRM_DECEL)
+        behind = line.station - now.car.tail - vehicle.station - vehicle.length / 2
+        can_follow = max(vehicle.speed - now.speed, 0.0) ** 2 < 2 * FIRM_DECEL * behind
+        if can_follow and stop < soonest - END_MARGIN:
+            continue  # stopping now would leave the car standing in its lane
         if crowding(lead, lengths, vehicle.speed, ahead.speeds[entry]) > TIGHT:
-            soonest = line.station + now.braking_distance(FIRM_DECEL)
             yield StopConstraint(max(stop, soonest), Cause.TRAFFIC, f"letting {vehicle.name} pass")
 
 

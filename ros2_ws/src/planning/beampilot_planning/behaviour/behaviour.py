@@ -13,7 +13,7 @@ from beampilot_planning.behaviour.conflicts import UNJUDGED, Conflict, Conflicts
 from beampilot_planning.behaviour.cut_outs import CutOuts
 from beampilot_planning.behaviour.evasion import evasive_offset
 from beampilot_planning.behaviour.following import InPath
-from beampilot_planning.behaviour.people import passing_accel
+from beampilot_planning.behaviour.people import approach_accel, passing_accel
 from beampilot_planning.behaviour.placing import LIKELY, STANDING, Placed
 from beampilot_planning.behaviour.prediction import ALONG_ROAD
 from beampilot_planning.kinematic_limits import needed_decel
@@ -52,7 +52,7 @@ class Constraints:
     leads: list[Lead] = field(default_factory=list)  # all that is heeded, nearest first
     follow: list[Lead] = field(default_factory=list)  # those to keep a time gap to
     # Those that may call for emergency braking. On a route, which leads through junctions, that is
-    # only what is in our lane: a guess at where another will turn is met with planned braking.
+    # only what we would hit: a near miss, or a guess at where another turns, gets planned braking.
     urgent: list[Lead] = field(default_factory=list)
     stop: float | None = None  # m to where the car must be at rest
     max_accel: float = math.inf
@@ -115,7 +115,7 @@ class Behaviour:
             decided.leads += [lead] * placed.called_lead
             return
         decided.leads.append(lead)
-        decided.urgent.append(lead)
+        decided.urgent += [lead] * (not path.mapped or placed.clearance < 0)
         if path.mapped and lead.speed < STANDING:
             decided.stop_by(lead.gap - STANDING_GAP)  # the route's own stop leaves room to pass
         else:
@@ -200,6 +200,9 @@ def _yield_to(decided: Constraints, conflict: Conflict, path: ReferencePath, spe
             _be_cautious(decided, _need(lead, speed), GENTLE)
         else:
             decided.stop_by(distance - CROSSING_GAP)
+            if placed.unprotected:
+                gentle = max(approach_accel(distance - CROSSING_GAP, 0.0, speed), -CAUTION)
+                decided.max_accel = min(decided.max_accel, gentle)
     decided.leads.append(lead)
     if not path.mapped and (lead.role == Lead.CUTTING_IN or (time <= EMERGENCY and not near_miss)):
         decided.urgent.append(lead)

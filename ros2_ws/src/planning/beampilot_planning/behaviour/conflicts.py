@@ -15,6 +15,7 @@ from beampilot_planning.behaviour.prediction import (
     DRIFT_TIME,
     PARALLEL,
     TIMES,
+    TURN,
     along_road,
     drift,
     predict,
@@ -79,8 +80,11 @@ class Conflicts:
 
         # The room that we make by moving over is kept in reserve.
         found, evaded = [], 0.0 if path.mapped or path.move else abs(path.lane_offset.item(SOON))
+        curvature = path.line.curvature
         for row, (each, closest) in enumerate(zip(near, gaps.min(axis=1).tolist(), strict=True)):
-            crosses = each.unprotected and abs(each.alignment) < PARALLEL and not in_lanes[row]
+            # Where we turn, one that walks straight on is parallel to us only for a moment.
+            parallel = abs(each.alignment) > PARALLEL and abs(curvature.item(each.index)) < TURN
+            crosses = each.unprotected and not (parallel or in_lanes[row])
             margin = WALKER_MARGIN if crosses else MARGIN
             if in_lanes[row] and drift(each) * each.left < 0:
                 confirmed = steps.get(each.source.id, 0) >= CONFIRMATIONS
@@ -89,7 +93,7 @@ class Conflicts:
                 continue
             first = int((gaps[row] <= max(closest, MARGIN)).argmax())
             source, time = each.source, float(TIMES[first])
-            if runs[first] >= stop and not in_lanes[row]:
+            if runs[first] >= stop and not (in_lanes[row] or each.unprotected):
                 continue  # we will be standing where we mean to, and it is turning past us
             ground = np.interp(runs[first], path.distances, path.heights)
             low, high = sorted((source.z, source.z + source.climb * time))
@@ -100,8 +104,12 @@ class Conflicts:
             before_us = east * np.cos(yaw[first]) + north * np.sin(yaw[first])
             # Braking is no help against one that would hit our tail.
             tail = -info.length / 4 - (source.length / 2 if in_lanes[row] else 0.0)
-            if before_us > tail and (self._steps[source.id] >= CONFIRMATIONS or time <= URGENT):
-                run = float(runs[max(first - 1, 0)])
+            run = float(runs[max(first - 1, 0)])
+            if before_us <= tail:
+                if not (crosses and path.in_junction(each.index) and each.gap > speed * URGENT):
+                    continue
+                run = min(run, each.gap)  # a person whom we would turn round is waited for instead
+            if self._steps[source.id] >= CONFIRMATIONS or time <= URGENT:
                 found.append(Conflict(each, time, run, near_miss=closest > MARGIN))
         return found
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from beampilot_core import msgs
-from beampilot_core.numeric import clamp
+from beampilot_core.numeric import clamp, ramp
 from beampilot_planning.behaviour.placing import STANDING, Placed
-from beampilot_planning.behaviour.prediction import ALONG_ROAD, drift
+from beampilot_planning.behaviour.prediction import ALONG_ROAD, TURN, drift
 from beampilot_planning.reference_path import ReferencePath
 
 CLEARANCE = 1.0  # m to keep between our sides; cars in the middles of their lanes leave more
@@ -15,6 +15,9 @@ OVERLAP = 2.0  # m between bumpers, within which it is beside us
 MEETING = 4.5  # s before an oncoming one is met
 NARROW = 0.5  # m between its side and ours, which is too little
 LINE_MARGIN = 0.3  # m that a tyre stays inside the line
+# One that brakes for a junction may turn across us, and wait with its nose in our lane. Its nose
+# swings in by this share of its way to rest, up to so many m, once it brakes at so many m/s^2.
+NOSE_SHARE, NOSE_SWING, TURNING_OFF = 0.3, 1.8, (1.0, 2.5)
 
 
 def evasive_offset(
@@ -23,20 +26,24 @@ def evasive_offset(
     """Return how far left of the lane's centre to drive. Between two, it shares the room."""
     if path.manoeuvring or path.move:
         return 0.0
-    pushes = [0.0]
+    # A route's lane is given as narrower than any real one.
+    room = max((path.lane_width - info.width) / 2 - LINE_MARGIN * (not path.mapped), 0.0)
+    pushes, rooms = [0.0], [room, room]  # to the right, and to the left
     for each in objects:
-        if each.standing or path.in_junction(each.index):
-            continue
         # Both as they would be if we kept to the lane's centre.
         left = each.lanes * path.lane_width
         clearance = each.clearance + abs(left) - abs(each.left)
-        if each.alignment > ALONG_ROAD and not path.mapped:
+        junction = path.in_junction(each.index)
+        if each.alignment < -ALONG_ROAD and each.source.oriented:
+            we_turn = junction and abs(path.line.curvature[: each.index + 1]).max() > TURN
+            if not we_turn and (junction or not each.standing):
+                pushes.append(_from_oncoming(each, left, clearance - _swing(each, path), speed))
+        elif each.alignment > ALONG_ROAD and not (path.mapped or each.standing):
             pushes.append(_from_neighbour(each, left, clearance, speed, info))
-        elif each.alignment < -ALONG_ROAD and each.source.oriented:
-            pushes.append(_from_oncoming(each, left, clearance, speed))
-    # A route's lane is given as narrower than any real one.
-    room = max((path.lane_width - info.width) / 2 - LINE_MARGIN * (not path.mapped), 0.0)
-    return clamp(max(pushes) + min(pushes), -room, room)
+        passed_soon = each.station > -info.length and each.gap < FORESIGHT * 2 * speed
+        if passed_soon and clearance > 0 and (each.standing or each.unprotected):
+            rooms[left > 0] = min(rooms[left > 0], max(clearance - NARROW, 0.0))
+    return clamp(max(pushes) + min(pushes), -rooms[0], rooms[1])
 
 
 def _from_neighbour(
@@ -59,3 +66,14 @@ def _from_oncoming(placed: Placed, left: float, clearance: float, speed: float) 
         return 0.0
     then = left + placed.side_speed * max(time, 0.0)
     return math.copysign(NARROW - clearance, -then) if clearance < NARROW < abs(then) else 0.0
+
+
+def _swing(placed: Placed, path: ReferencePath) -> float:
+    """Return how much nearer to our path an oncoming one may come to rest."""
+    decel = -placed.source.accel
+    if decel < TURNING_OFF[0] or path.junction is None:
+        return 0.0
+    to_rest = placed.ground_speed**2 / (2 * decel)
+    first = int(path.distances.searchsorted(placed.station - placed.source.length - to_rest))
+    turns_off = path.junction[first : placed.index + 1].any()
+    return min(NOSE_SHARE * to_rest, NOSE_SWING) * ramp(decel, *TURNING_OFF) * bool(turns_off)

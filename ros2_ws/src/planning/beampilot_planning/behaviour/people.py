@@ -20,6 +20,11 @@ def passing_accel(objects: Sequence[Placed], path: ReferencePath, speed: float) 
         if each.unprotected and min(each.gap, each.clearance) > 0:
             by_room = AT_JUNCTION if path.in_junction(each.index) else BY_ROOM
             passing = CREEP + by_room * (each.clearance + 2 * each.std) ** 2 + max(each.speed, 0.0)
-            room = max(each.gap - (speed - each.speed) * 2 * RESPONSE, 0.0)
-            accel = min(accel, (math.sqrt(passing**2 + 2 * DECEL * room) - speed) / RESPONSE)
+            accel = min(accel, approach_accel(each.gap, passing, speed, each.speed))
     return accel
+
+
+def approach_accel(gap: float, end_speed: float, speed: float, their_speed: float = 0.0) -> float:
+    """Return the most that gets the car to `end_speed` early, in case they step out."""
+    room = max(gap - (speed - their_speed) * 2 * RESPONSE, 0.0)
+    return (math.sqrt(end_speed**2 + 2 * DECEL * room) - speed) / RESPONSE

@@ -87,7 +87,7 @@ def place(
         path.distances,
         path.heights,
         path.std,
-        path.lane_offset,
+        path.aside,
     )
     beside = zip(nearest.tolist(), *(array[nearest].tolist() for array in arrays), strict=True)
     bumper, bend = info.length / 2 - path.line.follower, float(path.line.curvature[0])
@@ -133,7 +133,7 @@ def place(
         station += offset.real
         gap = station - source.length * cos - source.width * sin - bumper
         clearance = abs(offset.imag) - source.length * sin - source.width * cos - info.width / 2
-        lanes = (offset.imag + moved_over * (not path.mapped)) / path.lane_width
+        lanes = (offset.imag + moved_over) / path.lane_width
         placed.append(Placed(
             source, position, cmath.phase(axis), ground_speed, ground_speed < STANDING,
             index, direction, station, offset.imag, gap, clearance, alignment,
