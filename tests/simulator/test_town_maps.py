@@ -105,6 +105,17 @@ def test_opendrive_keeps_its_coordinates_and_its_side(town_world, maps, rule, ya
     assert edges(world)[2][:, 1].max() == pytest.approx(700 - 196.5 * math.cos(0.5), abs=1.5)
 
 
+@pytest.mark.parametrize("kind", ["stop", "parking"])
+def test_a_shoulder_is_paved_but_not_driven_and_has_no_kerb(town_world, maps, kind):
+    path, lane = maps / f"{kind}.xodr", LANE.format(-1, 3)
+    shoulder = LANE.format(-2, 2.5).replace("driving", kind)
+    path.write_text(OPENDRIVE.replace("RULE", "RHT").replace(lane, lane + shoulder), "utf-8")
+    world = town_world(str(path), [1050, 495.5])
+    assert world.car.body.y == pytest.approx(498.5, abs=0.01)
+    assert cast(world, (1050, 498.5, 0.05), (0, -1, 0)) == 60
+    assert cast(world, (1050, 495.5, 1), (0, 0, -1)) == pytest.approx(1)
+
+
 @pytest.mark.parametrize(("keep", "side"), [(None, -1), ("left", 1)])
 def test_openstreetmap_takes_longitude_and_latitude(town_world, maps, keep, side):
     path = maps / "street.osm.gz"

@@ -20,6 +20,7 @@ Value = TypeVar("Value", float, Floats)
 
 PLAIN_LANE_WIDTH = 3.5  # m
 PLAIN_LENGTH = 20_000.0  # m, half of it behind the start
+FOOTWAYS = frozenset(("sidewalk", "walking", "curb"))  # the types of lane
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,11 @@ class MapRoad:
     links: dict[int, list[Link]] = field(default_factory=lambda: {1: [], -1: []})
     in_town: bool = False
     motorway: bool = False
+
+    @property
+    def built_up(self) -> bool:
+        kinds = (lane.kind for section in self.sections for lane in section.lanes.values())
+        return self.in_town or (not self.motorway and not FOOTWAYS.isdisjoint(kinds))
 
     @functools.cached_property
     def curve(self) -> Curve:

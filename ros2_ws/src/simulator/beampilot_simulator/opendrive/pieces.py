@@ -15,7 +15,7 @@ from beampilot_simulator.camera.scenery import Beside
 from beampilot_simulator.camera.surfaces import Patch, Surface
 from beampilot_simulator.camera.view import UP
 from beampilot_simulator.cross_section import Paint
-from beampilot_simulator.opendrive.network import MapRoad, Section
+from beampilot_simulator.opendrive.network import FOOTWAYS, MapRoad, Section
 from beampilot_simulator.solids import KERB, between
 
 PROBE = 4.0  # m between the places at which a piece is measured
@@ -26,7 +26,7 @@ _LAND, _LAND_FALL = 20.0, 1.0  # m beside a road on a hill, and m that it falls 
 _SURFACES = {
     **dict.fromkeys(("stop", "shoulder", "parking", "biking", "restricted"), Surface.SHOULDER),
     **dict.fromkeys(("roadworks", "tram", "shared"), Surface.SHOULDER),
-    **dict.fromkeys(("sidewalk", "walking", "curb"), Surface.FOOTWAY),
+    **dict.fromkeys(FOOTWAYS, Surface.FOOTWAY),
 }
 
 

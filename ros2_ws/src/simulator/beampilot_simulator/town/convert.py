@@ -21,6 +21,7 @@ _OSM = (
     *("--geometry.remove", "--junctions.join", "--keep-edges.by-vclass", "passenger"),
     *("--tls.guess-signals", "--tls.discard-simple", "--tls.join", "--osm.layer-elevation", "5"),
 )
+_NOT_DRIVEN = ("stop", "parking")  # OpenDRIVE's lanes that netconvert would open to traffic
 # What changes sign when an OpenDRIVE map is mirrored in its x axis.
 _MIRRORED = {
     "offset": ("y", "hdg"),
@@ -63,9 +64,13 @@ def convert(data: bytes, keep: str | None, net: Path) -> tuple[bool, str]:
     elif root.tag == "OpenDRIVE":
         keep_left = any(road.get("rule") == "LHT" for road in root.iter("road"))
         options = ("--opendrive-files", source.name, *_UNSHIFTED)
+        for lane in root.iter("lane"):
+            if lane.get("type") in _NOT_DRIVEN:
+                lane.set("type", "restricted")
         if keep_left:  # netconvert ignores the rule, and its --lefthand misplaces the lanes
-            source.write_bytes(_mirrored(root))
+            _mirror(root)
             options += ("--flip-y-axis",)
+        source.write_bytes(ElementTree.tostring(root))
     elif root.tag == "osm":
         keep_left = keep == "left"
         options = ("--osm-files", source.name, *_OSM, "--lefthand", str(keep_left).lower())
@@ -93,8 +98,8 @@ def _parse(data: bytes) -> ElementTree.Element:
     return root
 
 
-def _mirrored(root: ElementTree.Element) -> bytes:
-    """Return a left-hand OpenDRIVE map as the right-hand map that is its mirror image."""
+def _mirror(root: ElementTree.Element) -> None:
+    """Turn a left-hand OpenDRIVE map into the right-hand map that is its mirror image."""
     for element in root.iter():
         values = element.attrib
         for name in values.keys() & _MIRRORED.get(element.tag, ()):
@@ -107,7 +112,6 @@ def _mirrored(root: ElementTree.Element) -> bytes:
         elif element.tag in ("left", "right"):
             element.tag = "left" if element.tag == "right" else "right"
             element[:] = element[::-1]  # lanes are listed from left to right
-    return bytes(ElementTree.tostring(root))
 
 
 def _run(program: str, folder: Path, *options: str) -> None:

@@ -105,11 +105,12 @@ class Level:
 
 
 def lay_out(network: Network, built_up: Floats | None = None) -> Landscape:
-    """Buildings stand along every road, or else only near the `built_up` points (n, 2)."""
+    """Kerbs and buildings line every road, or else only those near the `built_up` points (n, 2)."""
     flat = bool(
         np.ptp([z for lane in network.lanes.values() for z in lane.line.points[:, 2]]) < 0.01
     )
     levels = [Level(pieces, flat) for pieces in _stack(list(_pieces(network, flat)))]
+    town = None if built_up is None else KDTree(built_up)
 
     def kerb_height(level: Level, points: Floats) -> Floats:
         """Return how far to raise points on a kerb. None runs across the start of a bridge."""
@@ -118,7 +119,8 @@ def lay_out(network: Network, built_up: Floats | None = None) -> Landscape:
             if other is not level:
                 level_with = np.abs(other.lift(points[..., :2]) - points)[..., 2] < 1.0
                 joined |= level_with & shapely.dwithin(other.area, shapely.points(points), 0.1)
-        lifts: Floats = np.where(joined, -0.3, KERB)[..., None] * np.array([0.0, 0.0, 1.0])
+        height = KERB if town is None else KERB * (town.query(points[..., :2])[0] < BUILT_UP)
+        lifts: Floats = np.where(joined, -0.3, height)[..., None] * np.array([0.0, 0.0, 1.0])
         return lifts
 
     kerbs = []
@@ -132,9 +134,8 @@ def lay_out(network: Network, built_up: Floats | None = None) -> Landscape:
     country = verge.envelope.buffer(OUTSKIRTS, join_style="mitre")
     footways, land = (lowest.surface(area) for area in (verge - lowest.area, country - verge))
     buildings = _buildings(lowest, shapely.union_all([level.area for level in levels]))
-    if built_up is not None:
-        tree = KDTree(built_up)
-        buildings = [each for each in buildings if tree.query((each.x, each.y))[0] < BUILT_UP]
+    if town is not None:
+        buildings = [each for each in buildings if town.query((each.x, each.y))[0] < BUILT_UP]
     return Landscape(
         np.concatenate([level.surface(level.area) for level in levels]),
         footways + kerb_height(lowest, footways),

@@ -98,7 +98,7 @@ def _derive(path: Path, data: bytes, keep: str | None, folder: Path) -> None:
 def _built_up(path: Path) -> Floats | None:
     """Return points (n, 2) along an OpenDRIVE file's town roads; None if only SUMO can read it."""
     try:
-        roads = [road for road in read_opendrive(path).roads.values() if road.in_town]
+        roads = [road for road in read_opendrive(path).roads.values() if road.built_up]
     except InputError:
         return None
     lines = (road.curve.along(np.arange(0.0, road.length, 5.0))[:2] for road in roads)
