@@ -10,12 +10,15 @@ heights tell. That is counted apart. Half of the drives have no radar.
 import argparse
 import math
 import random
+from collections import deque
 from typing import Any
 
 import numpy as np
 
+from beampilot_core.daemon import TICK
 from beampilot_simulator.road import Road
 from beampilot_simulator.road_world import RoadWorld
+from beampilot_simulator.scoring import WINDOW
 from benchmarks.scripted import drive_of
 from benchmarks.sweep import add_sweep_arguments, sweep
 
@@ -82,10 +85,12 @@ def run(seed: int) -> dict[str, Any]:
     world, blind_at = drive.simulator.world, -math.inf
     assert isinstance(world, RoadWorld)
     car, hardest = world.car, {"decel_in_the_open": 0.0, "decel_at_crests": 0.0}
+    speeds = deque([car.body.speed], round(WINDOW / TICK) + 1)
 
     def note() -> None:
         nonlocal blind_at
-        if (decel := -car.chassis.accel) > LIMIT / 2:
+        speeds.append(car.body.speed)
+        if (decel := (speeds[0] - speeds[-1]) / WINDOW) > LIMIT / 2:
             reach = BLIND_TIME * car.body.speed
             if is_hidden(world.road, car.body.station, car.spec.camera_height, reach):
                 blind_at = drive.now

@@ -51,6 +51,10 @@ class ReferencePath:
     def in_junction(self, index: int) -> bool:
         return self.junction is not None and bool(self.junction[index])
 
+    def bend_at(self, index: int) -> float:
+        """Return the curvature, which is 0 where the path runs on past its line."""
+        return self.line.curvature.item(index) if index < len(self.line.curvature) else 0.0
+
     def footprints(self, info: msgs.VehicleInfo) -> Boxes:
         """Return our car's box at each point."""
         middles = self.points - self.line.follower * self.directions

@@ -197,9 +197,10 @@ class MultiObjectTracker:
         """Yield the tracks that a reading may be of, with twice the negative log likelihood."""
         distance = abs(sight) + 1e-6
         widest = MAX_JUMP + math.sqrt(GATE) * reading.position_std[1]
+        turn, longest = distance / (sight or 1), 0.6 * distance + 2 * MAX_JUMP
         for row in rows:
-            apart = (places[row] - sight) * distance / (sight or 1)
-            if abs(apart.real) > 0.6 * distance + 2 * MAX_JUMP or abs(apart.imag) > widest:
+            apart = (places[row] - sight) * turn
+            if not (-widest <= apart.imag <= widest and -longest <= apart.real <= longest):
                 continue
             track, place = self._tracks[row], places[row]
             if reading.yaw is None:

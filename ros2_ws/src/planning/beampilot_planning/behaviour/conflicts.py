@@ -80,10 +80,9 @@ class Conflicts:
 
         # The room that we make by moving over is kept in reserve.
         found, evaded = [], 0.0 if path.mapped or path.move else abs(path.lane_offset.item(SOON))
-        curvature = path.line.curvature
         for row, (each, closest) in enumerate(zip(near, gaps.min(axis=1).tolist(), strict=True)):
             # Where we turn, one that walks straight on is parallel to us only for a moment.
-            parallel = abs(each.alignment) > PARALLEL and abs(curvature.item(each.index)) < TURN
+            parallel = abs(each.alignment) > PARALLEL and abs(path.bend_at(each.index)) < TURN
             crosses = each.unprotected and not (parallel or in_lanes[row])
             margin = WALKER_MARGIN if crosses else MARGIN
             if in_lanes[row] and drift(each) * each.left < 0:

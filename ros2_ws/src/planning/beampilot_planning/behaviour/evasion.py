@@ -15,6 +15,7 @@ OVERLAP = 2.0  # m between bumpers, within which it is beside us
 MEETING = 4.5  # s before an oncoming one is met
 NARROW = 0.5  # m between its side and ours, which is too little
 LINE_MARGIN = 0.3  # m that a tyre stays inside the line
+REACH = 3.0  # m between our sides, beyond which nothing matters unless it is closing in
 # One that brakes for a junction may turn across us, and wait with its nose in our lane. Its nose
 # swings in by this share of its way to rest, up to so many m, once it brakes at so many m/s^2.
 NOSE_SHARE, NOSE_SWING, TURNING_OFF = 0.3, 1.8, (1.0, 2.5)
@@ -30,6 +31,8 @@ def evasive_offset(
     room = max((path.lane_width - info.width) / 2 - LINE_MARGIN * (not path.mapped), 0.0)
     pushes, rooms = [0.0], [room, room]  # to the right, and to the left
     for each in objects:
+        if each.clearance > REACH + abs(each.side_speed) * FORESIGHT:
+            continue
         # Both as they would be if we kept to the lane's centre.
         left = each.lanes * path.lane_width
         clearance = each.clearance + abs(left) - abs(each.left)

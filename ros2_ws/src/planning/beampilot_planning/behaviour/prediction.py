@@ -52,7 +52,7 @@ def along_road(placed: Placed, path: ReferencePath) -> bool:
     if not path.in_junction(placed.index):
         return True
     # In a junction it may go any way, unless it is plainly taking the same turn as we are.
-    bend = path.line.curvature.item(placed.index)
+    bend = path.bend_at(placed.index)
     turning = placed.source.yaw_rate * placed.alignment * bend > 0 and abs(bend) > TURN
     return turning and abs(placed.alignment) > PARALLEL and placed.source.length > ON_FOOT
 

@@ -65,33 +65,19 @@ def threats(
         held = _steered(runs, curvature, info, path)
         wobble = min(abs(curvature - path.line.curvature.item(0)), WOBBLE) * speed**2
         reach = (EASING + wobble) / 2 * np.maximum(times - NOTICING, 0.0) ** 2
-        eased = _eased(held, runs, reach + WEAVE * runs**2, path)
+        courses = [held, _eased(held, runs, reach + WEAVE * runs**2, path)]
     else:
-        held = eased = _planned(runs, info, path)
-    held_gaps = separation(held, theirs)
-    eased_gaps = separation(eased, theirs) if driver_steers else held_gaps
-    # An arc that only just misses far ahead is no sign that a person has seen the thing.
-    either_way = (held_gaps - WEAVE * runs**2 * driver_steers).min(axis=1) < 0
+        courses = [_planned(runs, info, path)]
+    gaps = np.array([separation(course, theirs) for course in courses])
     found = []
     for row, each in enumerate(near):
-        ours, gaps = held, held_gaps[row]
-        if is_kept := each.source.id == kept:
-            margin = KEPT_MARGIN
-        else:
-            margin = -each.std if each.source.scale_std or not driver_steers else 0.0
-            if not (either_way[row] and eased_gaps[row].min() < margin):
-                continue
-        if gaps.min() >= margin:
-            ours, gaps = eased, eased_gaps[row]
-        if gaps.min() >= margin:
+        is_kept = each.source.id == kept
+        if not (touch := _first_touch(each, gaps[:, row], runs, driver_steers, is_kept)):
             continue
-        first = int((gaps < margin).argmax())
+        ours, first = courses[touch[0]], touch[1]
         meets = path.judged.get(each.source.id)
-        if (
-            meets is not None
-            and times[first] > JUDGED_TIMES[runs.item(first) >= meets]
-            and not is_kept
-        ):
+        trusted = meets is not None and times[first] > JUDGED_TIMES[runs.item(first) >= meets]
+        if trusted and not is_kept:
             continue
         x, y, yaw = (part[row, first] for part in theirs[:3])
         there = Boxes(x, y, yaw, each.source.length, each.source.width)
@@ -99,6 +85,20 @@ def threats(
         if lead and (is_kept or _hits_anyway(each, in_lanes[row], ours, motion, path, times)):
             found.append(lead)
     return found
+
+
+def _first_touch(
+    placed: Placed, gaps: Floats, runs: Floats, driver_steers: bool, is_kept: bool
+) -> tuple[int, int] | None:
+    """`gaps` has a row for each course. Return the row and the step at which we would touch."""
+    margin = KEPT_MARGIN
+    if not is_kept:
+        margin = -placed.std if placed.source.scale_std or not driver_steers else 0.0
+        # An arc that only just misses far ahead is no sign that a person has seen the thing.
+        if (gaps[0] - WEAVE * runs**2 * driver_steers).min() >= 0 or gaps[-1].min() >= margin:
+            return None
+    courses, steps = np.nonzero(gaps < margin)
+    return (int(courses[0]), int(steps[0])) if len(steps) else None
 
 
 def _as_lead(
