@@ -19,6 +19,7 @@ from beampilot_planning.behaviour.prediction import (
     along_road,
     drift,
     predict,
+    rearmost,
 )
 from beampilot_planning.bends import place
 from beampilot_planning.reference_path import ReferencePath
@@ -101,8 +102,8 @@ class Conflicts:
             self._steps[source.id] = steps.get(source.id, 0) + 1
             east, north = theirs.x[row, first] - x[first], theirs.y[row, first] - y[first]
             before_us = east * np.cos(yaw[first]) + north * np.sin(yaw[first])
-            # Braking is no help against one that would hit our tail.
-            tail = -info.length / 4 - (source.length / 2 if in_lanes[row] else 0.0)
+            tail = rearmost(each, path, speed, info.length)
+            tail = -info.length / 4 - source.length / 2 if in_lanes[row] else tail
             run = float(runs[max(first - 1, 0)])
             if before_us <= tail:
                 if not (crosses and path.in_junction(each.index) and each.gap > speed * URGENT):

@@ -1,5 +1,6 @@
 """Slow down for a person, on foot or on two wheels, whom we will pass closely."""
 
+import cmath
 import math
 from collections.abc import Sequence
 
@@ -10,6 +11,8 @@ from beampilot_planning.reference_path import ReferencePath
 # and 80 km/h at a whole one.
 CREEP, BY_ROOM = 2.0, 20.0
 AT_JUNCTION = 5.0  # in place of the second, where people are likely to step off the kerb
+# For one who faces our path there, both are such that a first step can still be stopped for.
+POISED_CREEP, POISED_BY_ROOM, FACING = 0.3, 2.8, 0.7  # m/s; m/s for each m; the angle's sine
 DECEL, RESPONSE = 1.2, 1.0  # m/s^2 on the way there; s in which a miss of that speed is made good
 
 
@@ -18,8 +21,11 @@ def passing_accel(objects: Sequence[Placed], path: ReferencePath, speed: float) 
     accel = math.inf
     for each in objects:
         if each.unprotected and min(each.gap, each.clearance) > 0:
-            by_room = AT_JUNCTION if path.in_junction(each.index) else BY_ROOM
-            passing = CREEP + by_room * (each.clearance + 2 * each.std) ** 2 + max(each.speed, 0.0)
+            room, junction = each.clearance + 2 * each.std, path.in_junction(each.index)
+            passing = CREEP + (AT_JUNCTION if junction else BY_ROOM) * room**2
+            if junction and _faces_our_path(each):
+                passing = min(passing, POISED_CREEP + POISED_BY_ROOM * room)
+            passing += max(each.speed, 0.0)
             accel = min(accel, approach_accel(each.gap, passing, speed, each.speed))
     return accel
 
@@ -28,3 +34,8 @@ def approach_accel(gap: float, end_speed: float, speed: float, their_speed: floa
     """Return the most that gets the car to `end_speed` early, in case they step out."""
     room = max(gap - (speed - their_speed) * 2 * RESPONSE, 0.0)
     return (math.sqrt(end_speed**2 + 2 * DECEL * room) - speed) / RESPONSE
+
+
+def _faces_our_path(placed: Placed) -> bool:
+    leftward = (cmath.rect(1.0, placed.yaw) / placed.direction).imag
+    return leftward * math.copysign(1.0, placed.left) < -FACING

@@ -26,6 +26,7 @@ TURN = 0.02  # 1/m
 PARALLEL = 0.97  # the cosine of the angle to the path, from which one keeps clear of it
 SURE_LANE = 0.5  # m; where the lane is known this well, a box's place and angle in it are believed
 LONGEST_TURN = 1.0  # rad that is foreseen
+BITE = 0.25  # s until the brakes do
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
 
 
@@ -55,6 +56,17 @@ def along_road(placed: Placed, path: ReferencePath) -> bool:
     bend = path.bend_at(placed.index)
     turning = placed.source.yaw_rate * placed.alignment * bend > 0 and abs(bend) > TURN
     return turning and abs(placed.alignment) > PARALLEL and placed.source.length > ON_FOOT
+
+
+def rearmost(placed: Placed, path: ReferencePath, speed: float, length: float) -> float:
+    """Return how far ahead of our middle it must strike, for braking to be the answer.
+
+    It never is for our tail. Nor is it for our side, once we could only stop in the way of a
+    vehicle that is meant to wait for us.
+    """
+    to_rest = speed * BITE + speed**2 / (2 * path.settings.limits.emergency_decel)
+    committed = placed.source.id in path.judged and not placed.unprotected and placed.gap < to_rest
+    return length / 4 * (1 if committed else -1)
 
 
 def _turn_left(placed: Placed, path: ReferencePath) -> float:

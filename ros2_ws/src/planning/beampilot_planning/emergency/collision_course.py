@@ -15,7 +15,7 @@ from beampilot_core.arrays import Floats
 from beampilot_core.boxes import Boxes, free_run, separation
 from beampilot_core.kinematics import curvature_of
 from beampilot_planning.behaviour.placing import Placed
-from beampilot_planning.behaviour.prediction import ON_FOOT, along_road, predict
+from beampilot_planning.behaviour.prediction import ON_FOOT, along_road, predict, rearmost
 from beampilot_planning.reference_path import ReferencePath
 
 TIMES = np.arange(0.0, 3.01, 0.06)  # s
@@ -34,6 +34,7 @@ CROSSING = 0.35  # the sine of the angle between us, from which it does not come
 # One that could still stop short of our path is expected to: a person, and anyone else, brakes at
 # so many m/s^2 after so many s, and keeps so many m away.
 WALKER_DECEL, RIDER_DECEL, THEIR_DELAY, THEIR_MARGIN = 1.5, 3.0, 0.25, 0.3
+GIVING_WAY = 4.5  # m/s^2 instead, for one that comes up to a junction in its lane
 
 
 def threats(
@@ -81,7 +82,11 @@ def threats(
             continue
         x, y, yaw = (part[row, first] for part in theirs[:3])
         there = Boxes(x, y, yaw, each.source.length, each.source.width)
-        lead = _as_lead(each, there, ours, runs, first, info, is_kept)
+        us, facing = complex(ours.x[first], ours.y[first]), np.exp(1j * ours.yaw[first])
+        tail = -info.length / 4 if is_kept else rearmost(each, path, speed, info.length)
+        if ((x + 1j * y - us) / facing).real < tail:
+            continue
+        lead = _as_lead(each, there, ours, runs, first, info, path, is_kept)
         if lead and (is_kept or _hits_anyway(each, in_lanes[row], ours, motion, path, times)):
             found.append(lead)
     return found
@@ -108,13 +113,12 @@ def _as_lead(
     runs: Floats,
     first: int,
     info: msgs.VehicleInfo,
+    path: ReferencePath,
     is_kept: bool,
 ) -> msgs.Lead | None:
     """We would touch it at step `first`, when it is `there`. None if braking is not the answer."""
     source, turn = placed.source, float(there.yaw - ours.yaw[first])
     us, facing = complex(ours.x[first], ours.y[first]), np.exp(1j * ours.yaw[first])
-    if ((there.x + 1j * there.y - us) / facing).real < -info.length / 4:
-        return None  # it hits our tail
     lead = placed.as_lead()
     lead.time_to_conflict = float(TIMES[first])
     if placed.standing or abs(math.sin(turn)) > CROSSING:
@@ -129,7 +133,9 @@ def _as_lead(
         we_cross = abs(ours.yaw[first]) > CROSSING and abs(placed.speed) > abs(placed.side_speed)
         yields = not (is_kept or placed.standing or we_cross)
         left = ((placed.position - us) / facing).imag
-        return None if yields and _can_stop(placed, left, turn, info) else lead
+        decel = GIVING_WAY if source.id in path.judged else RIDER_DECEL
+        decel = WALKER_DECEL if source.length < ON_FOOT else decel
+        return None if yields and _can_stop(placed, left, turn, decel, info) else lead
     lead.speed = math.copysign(placed.ground_speed, math.cos(turn))
     lead.gap = abs(placed.position) - (info.length + source.length) / 2
     lead.role = msgs.Lead.ONCOMING if lead.speed < 0 else msgs.Lead.IN_PATH
@@ -208,10 +214,12 @@ def _eased(held: Boxes, runs: Floats, reach: Floats, path: ReferencePath) -> Box
     return held._replace(x=places.real, y=places.imag, yaw=yaw)
 
 
-def _can_stop(placed: Placed, left: float, turn: float, info: msgs.VehicleInfo) -> bool:
+def _can_stop(
+    placed: Placed, left: float, turn: float, decel: float, info: msgs.VehicleInfo
+) -> bool:
     """Its middle is now `left` of where we would meet, and it comes in turned by `turn`."""
     source, speed, sin = placed.source, placed.ground_speed, math.sin(turn)
     room = -left * math.copysign(1.0, sin) - (info.width + source.length * abs(sin)) / 2
     room -= source.width * abs(math.cos(turn)) / 2
-    decel = max(WALKER_DECEL if source.length < ON_FOOT else RIDER_DECEL, -source.accel)
+    decel = max(decel, -source.accel)
     return room > (speed**2 / (2 * decel) + speed * THEIR_DELAY) * abs(sin) + THEIR_MARGIN
