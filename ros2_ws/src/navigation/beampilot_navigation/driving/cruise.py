@@ -8,7 +8,7 @@ import numpy as np
 from beampilot_core import msgs
 from beampilot_core.msgs import TripStatus
 from beampilot_navigation.car import Car
-from beampilot_navigation.driving import merging
+from beampilot_navigation.driving import merging, wide_turns
 from beampilot_navigation.driving.crossings import Crossings
 from beampilot_navigation.driving.edging import Edging
 from beampilot_navigation.driving.give_way import GiveWay
@@ -117,6 +117,7 @@ class Cruise:
         yield StopConstraint(self.route.end, Cause.GOAL, "nearing the stop")
         yield from self._signals.holds(now, ahead)
         yield from merging.holds(now, line, ahead)
+        yield from wide_turns.holds(now, line, self._crossings)
         yield from self._passing.update(now, ahead, in_path[0] if in_path else None)
         runs = (lead.gap for lead in now.leads if lead.id in now.obstacles)
         if (run := min([self._scanner.scan(now, ahead), *runs])) < math.inf:

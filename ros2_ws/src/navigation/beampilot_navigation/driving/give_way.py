@@ -30,8 +30,7 @@ MERGED, MERGING = 16.0, 2.0  # m from where its lane first touches ours, and bef
 POISED, COURTESY = 4.0, 2.0  # m from a crossing; s
 STARTING, COMMITTED = 0.3, 6.0  # m/s^2; m from a crossing, within which such a one will not stop
 PULLING_OUT = 1.5  # m/s; any slower, and it may only be edging forward to see
-# A vehicle cuts its corner by this share of its length beyond so many m, so we wait further back.
-CUTTING, LONG = 0.3, 6.0
+CUTTING, LONG = 0.3, 6.0  # the share of its length, beyond so many m, by which one cuts a corner
 SAME_LANE = 1.0  # m between the middles of two vehicles
 STRAIGHT = 0.5  # rad through a junction
 SIGN_REACH = 25.0  # m before a junction, within which a sign is about it
@@ -93,7 +92,7 @@ class GiveWay:
                 stop = (meeting.first if meeting.first - 1 >= reachable else crossing.enter) - 1
                 if not reachable <= stop <= until:
                     continue
-                stop = max(stop - CUTTING * max(vehicle.length - LONG, 0.0), reachable)
+                stop = max(stop - waiting_room(vehicle), reachable)
                 room = crossing.begin - along - vehicle.length / 2
                 if not _clash(timing, vehicle, along, meeting, spare):
                     continue
@@ -158,6 +157,11 @@ class GiveWay:
         )
         crosses = side * math.remainder(vehicle.yaw - before, math.tau)
         return side * (after - before) < STRAIGHT and not -0.25 * math.pi < crosses < 0.8 * math.pi
+
+
+def waiting_room(vehicle: Vehicle) -> float:
+    """Return how much further back to wait for it, since a long one cuts its corner."""
+    return CUTTING * max(vehicle.length - LONG, 0.0)
 
 
 def _clash(

@@ -68,7 +68,8 @@ class Conflicts:
         x, y, yaw = (np.interp(runs, path.distances, each) for each in path.footprints(info)[:3])
         in_lanes = np.array([along_road(each, path) for each in near])
         theirs = predict(near, in_lanes, path)
-        gaps = separation(Boxes(x, y, yaw, info.length, info.width), theirs)
+        ours = Boxes(x, y, yaw, info.length, info.width)
+        gaps = separation(ours, theirs)
         # Where our own path is unsure, a miss may look like a hit.
         unsure = np.maximum(np.interp(runs, path.distances, path.std), [[o.std] for o in near])
         gaps += UNSURE * np.maximum(unsure - USUAL_STD, 0.0)
@@ -104,7 +105,8 @@ class Conflicts:
             before_us = east * np.cos(yaw[first]) + north * np.sin(yaw[first])
             tail = rearmost(each, path, speed, info.length)
             tail = -info.length / 4 - source.length / 2 if in_lanes[row] else tail
-            run = float(runs[max(first - 1, 0)])
+            step = first if in_lanes[row] else _reaches_track(ours, theirs, row, first)
+            run = float(runs[max(step - 1, 0)])
             if before_us <= tail:
                 if not (crosses and path.in_junction(each.index) and each.gap > speed * URGENT):
                     continue
@@ -112,6 +114,17 @@ class Conflicts:
             if self._steps[source.id] >= CONFIRMATIONS or time <= URGENT:
                 found.append(Conflict(each, time, run, near_miss=closest > MARGIN))
         return found
+
+
+def _reaches_track(ours: Boxes, theirs: Boxes, row: int, meeting: int) -> int:
+    """Return the step at which we reach any ground that it covers from the meeting on.
+
+    To stop any later would leave us standing in its way.
+    """
+    x, y, yaw = (part[row, meeting:, None] for part in theirs[:3])
+    track = Boxes(x, y, yaw, np.ravel(theirs.length)[row], np.ravel(theirs.width)[row])
+    on_track = separation(ours, track).min(axis=0)[:meeting] < MARGIN
+    return int(on_track.argmax()) if on_track.any() else meeting
 
 
 def _may_meet(placed: Placed, path: ReferencePath, speed: float, weave: float) -> bool:
