@@ -12,10 +12,10 @@ EAST, NORTH = {"from": [-90, -LANE], "to": [40, -LANE]}, {"from": [LANE, -70], "
 LEFT_TURN = {"from": [-70, -LANE], "to": [LANE, 35]}
 
 
-def add_car(drive, street, before_line, to):
+def add_car(drive, street, before_line, to, kind=None):
     town = drive.simulator.world.town
     lane = town.map.network.streets[street].lanes[0]
-    town.cars.add(lane, lane.line.length - before_line, [street, to])
+    town.cars.add(lane, lane.line.length - before_line, [street, to], kind)
 
 
 def show(drive, action):
@@ -130,3 +130,21 @@ def test_a_junction_that_is_one_node_is_driven_as_the_game_would_give_it(
     assert (summary["parked"], summary["collisions"], summary["lane_departures"]) == (True, 0, 0)
     assert summary["arrival_error"] < 0.4
     assert drive.said("giving way")
+
+
+@pytest.mark.parametrize("before_line", [80, 95, 110])
+def test_a_lorry_that_turns_out_of_our_road_is_left_the_corner(make_trip, crossroads, before_line):
+    right_turn = {"from": [-70, -LANE], "to": [-LANE, -40]}
+    drive = make_trip(right_turn, map=crossroads("right_before_left"))
+    lorry = {0.05: lambda: add_car(drive, "from_south", before_line, "to_west", "lorry")}
+    summary = drive.run_with(lorry)
+    assert (summary["arrived"], summary["emergency_brakings"]) == (True, 0)
+    assert drive.said("room to turn")
+
+
+@pytest.mark.parametrize("within", [1.6, 2.0, 3.0])
+def test_a_person_at_the_corner_may_step_out_just_ahead(make_trip, crossroads, within):
+    person = {"kind": "pedestrian", "gap": 84, "offset": -1.7, "heading_deg": 90, "speed": 0.8}
+    drive = make_trip(EAST, map=crossroads(), actors=[person | {"start_within": within}])
+    summary = drive.run()
+    assert (summary["arrived"], summary["collisions"]) == (True, 0)

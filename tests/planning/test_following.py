@@ -109,3 +109,17 @@ def test_the_closest_cut_in_that_r157_calls_avoidable_is_avoided(make_drive, clo
     summary = drive.run()
     assert summary["collisions"] == 0
     assert summary["min_gap"] > 0
+
+
+def test_a_new_lead_is_not_taken_for_a_stopped_car_on_its_first_readings(make_drive):
+    ego = {"speed": 22, "set_speed": 22, "sensors": ["truth"]}
+    drive = make_drive(duration=3, ego=ego, actors=[{"gap": 54, "speed": 22}]).lead_only()
+
+    def unsure(model):
+        x = model.leads[0].x + 1.5 - 7 * min(drive.now, 0.35)
+        lead = dataclasses.replace(model.leads[0], x=x, x_std=1.8, speed_std=1000.0)
+        return dataclasses.replace(model, leads=[lead])
+
+    drive.intercept(topics.MODEL, unsure)
+    summary = drive.run_with({0: lambda: drive.publish(topics.STALL, msgs.String("bsm"))})
+    assert summary["emergency_brakings"] == 0 and summary["decel_max"] < 2

@@ -2,6 +2,7 @@
 
 from beampilot_core.msgs import TrackedObject, VehicleBox
 
+LONG_VEHICLE = 6.0  # m; the rear wheels of a longer one cut its corners
 _TRACKED = {
     VehicleBox.CYCLIST: TrackedObject.CYCLIST,
     VehicleBox.PEDESTRIAN: TrackedObject.PEDESTRIAN,

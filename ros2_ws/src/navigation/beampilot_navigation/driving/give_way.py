@@ -12,6 +12,7 @@ import numpy as np
 
 from beampilot_core.boxes import STOREY
 from beampilot_core.msgs import TrafficSignal
+from beampilot_core.road_user_kinds import LONG_VEHICLE
 from beampilot_navigation.driving.crossings import Crossings, Meeting
 from beampilot_navigation.driving.stop_constraint import Cause, StopConstraint
 from beampilot_navigation.path import wrapped
@@ -30,7 +31,7 @@ MERGED, MERGING = 16.0, 2.0  # m from where its lane first touches ours, and bef
 POISED, COURTESY = 4.0, 2.0  # m from a crossing; s
 STARTING, COMMITTED = 0.3, 6.0  # m/s^2; m from a crossing, within which such a one will not stop
 PULLING_OUT = 1.5  # m/s; any slower, and it may only be edging forward to see
-CUTTING, LONG = 0.3, 6.0  # the share of its length, beyond so many m, by which one cuts a corner
+CUTTING = 0.3  # m by which a long vehicle cuts a corner, for each further metre of its length
 SAME_LANE = 1.0  # m between the middles of two vehicles
 STRAIGHT = 0.5  # rad through a junction
 SIGN_REACH = 25.0  # m before a junction, within which a sign is about it
@@ -161,7 +162,7 @@ class GiveWay:
 
 def waiting_room(vehicle: Vehicle) -> float:
     """Return how much further back to wait for it, since a long one cuts its corner."""
-    return CUTTING * max(vehicle.length - LONG, 0.0)
+    return CUTTING * max(vehicle.length - LONG_VEHICLE, 0.0)
 
 
 def _clash(

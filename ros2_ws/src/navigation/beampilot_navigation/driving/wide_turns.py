@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from beampilot_core.road_user_kinds import LONG_VEHICLE
 from beampilot_navigation.driving.crossings import Crossings
-from beampilot_navigation.driving.give_way import FIRM_DECEL, LONG, OVERSHOOT, waiting_room
+from beampilot_navigation.driving.give_way import FIRM_DECEL, OVERSHOOT, waiting_room
 from beampilot_navigation.driving.line import LINE_ALIGNMENT, Line
 from beampilot_navigation.driving.stop_constraint import Cause, StopConstraint
 from beampilot_navigation.situation import Situation
@@ -21,7 +22,7 @@ SOON, NEAR = 4.0, 5.0  # s and m before the junction, from which it is waited fo
 def holds(now: Situation, line: Line, crossings: Crossings) -> Iterator[StopConstraint]:
     for vehicle in now.vehicles:
         coming = vehicle.alignment < -LINE_ALIGNMENT and not vehicle.standing
-        if vehicle.length < LONG or not coming or abs(line.left_of(vehicle)) > NEXT_LANE:
+        if vehicle.length < LONG_VEHICLE or not coming or abs(line.left_of(vehicle)) > NEXT_LANE:
             continue
         between = slice(line.index, line.path.index(vehicle.station))
         turning = np.flatnonzero(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from beampilot_core.arrays import Floats
 from beampilot_core.boxes import Boxes
+from beampilot_core.road_user_kinds import LONG_VEHICLE
 from beampilot_planning.behaviour.placing import STANDING, Placed
 from beampilot_planning.reference_path import ReferencePath
 
@@ -48,12 +49,16 @@ def drift(placed: Placed) -> float:
 def along_road(placed: Placed, path: ReferencePath) -> bool:
     if abs(placed.alignment) <= ALONG_ROAD or abs(placed.left) >= ON_OUR_ROAD:
         return False
+    junction, bend = path.in_junction(placed.index), path.bend_at(placed.index)
+    if junction and placed.source.length > LONG_VEHICLE and abs(bend) > TURN:
+        return False  # it cuts the corner, and then swings out again
+    if path.judged.get(placed.source.id, 0.0) > path.distances[-1]:
+        return True  # it is in a lane from which none leads across ours
     if placed.source.oriented and -PARALLEL < placed.alignment < 0 and placed.path_std < SURE_LANE:
         return False  # nobody changes lane so steeply, so it is crossing the road
-    if not path.in_junction(placed.index):
+    if not junction:
         return True
     # In a junction it may go any way, unless it is plainly taking the same turn as we are.
-    bend = path.bend_at(placed.index)
     turning = placed.source.yaw_rate * placed.alignment * bend > 0 and abs(bend) > TURN
     return turning and abs(placed.alignment) > PARALLEL and placed.source.length > ON_FOOT
 
