@@ -148,3 +148,17 @@ def test_a_person_at_the_corner_may_step_out_just_ahead(make_trip, crossroads, w
     drive = make_trip(EAST, map=crossroads(), actors=[person | {"start_within": within}])
     summary = drive.run()
     assert (summary["arrived"], summary["collisions"]) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("speed", "runner"),
+    [
+        (11, {"kind": "lorry", "gap": 39.8, "offset": 28.7, "speed": 5.6}),
+        (12, {"gap": 40.15, "offset": 32.4, "speed": 8}),
+    ],
+)
+def test_one_that_fails_to_give_way_is_braked_for(make_trip, crossroads, speed, runner):
+    trip, ego = {"from": [-45, -LANE], "to": [60, -LANE]}, {"speed": speed, "set_speed": speed}
+    actors, ego = [runner | {"heading_deg": -90}], ego | {"sensors": ["truth"]}
+    summary = make_trip(trip, map=crossroads(), ego=ego, actors=actors, duration=6).run()
+    assert summary["collisions"] == 0 and summary["decel_max"] > 4

@@ -81,3 +81,33 @@ def test_the_car_moves_over_for_an_oncoming_one_that_noses_in_to_turn(make_trip)
     summary = make_trip({"distance": 1000}, ego={"sensors": ["truth", "radar"]}, **town).run()
     assert (summary["collisions"], summary["emergency_brakings"]) == (0, 0)
     assert summary["distance"] > 70
+
+
+@pytest.mark.parametrize("gap", [-25, -22])
+def test_a_car_in_the_next_lane_is_let_by_where_the_two_become_one(make_trip, gap):
+    narrow = {"length": 400, "transition": 60, "lanes": 1, "lanes_at": "kerb"}
+    road = TWO_WAY | {"lanes": 2, "segments": [{"length": 80}, narrow]}
+    keys = {"road": road, "ego": {"speed": 12}, "actors": [{"lane": 1, "gap": gap, "speed": 14}]}
+    summary = make_trip({"distance": 400}, duration=14, **keys).run()
+    assert summary["min_clearance"] > 1 and summary["distance"] > 130
+
+
+def test_a_lane_change_waits_for_a_lorry_that_is_already_close_beside(make_trip):
+    lorry = {"kind": "lorry", "lane": 0, "gap": -13, "speed": 12, "offset": 0.35}
+    keys = {"road": TWO_WAY | {"lanes": 2, "lane_width": 3.0}, "ego": {"speed": 12, "lane": 1}}
+    summary = make_trip({"distance": 700}, actors=[lorry], duration=6, **keys).run()
+    assert summary["min_clearance"] > 0.25
+
+
+def test_a_cyclist_that_the_limit_leaves_no_speed_to_pass_is_followed(make_trip):
+    keys = {"road": TWO_WAY | {"speed_limit": 7}, "ego": {"speed": 7}, "duration": 15}
+    cyclist = {"kind": "cyclist", "gap": 12, "offset": -1.4, "speed": 5.8}
+    summary = make_trip({"distance": 700}, actors=[cyclist], **keys).run()
+    assert summary["lane_departures"] == 0 and summary["min_clearance"] > 5
+
+
+def test_moving_over_keeps_within_a_narrow_lane(make_trip):
+    keys = {"road": TWO_WAY | {"lane_width": 2.6}, "ego": {"speed": 12}, "duration": 6}
+    lorry = {"kind": "lorry", "lane": 1, "gap": 90, "offset": -0.3, "speed": 12}
+    summary = make_trip({"distance": 700}, actors=[lorry], **keys).run()
+    assert (summary["collisions"], summary["lane_departures"]) == (0, 0)

@@ -152,3 +152,32 @@ def test_a_lead_that_swerves_away_is_met_with_gentle_braking_until_the_road_show
     assert min(command.accel for now, command in commands if now < 4.9) < -1.0
     assert summary["collisions"] == 0
     assert uncovers or (summary["decel_max"] < 2.0 and summary["final_speed"] > 27)
+
+
+@pytest.mark.parametrize(("speed", "within"), [(3.3, 2.0), (8.0, 6.2)])
+@pytest.mark.parametrize("trip", [None, {"distance": 300}])
+def test_it_brakes_down_to_rest_for_a_person_who_steps_out(make_drive, trip, speed, within):
+    person = {"kind": "pedestrian", "offset": -1.9, "heading_deg": 90, "speed": 1.4}
+    actors = [person | {"gap": within + 1.5 * speed, "start_within": within}]
+    road = {"lanes": 1, "oncoming_lanes": 1, "lane_width": 3.5, "speed_limit": speed}
+    ego = {"speed": speed, "sensors": ["truth", "radar"]}
+    summary = make_drive(duration=4.5, road=road, ego=ego, actors=actors, trip=trip).run()
+    assert (summary["collisions"], summary["emergency_brakings"]) == (0, 1)
+
+
+def test_the_car_is_at_rest_before_one_that_drifts_across_the_road_reaches_it(make_drive):
+    road, ego = {"lanes": 1, "oncoming_lanes": 1}, {"speed": 13.5, "sensors": ["truth", "radar"]}
+    actors = [{"gap": 73.6, "offset": 5.0, "heading_deg": 188.6, "speed": 7.9}]
+    summary = make_drive(duration=5.5, road=road, ego=ego, actors=actors).run()
+    assert summary["final_speed"] < 0.1
+
+
+def test_an_oncoming_car_that_only_passes_closely_is_no_emergency(make_drive):
+    summary = make_drive(
+        duration=6,
+        road={"lanes": 1, "oncoming_lanes": 1, "lane_width": 3.0},
+        ego={"speed": 12, "set_speed": 12, "sensors": ["truth", "radar"]},
+        actors=[{"lane": 1, "gap": 90, "offset": -1.0, "speed": 12}],
+        obstacles=[{"gap": 25, "offset": -1.65, "length": 50, "width": 0.4}],
+    ).run()
+    assert (summary["collisions"], summary["emergency_brakings"]) == (0, 0)

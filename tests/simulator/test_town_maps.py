@@ -130,6 +130,7 @@ def test_openstreetmap_takes_longitude_and_latitude(town_world, maps, keep, side
     ("name", "text", "message"),
     [
         ("absent.xodr", None, "cannot read it: No such file"),
+        ("deep.xodr", f"<OpenDRIVE>{'<a>' * 999}{'</a>' * 999}</OpenDRIVE>", "limit of 64 levels"),
         ("empty.xodr", "", "not well-formed XML"),
         ("cut.xodr", OPENDRIVE[:300], "not well-formed XML: .* line 4"),
         ("plain.osm.gz", OSM, "cannot read it: Not a gzipped file"),

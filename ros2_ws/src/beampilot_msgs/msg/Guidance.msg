@@ -21,3 +21,4 @@ uint8[] junction             # 1 where the path is in another lane's way
 uint32[] judged              # the objects whose right of way the navigator has settled, by their lanes
 float64[] judged_from        # m to where the lanes of each first meet the path
 bool manoeuvring             # a slow move that was planned round what stands there, and passes closely
+float64 lane_width           # m, where the car is; 0 if it is not known

@@ -1029,6 +1029,7 @@ class Guidance(Message):
         "uint32[] judged",
         "float64[] judged_from",
         "bool manoeuvring",
+        "float64 lane_width",
     )
     header: Header = field(default_factory=Header)
     trip: int = 0
@@ -1050,6 +1051,7 @@ class Guidance(Message):
     judged: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
     judged_from: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0, np.float64))
     manoeuvring: bool = False
+    lane_width: float = 0.0
 
 
 @dataclass(slots=True, eq=False, repr=False)

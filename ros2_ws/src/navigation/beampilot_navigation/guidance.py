@@ -45,6 +45,7 @@ def guide(header: msgs.Header, trip: int, order: Order, now: Situation) -> msgs.
         guidance.manoeuvring = True
         return guidance
     guidance.lane_offset = order.lane_offset[ahead.first + index]
+    guidance.lane_width = order.lane_width
     guidance.junction[:] = order.junction[ahead.first + index]
     guidance.judged = np.array(list(order.judged), np.uint32)
     guidance.judged_from = np.minimum(list(order.judged.values()), NEVER) - ahead.station

@@ -87,6 +87,7 @@ class Order:
     lane_offset: Floats | None = None  # for each point of the path
     junction: NDArray[np.bool_] | None = None
     judged: dict[int, float] = field(default_factory=dict)  # stations, by vehicle
+    lane_width: float = 0.0
 
 
 T = TypeVar("T")

@@ -3,6 +3,7 @@
 import cmath
 import dataclasses
 import functools
+import math
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from beampilot_planning.reference_path import ReferencePath
 from beampilot_planning.road_tracker import DISTANCES
 
 MANOEUVRING_MARGIN = 0.05  # m
-CORRIDOR = 1.2  # m by which the path's lane is taken to be wider than the car
+CORRIDOR = 1.2  # m by which the path's lane is taken to be wider than the car, at most
 REJOINING = 12.0  # m in which the car gets back to the line
 TOWN_JERK = 2.15  # times the profile's, since a turning is over in a moment
 JERK_SHARE, RATE_SHARE = 0.75, 0.85  # of the limit, and of the rack's speed; the rest corrects
@@ -124,7 +125,7 @@ def route_reference(
         std=line.std,
         aside=aside,
         lane_offset=guidance.lane_offset + aim * (1 - astray),
-        lane_width=info.width + CORRIDOR,
+        lane_width=min(info.width + CORRIDOR, guidance.lane_width or math.inf),
         bends=lambda *_: ahead,
         settings=settings,
         margin=MANOEUVRING_MARGIN if guidance.manoeuvring else PASSING_MARGIN,

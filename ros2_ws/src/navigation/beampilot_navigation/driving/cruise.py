@@ -76,7 +76,7 @@ class Cruise:
         holds += [_waiting_for(lead, vehicles[lead.id].name, ahead) for lead in threats]
 
         if in_path and line.coming_shift.max() <= ASIDE:
-            self._edging.update(now, in_path[0])
+            self._edging.update(now, in_path[0], min(ahead.speed_limit.item(0), now.set_speed))
 
         hold = min(holds, key=lambda each: each.station)
         distance = hold.station - line.station
@@ -98,6 +98,7 @@ class Cruise:
         order = Order(state, reason, line.path, line.station, stop, limit, now.leads)
         order.lane_offset, order.junction = line.across, self._crossings.busy
         order.judged = self._give_way.mapped
+        order.lane_width = float(self.route.lane_width[line.index])
         order.blinker, order.evading = self._blinker(now), self._passing.evading
         return order
 

@@ -25,11 +25,15 @@ class Edging:
         self._line = line
         self._tried = (0, 0.0, 0.0)  # the last vehicle, and where it stood
 
-    def update(self, now: Situation, ahead: Ahead) -> None:
+    def update(self, now: Situation, ahead: Ahead, top_speed: float) -> None:
         line, (gap, vehicle) = self._line, ahead
         aside = line.left_of(vehicle)
         person = vehicle.kind != msgs.TrackedObject.VEHICLE
-        along = person and vehicle.speed < SLOW and vehicle.alignment > LINE_ALIGNMENT
+        along = (
+            person
+            and vehicle.speed < min(SLOW, top_speed - GAINING)
+            and vehicle.alignment > LINE_ALIGNMENT
+        )
         digits = 1 if vehicle.standing else -1
         attempt = vehicle.id, round(vehicle.x, digits), round(vehicle.y, digits)
         if not (vehicle.standing or along) or gap > NEAR or abs(aside) < BESIDE:

@@ -106,7 +106,8 @@ class Behaviour:
             slowest = dataclasses.replace(lead, speed=max(lead.speed, 0.0) * same, accel=0.0)
             _be_cautious(decided, _need(slowest, speed), DUE_UNKNOWN)
             lead.accel *= known
-            fastest = placed.read_speed + placed.speed_std / 2  # a young track's leans toward 0
+            # A young track's speed still leans toward 0, where it began.
+            fastest = placed.read_speed + max(placed.speed_std - UNKNOWN_SPEED, 0.0)
             slow = placed.speed_std < SETTLED and fastest < SEEMS_SLOW * speed
             if slow and self._cannot_wait(slowest, speed):
                 lead.speed = slowest.speed

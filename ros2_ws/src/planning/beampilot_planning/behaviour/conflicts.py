@@ -19,7 +19,6 @@ from beampilot_planning.behaviour.prediction import (
     along_road,
     drift,
     predict,
-    rearmost,
 )
 from beampilot_planning.bends import place
 from beampilot_planning.reference_path import ReferencePath
@@ -73,7 +72,9 @@ class Conflicts:
         # Where our own path is unsure, a miss may look like a hit.
         unsure = np.maximum(np.interp(runs, path.distances, path.std), [[o.std] for o in near])
         gaps += UNSURE * np.maximum(unsure - USUAL_STD, 0.0)
-        meets = np.array([[path.judged.get(each.source.id, np.nan)] for each in near])
+        # One that is already in our path has not given way, whatever it was meant to do.
+        judged = (path.judged.get(o.source.id, np.nan) if o.clearance > 0 else np.nan for o in near)
+        meets = np.fromiter(judged, float)[:, None]
         unjudged = np.array([[TIMES[-1] if o.unprotected else UNJUDGED] for o in near])
         horizon = np.where(
             np.isnan(meets), unjudged, np.where(runs >= meets, IN_ITS_LANES, OUT_OF_THEM)
@@ -87,9 +88,11 @@ class Conflicts:
             parallel = abs(each.alignment) > PARALLEL and abs(path.bend_at(each.index)) < TURN
             crosses = each.unprotected and not (parallel or in_lanes[row])
             margin = WALKER_MARGIN if crosses else MARGIN
+            head_on = in_lanes[row] and each.alignment < 0
             if in_lanes[row] and drift(each) * each.left < 0:
-                confirmed = steps.get(each.source.id, 0) >= CONFIRMATIONS
-                margin = DRIFT_MARGIN + HYSTERESIS * confirmed + evaded
+                margin = DRIFT_MARGIN + evaded
+            if in_lanes[row] and steps.get(each.source.id, 0) >= CONFIRMATIONS:
+                margin += HYSTERESIS * (head_on or margin > MARGIN)
             if closest >= margin:
                 continue
             first = int((gaps[row] <= max(closest, MARGIN)).argmax())
@@ -103,8 +106,8 @@ class Conflicts:
             self._steps[source.id] = steps.get(source.id, 0) + 1
             east, north = theirs.x[row, first] - x[first], theirs.y[row, first] - y[first]
             before_us = east * np.cos(yaw[first]) + north * np.sin(yaw[first])
-            tail = rearmost(each, path, speed, info.length)
-            tail = -info.length / 4 - source.length / 2 if in_lanes[row] else tail
+            # Braking is no help against one that would hit our tail.
+            tail = -info.length / 4 - (source.length / 2 if in_lanes[row] else 0.0)
             step = first if in_lanes[row] else _reaches_track(ours, theirs, row, first)
             run = float(runs[max(step - 1, 0)])
             if before_us <= tail:
@@ -112,7 +115,7 @@ class Conflicts:
                     continue
                 run = min(run, each.gap)  # a person whom we would turn round is waited for instead
             if self._steps[source.id] >= CONFIRMATIONS or time <= URGENT:
-                found.append(Conflict(each, time, run, near_miss=closest > MARGIN))
+                found.append(Conflict(each, time, run, near_miss=closest > MARGIN * (not head_on)))
         return found
 
 

@@ -25,7 +25,7 @@ class CutOuts:
             if each.source.scale_std and not path.move:
                 left = each.lanes * path.lane_width
                 usual, doubt = before.get(each.source.id, (left, 0.0))
-                outward = ramp(abs(left) - abs(usual) - each.path_std, *OUTWARD)
+                outward = ramp(abs(left) - abs(usual) - each.path_std / 2, *OUTWARD)
                 usual = lagged(usual, left, STEP, SETTLING)
                 self._watched[each.source.id] = usual, max(outward, doubt - STEP / LASTS)
 

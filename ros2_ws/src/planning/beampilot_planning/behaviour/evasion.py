@@ -14,7 +14,7 @@ FORESIGHT = 1.2  # s
 OVERLAP = 2.0  # m between bumpers, within which it is beside us
 MEETING = 4.5  # s before an oncoming one is met
 NARROW = 0.5  # m between its side and ours, which is too little
-LINE_MARGIN = 0.3  # m that a tyre stays inside the line
+LINE_MARGINS = 0.3, 0.05  # m that a tyre stays inside a line: one that is seen, and one on a map
 REACH = 3.0  # m between our sides, beyond which nothing matters unless it is closing in
 # One that brakes for a junction may turn across us, and wait with its nose in our lane. Its nose
 # swings in by this share of its way to rest, up to so many m, once it brakes at so many m/s^2.
@@ -27,8 +27,7 @@ def evasive_offset(
     """Return how far left of the lane's centre to drive. Between two, it shares the room."""
     if path.manoeuvring or path.move:
         return 0.0
-    # A route's lane is given as narrower than any real one.
-    room = max((path.lane_width - info.width) / 2 - LINE_MARGIN * (not path.mapped), 0.0)
+    room = max((path.lane_width - info.width) / 2 - LINE_MARGINS[path.mapped], 0.0)
     pushes, rooms = [0.0], [room, room]  # to the right, and to the left
     for each in objects:
         if each.clearance > REACH + abs(each.side_speed) * FORESIGHT:

@@ -26,15 +26,20 @@ ON_FOOT = 1.2  # m; what is shorter turns on the spot, and does not go on turnin
 TURN = 0.02  # 1/m
 PARALLEL = 0.97  # the cosine of the angle to the path, from which one keeps clear of it
 SURE_LANE = 0.5  # m; where the lane is known this well, a box's place and angle in it are believed
+AT_LINE = 0.7  # m from our side
 LONGEST_TURN = 1.0  # rad that is foreseen
-BITE = 0.25  # s until the brakes do
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
 
 
 def drift(placed: Placed) -> float:
     """Return the speed to the left of one that may come into our lane, less any noise."""
-    if placed.standing or (placed.alignment <= 0 and not placed.unprotected):
+    if placed.standing:
         return 0.0
+    if placed.alignment <= 0 and not placed.unprotected:
+        # An oncoming one keeps to its own side, until it is plainly over the line.
+        plain = placed.source.oriented and placed.path_std < SURE_LANE
+        if not (plain and placed.clearance < AT_LINE):
+            return 0.0
     reach = max(abs(placed.station), 10.0)
     noise = (
         placed.side_speed_std + PATH_TREMOR * reach + abs(placed.speed) * placed.path_std / reach
@@ -61,17 +66,6 @@ def along_road(placed: Placed, path: ReferencePath) -> bool:
     # In a junction it may go any way, unless it is plainly taking the same turn as we are.
     turning = placed.source.yaw_rate * placed.alignment * bend > 0 and abs(bend) > TURN
     return turning and abs(placed.alignment) > PARALLEL and placed.source.length > ON_FOOT
-
-
-def rearmost(placed: Placed, path: ReferencePath, speed: float, length: float) -> float:
-    """Return how far ahead of our middle it must strike, for braking to be the answer.
-
-    It never is for our tail. Nor is it for our side, once we could only stop in the way of a
-    vehicle that is meant to wait for us.
-    """
-    to_rest = speed * BITE + speed**2 / (2 * path.settings.limits.emergency_decel)
-    committed = placed.source.id in path.judged and not placed.unprotected and placed.gap < to_rest
-    return length / 4 * (1 if committed else -1)
 
 
 def _turn_left(placed: Placed, path: ReferencePath) -> float:

@@ -18,6 +18,7 @@ PERIOD = 0.05  # s until the next check
 # share of emergency braking, which a wet road still allows.
 LAST_MOMENT = 0.6
 ON_ICE, EARLIEST = 0.7, 2.5  # of a slippery road's grip instead, but at least so many m/s^2
+FORGETTING = 2.0  # m/s^3
 HEAD_ON_TIME = 1.3  # s; until then an oncoming car may yet go back to its own side
 
 
@@ -28,6 +29,7 @@ class EmergencyBraking:
         self.target: msgs.Lead | None = None
         self._for_driver, self._for_stack = ForDriver(), ForStack()
         self._last_moment = False  # whether the target is one that this check found by itself
+        self._braking: dict[int, float] = {}  # m/s^2 of late, by id
 
     def update(
         self,
@@ -47,9 +49,9 @@ class EmergencyBraking:
         kept = self.target if self._last_moment else None
         known = set() if by_driver else {lead.id for lead in leads}
         others = [each for each in objects if each.source.id not in known]
-        found = threats(
-            others, motion, now.info, path, now.driver_steers, kept.id if kept else None
-        )
+        self._note_braking(elapsed, others)
+        kept_id = kept.id if kept else None
+        found = threats(others, motion, now.info, path, now.driver_steers, kept_id, self._braking)
         needs = [_need(motion.speed, lead, delay + PERIOD) for lead in found]
         trigger = min(LAST_MOMENT * limits.emergency_decel, max(ON_ICE * now.grip, EARLIEST))
         urgent = [
@@ -72,6 +74,15 @@ class EmergencyBraking:
             self._last_moment = self.target in urgent
             self.decel = most if self._last_moment else min(decel, most)
         self.warning = self.decel > 0 or max(needs, default=0.0) > limits.decel
+
+    def _note_braking(self, elapsed: float, objects: Sequence[Placed]) -> None:
+        """A driver who lifts off the brake for a moment has still shown that they mean to stop."""
+        before, faded = self._braking, FORGETTING * elapsed
+        self._braking = {
+            source.id: decel
+            for source in (each.source for each in objects)
+            if (decel := max(-source.accel, before.get(source.id, 0.0) - faded)) > 1.0
+        }
 
 
 def _need(speed: float, lead: msgs.Lead, delay: float) -> float:

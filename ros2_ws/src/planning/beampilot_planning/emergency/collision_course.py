@@ -6,7 +6,7 @@ be one if nobody turns or speeds up any further, and we go on braking as we are.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from beampilot_core.arrays import Floats
 from beampilot_core.boxes import Boxes, free_run, separation
 from beampilot_core.kinematics import curvature_of
 from beampilot_planning.behaviour.placing import Placed
-from beampilot_planning.behaviour.prediction import ON_FOOT, along_road, predict, rearmost
+from beampilot_planning.behaviour.prediction import ON_FOOT, along_road, predict
 from beampilot_planning.reference_path import ReferencePath
 
 TIMES = np.arange(0.0, 3.01, 0.06)  # s
@@ -34,7 +34,6 @@ CROSSING = 0.35  # the sine of the angle between us, from which it does not come
 # One that could still stop short of our path is expected to: a person, and anyone else, brakes at
 # so many m/s^2 after so many s, and keeps so many m away.
 WALKER_DECEL, RIDER_DECEL, THEIR_DELAY, THEIR_MARGIN = 1.5, 3.0, 0.25, 0.3
-GIVING_WAY = 4.5  # m/s^2 instead, for one that comes up to a junction in its lane
 
 
 def threats(
@@ -44,8 +43,12 @@ def threats(
     path: ReferencePath,
     driver_steers: bool,
     kept: int | None,
+    braking: Mapping[int, float],
 ) -> list[msgs.Lead]:
-    """Return each as a lead to brake for. `kept` is the id of one that we already brake for."""
+    """Return each as a lead to brake for.
+
+    `kept` is the id of one that we already brake for, and `braking` how hard each has just braked.
+    """
     # What stands is braked for until the car stands too, however far off it then is.
     gaps_kept = (abs(each.position) for each in objects if each.source.id == kept and each.standing)
     speed = max([motion.speed, *(max(gap / TIMES[-1], KEPT_SPEED) for gap in gaps_kept)])
@@ -82,11 +85,8 @@ def threats(
             continue
         x, y, yaw = (part[row, first] for part in theirs[:3])
         there = Boxes(x, y, yaw, each.source.length, each.source.width)
-        us, facing = complex(ours.x[first], ours.y[first]), np.exp(1j * ours.yaw[first])
-        tail = -info.length / 4 if is_kept else rearmost(each, path, speed, info.length)
-        if ((x + 1j * y - us) / facing).real < tail:
-            continue
-        lead = _as_lead(each, there, ours, runs, first, info, path, is_kept)
+        shown = braking.get(each.source.id, 0.0)
+        lead = _as_lead(each, there, ours, runs, first, info, shown, is_kept)
         if lead and (is_kept or _hits_anyway(each, in_lanes[row], ours, motion, path, times)):
             found.append(lead)
     return found
@@ -113,12 +113,14 @@ def _as_lead(
     runs: Floats,
     first: int,
     info: msgs.VehicleInfo,
-    path: ReferencePath,
+    shown_decel: float,
     is_kept: bool,
 ) -> msgs.Lead | None:
     """We would touch it at step `first`, when it is `there`. None if braking is not the answer."""
     source, turn = placed.source, float(there.yaw - ours.yaw[first])
     us, facing = complex(ours.x[first], ours.y[first]), np.exp(1j * ours.yaw[first])
+    if ((there.x + 1j * there.y - us) / facing).real < -info.length / 4:
+        return None  # it hits our tail
     lead = placed.as_lead()
     lead.time_to_conflict = float(TIMES[first])
     if placed.standing or abs(math.sin(turn)) > CROSSING:
@@ -133,8 +135,7 @@ def _as_lead(
         we_cross = abs(ours.yaw[first]) > CROSSING and abs(placed.speed) > abs(placed.side_speed)
         yields = not (is_kept or placed.standing or we_cross)
         left = ((placed.position - us) / facing).imag
-        decel = GIVING_WAY if source.id in path.judged else RIDER_DECEL
-        decel = WALKER_DECEL if source.length < ON_FOOT else decel
+        decel = max(WALKER_DECEL if source.length < ON_FOOT else RIDER_DECEL, shown_decel)
         return None if yields and _can_stop(placed, left, turn, decel, info) else lead
     lead.speed = math.copysign(placed.ground_speed, math.cos(turn))
     lead.gap = abs(placed.position) - (info.length + source.length) / 2
@@ -221,5 +222,4 @@ def _can_stop(
     source, speed, sin = placed.source, placed.ground_speed, math.sin(turn)
     room = -left * math.copysign(1.0, sin) - (info.width + source.length * abs(sin)) / 2
     room -= source.width * abs(math.cos(turn)) / 2
-    decel = max(decel, -source.accel)
     return room > (speed**2 / (2 * decel) + speed * THEIR_DELAY) * abs(sin) + THEIR_MARGIN

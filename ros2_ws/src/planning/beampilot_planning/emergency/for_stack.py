@@ -22,7 +22,7 @@ LAST_MARGIN = 0.8  # m to stop short by, where there is no room for more
 SAME_PLACE, SAME_SHARE = 4.0, 0.2  # m and share of the gap; a new track so near is the lost one
 SEEN_PAST = 0.5  # s for which something beyond a lost target must show, to prove it gone
 HOLD = 1.5  # m/s^2, the least braking for a lost target
-WALKING = 3.5  # m/s, below which a planned stop can be relied on
+WALKING, NEAR_MISS = 3.5, 0.2  # m/s below which a planned stop is relied on, if it leaves so many m
 
 
 class Choice(NamedTuple):
@@ -50,8 +50,9 @@ class ForStack:
         past, self._seen_past = self._seen_past, 0.0
         if kept := last and self._kept(last, past, elapsed, speed, objects, leads):
             leads = [*leads, kept]
-        if stop is not None and speed < WALKING:
-            leads = [lead for lead in leads if lead.gap < stop]
+        if stop is not None and speed < WALKING and not last:
+            comfort = speed * delay + speed**2 / (2 * path.settings.limits.decel) + NEAR_MISS
+            leads = [lead for lead in leads if lead.gap < max(stop, comfort)]
         # A route's planner brakes for a place just short of what stands, and needs no more room.
         margins = (LAST_MARGIN if path.mapped and o.speed < WALKING else MARGIN for o in leads)
         needs = [needed_decel(speed, o, delay, m) for o, m in zip(leads, margins, strict=True)]

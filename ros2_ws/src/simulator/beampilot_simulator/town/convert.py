@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import sumo
 
 from beampilot_core.errors import InputError
+from beampilot_simulator.xml_files import MAX_DEPTH
 
 MAX_BYTES, MAX_SECONDS = 200_000_000, 300
 _COMMON = ("--junctions.internal-link-detail", "9")
@@ -93,6 +94,11 @@ def _parse(data: bytes) -> ElementTree.Element:
         root = ElementTree.parse(io.BytesIO(data)).getroot()
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"it is not well-formed XML: {error}") from error
+    level = [root]
+    for _ in range(MAX_DEPTH):
+        level = [child for element in level for child in element]
+    if level:
+        raise InputError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]  # newer OpenDRIVE files have a namespace
     return root
