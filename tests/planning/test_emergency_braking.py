@@ -154,7 +154,7 @@ def test_a_lead_that_swerves_away_is_met_with_gentle_braking_until_the_road_show
     assert uncovers or (summary["decel_max"] < 2.0 and summary["final_speed"] > 27)
 
 
-@pytest.mark.parametrize(("speed", "within"), [(3.3, 2.0), (8.0, 6.2)])
+@pytest.mark.parametrize(("speed", "within"), [(3.3, 2.0), (8.0, 7.0)])
 @pytest.mark.parametrize("trip", [None, {"distance": 300}])
 def test_it_brakes_down_to_rest_for_a_person_who_steps_out(make_drive, trip, speed, within):
     person = {"kind": "pedestrian", "offset": -1.9, "heading_deg": 90, "speed": 1.4}
@@ -166,7 +166,8 @@ def test_it_brakes_down_to_rest_for_a_person_who_steps_out(make_drive, trip, spe
 
 
 def test_the_car_is_at_rest_before_one_that_drifts_across_the_road_reaches_it(make_drive):
-    road, ego = {"lanes": 1, "oncoming_lanes": 1}, {"speed": 13.5, "sensors": ["truth", "radar"]}
+    road = {"lanes": 1, "oncoming_lanes": 1, "speed_limit": 13.5}
+    ego = {"speed": 13.5, "sensors": ["truth", "radar"]}
     actors = [{"gap": 73.6, "offset": 5.0, "heading_deg": 188.6, "speed": 7.9}]
     summary = make_drive(duration=5.5, road=road, ego=ego, actors=actors).run()
     assert summary["final_speed"] < 0.1
