@@ -34,7 +34,6 @@ CROSSING = 0.35  # the sine of the angle between us, from which it does not come
 # One that could still stop short of our path is expected to: a person, and anyone else, brakes at
 # so many m/s^2 after so many s, and keeps so many m away.
 WALKER_DECEL, RIDER_DECEL, THEIR_DELAY, THEIR_MARGIN = 1.5, 3.0, 0.25, 0.3
-COMMITTED = 1.0  # m from the track of one that crosses
 
 
 def threats(
@@ -137,11 +136,7 @@ def _as_lead(
         yields = not (is_kept or placed.standing or we_cross)
         left = ((placed.position - us) / facing).imag
         decel = max(WALKER_DECEL if source.length < ON_FOOT else RIDER_DECEL, shown_decel)
-        # With our nose in its way already, stopping would only keep us before one that is braking.
-        in_its_way = lead.gap < COMMITTED and shown_decel > RIDER_DECEL
-        return (
-            None if yields and (in_its_way or _can_stop(placed, left, turn, decel, info)) else lead
-        )
+        return None if yields and _can_stop(placed, left, turn, decel, info) else lead
     lead.speed = math.copysign(placed.ground_speed, math.cos(turn))
     lead.gap = abs(placed.position) - (info.length + source.length) / 2
     lead.role = msgs.Lead.ONCOMING if lead.speed < 0 else msgs.Lead.IN_PATH
