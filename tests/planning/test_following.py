@@ -123,3 +123,24 @@ def test_a_new_lead_is_not_taken_for_a_stopped_car_on_its_first_readings(make_dr
     drive.intercept(topics.MODEL, unsure)
     summary = drive.run_with({0: lambda: drive.publish(topics.STALL, msgs.String("bsm"))})
     assert summary["emergency_brakings"] == 0 and summary["decel_max"] < 2
+
+
+@pytest.mark.parametrize("trip", [None, {"distance": 300}])
+@pytest.mark.parametrize(("kind", "heading_deg"), [("car", 215), ("pedestrian", 270)])
+def test_what_stood_in_our_path_is_still_heeded_as_it_moves_off(
+    make_drive, trip, kind, heading_deg
+):
+    actor = {"kind": kind, "gap": 45, "offset": 0.7, "heading_deg": heading_deg, "speed": 0.6}
+    drive = make_drive(
+        duration=5,
+        road={"lanes": 1, "oncoming_lanes": 1, "speed_limit": 10},
+        ego={"speed": 10, "sensors": ["truth", "radar"]},
+        actors=[actor | {"start_within": 12}],
+        trip=trip,
+    )
+    reports = drive.log(topics.LEADS)
+    drive.run()
+    roles = [[lead.role for lead in report.leads] for now, report in reports if now > 2]
+    assert [msgs.Lead.IN_PATH] in roles
+    assert [msgs.Lead.CROSSING] in roles
+    assert all(roles)

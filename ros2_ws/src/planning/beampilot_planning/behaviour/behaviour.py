@@ -89,6 +89,8 @@ class Behaviour:
             stop = math.inf if decided.stop is None else decided.stop
             for conflict in self._conflicts.find(others, path, self._info, speed, set_speed, stop):
                 _yield_to(decided, conflict, path, speed)
+            standing = {each.placed.source.id for each in found if each.placed.standing}
+            self._conflicts.confirm(standing & heeded)
         decided.leads.sort(key=lambda lead: lead.gap)
         return decided
 

@@ -1,7 +1,7 @@
 """Find the moving objects that will meet us, from the side, across our path or head on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,10 @@ class Conflict(NamedTuple):
 class Conflicts:
     def __init__(self) -> None:
         self._steps: dict[int, int] = {}
+
+    def confirm(self, ids: Iterable[int]) -> None:
+        """These stand in our path, so if they move off they are no news at the next step."""
+        self._steps |= dict.fromkeys(ids, CONFIRMATIONS)
 
     def find(
         self,

@@ -75,6 +75,12 @@ def _turn_left(placed: Placed, path: ReferencePath) -> float:
     return min(skew % math.pi, LONGEST_TURN)
 
 
+def _accel(placed: Placed) -> float:
+    """One that crosses our path, and is in it, is not relied on to hurry out of it."""
+    crossing = placed.clearance < 0 and abs(placed.alignment) < ALONG_ROAD
+    return min(placed.source.accel, 0.0) if crossing else placed.source.accel
+
+
 def predict(
     objects: Sequence[Placed],
     in_lanes: NDArray[np.bool_],
@@ -90,7 +96,7 @@ def predict(
     rows = [
         (
             *(each.position.real, each.position.imag, each.yaw, each.source.length),
-            *(each.source.width, each.ground_speed, each.source.accel),
+            *(each.source.width, each.ground_speed, _accel(each)),
             each.source.yaw_rate * (each.source.length > ON_FOOT),
             *(each.station, each.left + path.lane_offset.item(each.index), drift(each)),
             *(math.copysign(1.0, each.alignment), 0.0 if steady else _turn_left(each, path)),
