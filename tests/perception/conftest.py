@@ -44,6 +44,20 @@ INPUTS = {
         "features_buffer": (F16, [1, 99, 512]),
     },
 }
+INPUTS["E"] = INPUTS["A"] | {
+    "state_desire_q": (F32, [132, 1, 8]),
+    "state_feat_q": (F32, [128, 1, 512]),
+}
+INPUTS["early vision"] = INPUTS["vision"]
+INPUTS["early policy"] = {
+    "desire": (F16, [1, 25, 8]),
+    "traffic_convention": (F16, [1, 2]),
+    "lateral_control_params": (F16, [1, 2]),
+    "prev_desired_curv": (F16, [1, 25, 1]),
+    "features_buffer": (F16, [1, 25, 512]),
+}
+INPUTS["G"] = INPUTS["D"] | {"nav_features": (F16, [1, 256]), "nav_instructions": (F16, [1, 150])}
+HALVES = {"C": ("vision", "policy"), "F": ("early vision", "early policy")}
 VISION = {
     "meta": (0, 55), "desire_pred": (55, 87), "pose": (87, 99), "wide_from_device_euler": (99, 105),
     "road_transform": (105, 117), "lane_lines": (117, 645), "lane_lines_prob": (645, 653),
@@ -58,12 +72,23 @@ OLD = {
     "pose": (5948, 5960), "wide_from_device_euler": (5960, 5966), "sim_pose": (5966, 5978),
     "road_transform": (5978, 5990), "desired_curvature": (5990, 5992), "hidden_state": (5992, None),
 }  # fmt: skip
+EARLY_VISION = VISION | {
+    "lead": (917, 1019), "lead_prob": (1019, 1022), "hidden_state": (1022, 1534), "pad": (-2, None),
+}  # fmt: skip
+EARLY_POLICY = {
+    "plan": (0, 4955), "desire_state": (4955, 4963), "desired_curvature": (4963, 4965),
+    "pad": (-3, None),
+}  # fmt: skip
 OUTPUTS = {
     "A": (F32, 2576, WHOLE),
     "B": (F32, 2576, WHOLE),
     "vision": (F16, 1576, VISION),
     "policy": (F16, 1000, {"plan": (0, 990), "desire_state": (990, 998), "pad": (-2, None)}),
     "D": (F16, 6504, OLD),
+    "E": (F32, 2580, WHOLE | {"action": (2574, 2578)}),
+    "early vision": (F16, 1536, EARLY_VISION),
+    "early policy": (F16, 4968, EARLY_POLICY),
+    "G": (F16, 6504, OLD),
 }
 HEIGHT = 1.25
 
@@ -105,27 +130,28 @@ def onnx_type(name):
 def reports(graph, kind):
     """Return what the graph was fed, by name. A picture's hidden state is its first pixel."""
     frame, found, names = 6 * 128 * 256, {}, INPUTS[kind]
-    if kind == "A":
+    if has_queues := "new_img" in names:
         pictures = graph.push("state_img_q", graph.Unsqueeze("new_img", [1]), 1)
         found["pictures"] = graph.pick(pictures, np.array([0, 4, 5, 9]) * frame)
         pulses = graph.push("state_desire_q", graph.Reshape("desire", [1, 1, 8]), 0)
-        pulses = graph.ReduceMax(graph.Reshape(pulses, [25, 4, 8]), axes=[1])
-        found["features"] = graph.pick("state_feat_q", np.arange(0, 96, 4) * 512)
+        pulses = graph.ReduceMax(graph.Reshape(pulses, [-1, 4, 8]), axes=[1])
+        slots = np.arange(0, names["state_feat_q"][1][0], 4)
+        found["features"] = graph.pick("state_feat_q", slots * 512)
         graph.push("state_feat_q", graph.Expand(graph.pick("new_img", [0]), [1, 1, 512]), 0)
-    elif kind != "policy":
+    elif "policy" not in kind:
         views = [graph.pick(name, [0, frame]) for name in list(names)[:2]]
         found["pictures"] = graph.Concat(*views, axis=0)
-    if kind == "vision":
+    if "vision" in kind:
         return found
-    if kind != "A":
-        pulses = "desire" if kind == "D" else "desire_pulse"
+    if not has_queues:
+        pulses = "desire" if "desire" in names else "desire_pulse"
         found["features"] = graph.pick(
             "features_buffer", np.arange(names["features_buffer"][1][1]) * 512
         )
     pulses = graph.Reshape(graph.Cast(pulses, to=onnx.TensorProto.FLOAT), [-1, 8])
     found["desires"] = graph.MatMul(pulses, np.arange(8, dtype=np.float32))
-    for name in ("traffic_convention", "action_t", "lateral_control_params", "prev_desired_curv"):
-        if name in names:
+    for name in names:
+        if name.startswith(("traffic", "action", "lateral", "prev", "nav")):
             found[name] = graph.pick(name, range(np.prod(names[name][1])))
     return found
 
@@ -142,7 +168,7 @@ def write(path, kind, heads, probe, inputs, slices):
     if "pictures" in found:
         fed_back = np.zeros(length, np.float32)
         fed_back[table["hidden_state"]] = 1
-        if probe and kind == "D":
+        if probe and "desired_curvature" in table:
             fed_back[table["desired_curvature"]] = 2
         values = graph.Add(values, graph.Mul(fed_back, graph.pick(found["pictures"], [1])))
     graph.Cast(graph.Reshape(values, [1, -1]), to=onnx_type(dtype), name="outputs")
@@ -172,9 +198,10 @@ def stand_in(tmp_path):
 
     def make(interface, *, probe=False, inputs=None, slices=None, **heads):
         rest = heads, probe, inputs or {}, slices or {}
-        if interface != "C":
+        if interface not in HALVES:
             return write(tmp_path / f"{interface}.onnx", interface, *rest)
-        write(tmp_path / "driving_policy.onnx", "policy", *rest)
-        return write(tmp_path / "driving_vision.onnx", "vision", *rest)
+        vision, policy = HALVES[interface]
+        write(tmp_path / "driving_policy.onnx", policy, *rest)
+        return write(tmp_path / "driving_vision.onnx", vision, *rest)
 
     return make

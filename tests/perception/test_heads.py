@@ -15,11 +15,11 @@ from beampilot_planning.departures import Departures
 
 GREY = np.full((804, 512), 40, np.uint8)
 TIMES = 10 * (np.arange(33) / 32) ** 2
-every_interface = pytest.mark.parametrize("interface", "ABCD")
+every_interface = pytest.mark.parametrize("interface", "ABCDEFG")
 
 
 def close(expected):
-    return pytest.approx(expected, rel=2e-3, abs=2e-3)  # C and D give 16-bit floats
+    return pytest.approx(expected, rel=2e-3, abs=2e-3)  # most give 16-bit floats
 
 
 def logit(chance):
@@ -47,7 +47,7 @@ def plan(interface):
     head[0, :, 0], head[0, :, 1] = 20 * TIMES - TIMES**2 / 2, TIMES**2
     head[0, :, 3], head[0, :, 6], head[0, :, 11], head[0, :, 14] = 20 - TIMES, -1, 0.1 * TIMES, 0.1
     head[1, :, 1] = math.log(0.5)
-    if interface != "D":
+    if interface not in "DFG":
         return head
     hypotheses = np.ones((5, 991))
     hypotheses[3] = [*head.ravel(), 2.0]
@@ -59,7 +59,7 @@ def leads(interface):
     head = np.zeros((2, 3, 6, 4))
     head[0, :, 0, :3] = [(40, 0.5, 22), (50, 0.5, 22), (60, 0.5, 22)]
     head[1, :, 0, :3] = np.log([2.0, 0.25, 0.5])
-    if interface != "D":
+    if interface not in "DFG":
         return head
     return [[*head[:, 2].ravel(), -1, -1, 1], [*head[:, 0].ravel(), 1, 1, -1]]
 
@@ -92,14 +92,14 @@ def test_leads_and_their_speed_over_the_ground(see, interface):
     first, second, third = see(interface, **heads).leads
     assert (first.probability, first.x, first.y, first.speed) == close((0.8, 40, -0.5, 22))
     assert (first.x_std, first.y_std, first.speed_std) == close((2, 0.25, 0.5))
-    assert (second.x, third.x) == ((40, 60) if interface == "D" else (50, 60))
+    assert (second.x, third.x) == ((40, 60) if interface in "DFG" else (50, 60))
     # It believes that we do 20 m/s, so the lead is 2 m/s faster than we really are.
     assert see(interface, speed=23.0, **heads).leads[0].speed == close(25)
 
 
 @every_interface
 def test_motion_desires_and_forecasts(see, interface):
-    gas, firm, hard = (14, 11, 13) if interface == "D" else (39, 10, 12)  # each at 4 s
+    gas, firm, hard = (14, 11, 13) if interface in "DG" else (39, 10, 12)  # each at 4 s
     meta = np.full(48, -20.0)
     meta[[gas, firm, hard]] = logit(0.7), logit(0.4), logit(0.2)
     seen = see(

@@ -13,7 +13,7 @@ from beampilot_perception.interfaces import INTERFACES
 from beampilot_perception.model import Model, ModelSettings
 
 LEFT, RIGHT = msgs.Blinker.LEFT, msgs.Blinker.RIGHT
-every_interface = pytest.mark.parametrize("interface", "ABCD")
+every_interface = pytest.mark.parametrize("interface", "ABCDEFG")
 
 
 def picture(number):
@@ -66,6 +66,9 @@ def test_planes_are_in_commas_order():
         ("B", 106, range(14, 107, 4)),
         ("C", 106, range(14, 111, 4)),
         ("D", 109, range(11, 110)),
+        ("E", 106, [0] * 5 + [*range(2, 107, 4)]),
+        ("F", 106, range(14, 111, 4)),
+        ("G", 109, range(11, 110)),
     ],
 )
 def test_histories_hold_the_right_frames_oldest_first(show, interface, older, features):
@@ -73,8 +76,20 @@ def test_histories_hold_the_right_frames_oldest_first(show, interface, older, fe
     assert fed["pictures"] == [older, 110, older + 100, 210]
     assert fed["features"] == list(features)
     assert output.timed
-    if interface == "D":
+    if interface in "DG":
         assert fed["prev_desired_curv"] == [2 * n for n in range(10, 110)]
+
+
+@pytest.mark.parametrize(
+    ("interface", "zeros"),
+    [("F", {"prev_desired_curv": 25}), ("G", {"nav_features": 256, "nav_instructions": 150})],
+)
+def test_what_openpilot_leaves_at_zero_stays_there(stand_in, interface, zeros):
+    model = DrivingModel(stand_in(interface, probe=True, desired_curvature=[0.01]), threads=1)
+    fed = listen(model)
+    for number in range(1, 7):
+        model.run(picture(number), 1.25)
+    assert {name: fed[name] for name in zeros} == {name: [0] * n for name, n in zeros.items()}
 
 
 @every_interface
@@ -92,7 +107,7 @@ def test_everything_starts_at_zero_and_does_again_after_a_break(show):
 def test_a_lane_change_is_one_pulse_that_ages(show, interface, side, desire):
     assert not any(show(range(1, 5))[0]["desires"])
     fed, output = show(range(5, 14), lane_change=side)
-    after = 8 if interface == "D" else 2  # rows, of one frame or of four
+    after = 8 if interface in "DG" else 2  # rows, of one frame or of four
     assert fed["desires"][-after - 1 :] == [desire] + [0] * after
     assert sum(fed["desires"]) == desire
     assert output.changing_lane
@@ -103,13 +118,13 @@ def test_the_traffic_side_the_speed_and_the_lags_are_fed(show, interface):
     assert show([1])[0]["traffic_convention"] == [1, 0]
     fed, _ = show([2], keep_left=True, speed=21.5, steer_lag=0.3, pedal_lag=0.5)
     assert fed["traffic_convention"] == [0, 1]
-    if interface in "AB":
+    if interface in "ABE":
         assert fed["action_t"] == pytest.approx([0.375, 0.875])
-    if interface == "D":
-        assert fed["lateral_control_params"] == [21.5, 0.5]
+    if lag := {"D": 0.5, "F": 0.4, "G": 0.5}.get(interface):
+        assert fed["lateral_control_params"] == pytest.approx([21.5, lag], abs=1e-3)
 
 
-@pytest.mark.parametrize("interface", "ABC")
+@pytest.mark.parametrize("interface", "ABCEF")
 def test_dropped_frames_leave_every_history_in_step(show, interface):
     show(range(1, 8))
     fed, output = show([8, 12], lane_change=LEFT)
@@ -119,7 +134,7 @@ def test_dropped_frames_leave_every_history_in_step(show, interface):
     assert (fed["pictures"][:2], output.timed) == ([8, 13], False)  # picture 9 never came
     assert output.leads[0].speed_std == 1000
     fed, _ = show([14, 15, 16], lane_change=LEFT)
-    assert fed["features"][-4:] == ([4, 8, 12, 16] if interface == "C" else [0, 4, 8, 12])
+    assert fed["features"][-4:] == ([4, 8, 12, 16] if interface in "CF" else [0, 4, 8, 12])
     assert fed["desires"][-4:] == [0, 3, 0, 0]
 
 

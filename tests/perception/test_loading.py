@@ -37,7 +37,7 @@ def test_a_pair_goes_by_either_file_or_its_folder(stand_in, tmp_path):
 @pytest.mark.parametrize(
     ("interface", "change", "message"),
     [
-        ("D", {"inputs": {"nav_features": ("float16", [1, 256])}}, "D .*nav_features is unknown"),
+        ("D", {"inputs": {"radar": ("float16", [1, 256])}}, "D .*radar is unknown"),
         ("A", {"inputs": {"state_feat_q": ("float32", [128, 1, 512])}}, r"of \[96, 1, 512\]"),
         ("B", {"inputs": {"action_t": ("int64", [1, 2])}}, "action_t is int64 instead of float16"),
         ("B", {"slices": {"plan": slice(0, 10)}}, "plan head has 10 values instead of 990 or 4955"),

@@ -82,10 +82,11 @@ class DrivingModel:
     def _infer(self, views: Pixels, camera_height: float, moment: Moment) -> dict[str, Head]:
         self.feeder.take(views, moment, camera_height)
         heads: dict[str, Head] = {}
+        read = KNOWN_SIZES.keys() - self.interface.unread
         for number, (_, session, slices) in enumerate(self.stages):
             results = session.run(self.feeder.inputs(number))
             values = results["outputs"][0].astype(np.float32, copy=False)
-            heads |= {name: values[part] for name, part in slices.items() if name in KNOWN_SIZES}
+            heads |= {name: values[part] for name, part in slices.items() if name in read}
             self.feeder.note(results | heads)
         return heads
 

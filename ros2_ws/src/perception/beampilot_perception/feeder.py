@@ -20,7 +20,8 @@ PERIOD = 0.05  # s; the rate is part of the model
 MAX_GAP = 1.0  # s without a picture, after which the past is another scene
 PHASE_GAIN = 0.05  # a camera's clock is followed slowly, so that its jitter is not taken for drops
 LATENCY = 1.5 * PERIOD  # s: a picture's age, and half of the time for which its answer holds
-SMOOTHING, STEERING_ALLOWANCE = 0.3, 0.2  # s that openpilot adds to the pedals' lag, and for D
+# s that openpilot adds to the pedals' lag, and to the steering's: until 0.9.7, and in 0.10.0.
+SMOOTHING, STEERING_ALLOWANCE, STEERING_SMOOTHING = 0.3, 0.2, 0.1
 LANE_CHANGES = {msgs.Blinker.LEFT: 3, msgs.Blinker.RIGHT: 4}  # places among comma's eight desires
 
 
@@ -90,6 +91,7 @@ class Feeder:
             partner = self._earlier.partner_of(self._captured, planes)
             self._partner = {} if partner is None else _pictures(partner) | {IMAGE_QUEUE: partner}
         look_ahead = moment.steer_lag + LATENCY, moment.pedal_lag + SMOOTHING + LATENCY
+        speed = moment.speed or 0.0
         self.note(
             {
                 **_pictures(planes),
@@ -98,7 +100,8 @@ class Feeder:
                 "pulse": pulse,
                 "traffic": np.array([not moment.keep_left, moment.keep_left], np.float32),
                 "look_ahead": np.array(look_ahead),
-                "steering": np.array([moment.speed or 0.0, moment.steer_lag + STEERING_ALLOWANCE]),
+                "steering": np.array([speed, moment.steer_lag + STEERING_ALLOWANCE]),
+                "smoothed_steering": np.array([speed, moment.steer_lag + STEERING_SMOOTHING]),
             }
         )
 

@@ -15,6 +15,7 @@ class Feed(NamedTuple):
     """What goes into one input: a signal's values at some ages, stacked oldest first.
 
     A signal is one of `Feeder`'s own, or any head or output of the model, which is then fed back.
+    Any other stays at zero.
     """
 
     shape: tuple[int, ...]
@@ -36,6 +37,7 @@ class Interface(NamedTuple):
     stages: tuple[Mapping[str, Feed], ...]  # the inputs of each file, in the order that they run
     spacing: int  # frames between the two pictures that the model compares
     plans_speed: bool = True  # if not, its plan is a line with no meaning in time
+    unread: tuple[str, ...] = ()  # heads that it has, but that its openpilot does not drive by
 
     @property
     def feeds(self) -> list[Feed]:
@@ -79,6 +81,21 @@ _D = {
     "prev_desired_curv": Feed((1, 100, 1), "desired_curvature", range(100, 0, -1)),
     "features_buffer": Feed((1, 99, 512), "hidden_state", range(99, 0, -1)),
 }
+_E = _A | {
+    "state_desire_q": _A["state_desire_q"]._replace(shape=(132, 1, 8)),
+    "state_feat_q": _A["state_feat_q"]._replace(shape=(128, 1, 512)),
+}
+_F_POLICY = {
+    "desire": _DESIRES["desire_pulse"],
+    **_TRAFFIC,
+    "lateral_control_params": Feed((1, 2), "smoothed_steering"),
+    "prev_desired_curv": Feed((1, 25, 1), "no_curvature"),
+    "features_buffer": _C_POLICY["features_buffer"],
+}
+_G = _D | {
+    "nav_features": Feed((1, 256), "no_map"),
+    "nav_instructions": Feed((1, 150), "no_route"),
+}
 _OWN = {
     "img": Feed((1, 6, 128, 256), "road"),
     "big_img": Feed((1, 6, 128, 256), "wide"),
@@ -93,23 +110,26 @@ INTERFACES = (
     Interface("B", "openpilot, between 0.11.1 and 0.11.2", (_B,), spacing=4),
     Interface("C", "openpilot 0.11.1", (_VIEWS, _C_POLICY), spacing=4),
     Interface("D", "openpilot 0.9.7", (_D,), spacing=1),
+    Interface("E", "openpilot, November 2026", (_E,), spacing=4),
+    Interface("F", "openpilot 0.10.0", (_VIEWS, _F_POLICY), 4, unread=("desired_curvature",)),
+    Interface("G", "openpilot 0.9.6", (_G,), spacing=1),
 )
 
 
 def identify(stages: Sequence[Mapping[str, Port]]) -> Interface:
     """Return the interface with these inputs, or say how they differ from the nearest."""
 
-    def strangeness(interface: Interface) -> int:
+    def faults_of(interface: Interface) -> list[str]:
         pairs = zip(interface.stages, stages, strict=True)
-        return sum(len(feeds.keys() ^ ports.keys()) for feeds, ports in pairs)
+        return [fault for feeds, ports in pairs for fault in _faults(feeds, ports)]
 
     if [ports.keys() for ports in stages] == [_VIEWS.keys()]:
         raise ValueError(
             "it is half of a pair, which must be named driving_vision and driving_policy"
         )
-    nearest = min((each for each in INTERFACES if len(each.stages) == len(stages)), key=strangeness)
-    pairs = zip(nearest.stages, stages, strict=True)
-    if faults := [fault for feeds, ports in pairs for fault in _faults(feeds, ports)]:
+    alike = (each for each in INTERFACES if len(each.stages) == len(stages))
+    nearest = min(alike, key=lambda each: len(faults_of(each)))
+    if faults := faults_of(nearest):
         raise ValueError(
             f"its inputs fit no known interface. The nearest is {nearest.name}"
             f" ({nearest.origin}), but {'; '.join(faults)}"

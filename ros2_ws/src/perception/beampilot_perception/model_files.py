@@ -40,12 +40,14 @@ class Release(NamedTuple):
 
 # The size and the hash are those of the file's Git LFS pointer in this commit of openpilot.
 _COMMIT = "48288f3dd5b6265833455171e6559b0f0974b178"
+_SHA256 = "659727c4d4839adc4992a254409a54259a8756a743f2d567bf5fdc6579f8009b"
 _FILE = "openpilot/selfdrive/modeld/models/driving_supercombo.onnx"
 RELEASE = Release(
     60_881_999,
-    "659727c4d4839adc4992a254409a54259a8756a743f2d567bf5fdc6579f8009b",
+    _SHA256,
     (
         "https://gitlab.com/commaai/openpilot-lfs.git/info/lfs/objects/batch",
+        f"https://huggingface.co/buckets/commaai/openpilot-lfs/resolve/sha256/{_SHA256}",
         "https://huggingface.co/commaai/openpilot-lfs.git/info/lfs/objects/batch",
         f"https://media.githubusercontent.com/media/commaai/openpilot/{_COMMIT}/{_FILE}",
     ),
