@@ -90,7 +90,7 @@ class GiveWay:
             for meeting in meetings:
                 crossing = meeting.crossing
                 # Better before the junction than inside it, and better there than in their way.
-                stop = (meeting.first if meeting.first - 1 >= reachable else crossing.enter) - 1
+                stop = (meeting.first if meeting.first - 1 >= reachable else crossing.enter) - 1.0
                 if not reachable <= stop <= until:
                     continue
                 stop = max(stop - waiting_room(vehicle), reachable)
