@@ -67,6 +67,22 @@ def test_a_far_lead_that_the_camera_doubts_gets_only_gentle_braking(make_drive, 
     assert braking > 1.0 and (braking > 2.0) == firm
 
 
+@pytest.mark.parametrize(("first_seen", "last_seen", "firm"), [(88, 65, False), (105, 0, True)])
+def test_a_fairly_sure_call_is_believed_only_if_it_lasts(make_drive, first_seen, last_seen, firm):
+    ego = CAMERA_ONLY | {"speed": 26.5, "set_speed": 26.5}
+    drive = make_drive(duration=10, ego=ego, events=NO_CORNER_RADAR)
+    body = drive.simulator.car.body
+    place = body.station + 110
+
+    def imagine(model):
+        lead = msgs.ModelLead(0.9, place - body.station, 0.0, 0.0, 4.0, 1e3, 1e3)
+        return dataclasses.replace(model, leads=[lead] * (last_seen < lead.x < first_seen))
+
+    drive.intercept(topics.MODEL, imagine)
+    assert (drive.run()["decel_max"] > 2.0) == firm
+    assert not firm or (body.speed < 1 and place - body.station > body.length / 2)
+
+
 @pytest.mark.parametrize("offset", [-1.1, 0.0, 1.1])
 def test_a_post_is_stopped_for_wherever_the_car_would_touch_it(make_drive, offset):
     post = {"gap": 70, "width": 0.4, "height": 1.0, "offset": offset}

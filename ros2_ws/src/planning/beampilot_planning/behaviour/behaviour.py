@@ -35,6 +35,9 @@ CALLED_FIRMLY = 0.98, 0.997  # the camera's probabilities, between which its wor
 # Far away it calls a car parked beside our lane the lead too, but seldom above the first of these.
 # Toward the second, firm braking waits for so many m/s^2 more of need.
 CALLED_WEAKLY, UNCONVINCED = (0.95, 0.7), 2.0
+# Where a bend lines such a car up with our lane, the call is stronger, but brief. So until it has
+# stayed above the last of these for so many steps, these take their place.
+CALLED_BRIEFLY, BRIEF_STEPS = (0.97, 0.88, 0.75), 24
 NEAR = 50.0, 30.0  # m, between which the lanes become plain
 CALLED_PLAINLY = 0.85  # the camera's probability that will do there
 FAR_BEND = 100.0  # m at which a bend that the camera has not yet noticed moves its lane by a metre
@@ -69,6 +72,7 @@ class Behaviour:
         self._info, self._conflicts, self._cut_outs = info, Conflicts(), CutOuts()
         self._committed: set[int] = set()  # those that we brake for, whatever doubt returns
         self._steps: dict[int, int] = {}  # for which each has been in our path
+        self._calls: dict[int, int] = {}  # for which the camera has called each our lead
 
     def decide(
         self, objects: Sequence[Placed], path: ReferencePath, speed: float, set_speed: float
@@ -80,6 +84,8 @@ class Behaviour:
         found = following.find(objects, path, self._info, speed)
         ids = [each.placed.source.id for each in found]
         self._steps = {number: self._steps.get(number, 0) + 1 for number in ids}
+        called = (o.source.id for o in objects if o.source.in_lane > CALLED_BRIEFLY[-1])
+        self._calls = {number: self._calls.get(number, 0) + 1 for number in called}
         self._committed &= set(ids)
         for each in found:
             self._follow(decided, each, path, speed)
@@ -156,7 +162,9 @@ class Behaviour:
             return sure > 0.5 or (placed.called_lead and not placed.standing)
         overdue = OVERDUE
         if placed.source.scale_std:
-            likely, weak = placed.called_lead, ramp(placed.source.in_lane, *CALLED_WEAKLY)
+            brief = self._calls.get(lead.id, 0) < BRIEF_STEPS
+            bounds = CALLED_BRIEFLY[:2] if brief else CALLED_WEAKLY
+            likely, weak = placed.called_lead, ramp(placed.source.in_lane, *bounds)
             overdue += UNCONVINCED * weak
             if lead.speed < 0:  # the readings may be sliding from one car to a nearer one
                 doubted = dataclasses.replace(lead, speed=lead.speed * (1 - weak))
