@@ -19,7 +19,7 @@ CORNERING_SHARE, CAP_SHARE = 0.75, 0.85
 EASY_SHARE, FIRM_SHARE = 0.4, 0.75
 KNOWN_CORNERING, KNOWN_SHARE = 0.86, 0.88  # the same two, where a map leaves no doubt
 LATE_SHARE = 0.6  # of emergency braking, inside a bend seen too late. The tyres must still steer.
-BRAKE_TIME = 0.6  # s that it takes to begin braking
+BRAKE_TIME, LET_OFF_TIME = 0.6, 0.2  # s that it takes to begin braking, and to ease it
 # m. Where the line is less sure than this, near and far, a bend justifies only gentle braking: on a
 # crest the model imagines tight bends in the distance.
 SURE, SURE_AFAR = 4.0, 0.7
@@ -61,6 +61,7 @@ class Bends(NamedTuple):
     safe_speed: float  # for the next moment, for the road as it might be
     safe_decel: float  # toward that speed and the caps: gentle, until it can wait no longer
     decel: float  # the braking that is allowed: the limit, or more if the car would leave the road
+    overdue: float = 0.0  # braking beyond the limit that a bend in plain sight needs at once
 
 
 def place(distance: float) -> int:
@@ -93,10 +94,12 @@ def assess(
 
     # Leaving the road is worse than braking hard, and before the bend the brakes have all the grip.
     soon = place(travelled + speed * BRAKE_TIME)
-    unused = braking_left(speed**2 * float(curvature[: soon + 1].max()), limits)
+    turning = float(abs(road.likely[: place(travelled + speed * LET_OFF_TIME) + 1]).max())
+    unused = braking_left(speed**2 * turning, limits)
     most = max(unused, LATE_SHARE * limits.emergency_decel)
     credible = np.maximum(curvature - hidden.imagined, STRAIGHT)
     late = min(needed(CAP_SHARE * lateral / credible), most)
+    overdue = late * (late > limits.decel)
     unseen = needed(UNSEEN_SHARE * lateral / (credible + hidden.expected * _NEAR_ENOUGH))
     late = max(late, min(unseen, UNSEEN_BRAKING * limits.emergency_decel))
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
@@ -108,7 +111,8 @@ def assess(
     for_sight = GENTLE_DECEL * ramp(speed / sight.gentle - 1, *WELL_ABOVE)
     easy_decel = max(needed(squares), for_sight, EASY_SHARE * limits.decel)
     easy_decel = min(easy_decel, safe_decel)
-    return Bends(curvature, easy.tolist(), easy_decel, caps, safe_speed, safe_decel, decel)
+    speeds = easy.tolist()
+    return Bends(curvature, speeds, easy_decel, caps, safe_speed, safe_decel, decel, overdue)
 
 
 def known(curvature: Floats, speeds: Floats, limits: msgs.Limits) -> Bends:

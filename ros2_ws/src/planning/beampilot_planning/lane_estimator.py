@@ -83,7 +83,8 @@ class LaneEstimator:
             road.std += hilly * _HILL_STD * (not model.honest_afar)
         if steering and not overridden:
             trust, bend = min(self.choice.trust, edges.trust), float(road.likely[NEAR])
-            self.monitor.weigh(seconds(model.header.stamp), trust, miss, motion.speed, bend)
+            taken = seconds(model.header.stamp)
+            self.monitor.weigh(taken, trust, miss, motion.speed, bend, edges.two_way)
         else:
             self.monitor.reset()
 

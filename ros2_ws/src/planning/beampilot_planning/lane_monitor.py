@@ -10,7 +10,7 @@ MOST = 1.2  # so that a lane that was lost stays so for long enough to be acted 
 # s of useless pictures that lose the lane, and of good ones that make up for them. So doubt grows
 # if more than about one picture in five is useless.
 LOSING_TIME, RECOVERY_TIME = 1.2, 5.0
-TIGHT = (0.008, 0.02)  # 1/m, over which the first halves, since a bend's lane is left sooner
+TIGHT = (0.008, 0.02)  # 1/m, over which the first halves
 LINGER = 0.6  # s for which a useless picture taints the next ones, at a doubt of 1
 MAX_INTERVAL = 0.2  # s that one picture can stand for
 TRUSTS = (0.6, 0.2)  # at which a picture begins to add doubt, and adds the most
@@ -40,15 +40,17 @@ class LaneMonitor:
         self._sure_speed, self._useless, self._taken = 0.0, 0.0, math.inf
         self._allowed, self._steps = math.inf, 0  # m over a line; since it was last excused
 
-    def weigh(self, taken: float, trust: float, miss: float, speed: float, bend: float) -> None:
+    def weigh(
+        self, taken: float, trust: float, miss: float, speed: float, bend: float, unpainted: float
+    ) -> None:
         """Take in a picture, whose near lane lies `miss` metres from where it was expected."""
         dt, self._taken = clamp(taken - self._taken, 0.0, MAX_INTERVAL), taken
         # After a bad spell, one picture that looks sure proves little.
         lingering = self._useless - dt / (LINGER * self.doubt + 1e-3)
         self._useless = useless = max(ramp(trust, *TRUSTS), ramp(abs(miss), *MISSES), lingering)
-        change = (
-            useless * (1 + ramp(abs(bend), *TIGHT)) / LOSING_TIME - (1 - useless) / RECOVERY_TIME
-        )
+        # A lane is left sooner in a bend, and is remembered far less exactly without paint.
+        haste = 1 + ramp(abs(bend), *TIGHT) + unpainted
+        change = useless * haste / LOSING_TIME - (1 - useless) / RECOVERY_TIME
         self.doubt = clamp(self.doubt + change * dt, 0.0, MOST)
         if self.doubt <= UNEASY:
             self._sure_speed, self.speed = speed, math.inf

@@ -99,8 +99,10 @@ class LongitudinalPlanner:
         if stop is not None:
             self.hold |= stopping.reached(stop, motion.speed, held)
             self._cap_accel(stopping.accel(stop - travelled, speed, accel, elapsed, limits))
-        if constraints.max_accel < limits.accel:
-            self._cap_accel(max(constraints.max_accel, accel - MAX_JERK * elapsed))
+        # The MPC would trade some of a late bend's braking for comfort.
+        most = min(constraints.max_accel, -bends.overdue or math.inf)
+        if most < limits.accel:
+            self._cap_accel(max(most, accel - MAX_JERK * elapsed))
         if wanted is not None:
             self.hold |= (held or motion.speed < CRAWL) and wanted < MODEL_GOES * (2 if held else 1)
             self._cap_accel(max(wanted, -limits.decel, accel - MAX_JERK * elapsed))
