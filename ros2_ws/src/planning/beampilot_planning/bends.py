@@ -100,7 +100,7 @@ def assess(
     credible = np.maximum(curvature - hidden.imagined, STRAIGHT)
     late = min(needed(CAP_SHARE * lateral / credible), most)
     overdue = late * (late > limits.decel)
-    unseen = needed(UNSEEN_SHARE * lateral / (credible + hidden.expected * _NEAR_ENOUGH))
+    unseen = needed(UNSEEN_SHARE * lateral / (credible + hidden.likely * _NEAR_ENOUGH))
     late = max(late, min(unseen, UNSEEN_BRAKING * limits.emergency_decel))
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.
     safe_speed = min(float(safe[soon]), sight.firm)

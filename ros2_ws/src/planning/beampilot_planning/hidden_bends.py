@@ -41,12 +41,14 @@ class HiddenBends:
     """The curvature at DISTANCES that could come on top of the road's own.
 
     `possible` is reason to ease off. `expected` is the part of it that this road has given cause
-    for, and is reason to brake. `imagined` is what the model may be adding to a gentle road.
+    for, and is reason to brake gently. `likely` is the part that its bends and hills so far bear
+    out, and is reason to brake hard. `imagined` is what the model may be adding to a gentle road.
     """
 
     def __init__(self) -> None:
         self.possible: Floats = np.zeros(len(DISTANCES))
         self.expected: Floats = np.zeros(len(DISTANCES))
+        self.likely: Floats = np.zeros(len(DISTANCES))
         self.imagined: Floats = np.zeros(len(DISTANCES))
         self._winding = self._calm_run = self._last = 0.0
 
@@ -68,5 +70,5 @@ class HiddenBends:
         self.possible = np.minimum(feared, most) * (1 - (1 - FAST_SHARE) * fast)
         # One picture alone, in which a vehicle may hide the road, is no cause.
         lasting, self._last = min(self._last, worst := float(unsure.max())), worst
-        cause = max(self._winding, ramp(lasting, *BLIND) * (1 - fast))
-        self.expected = np.maximum(self.possible * cause, doubt)
+        self.likely = np.maximum(self.possible * self._winding, doubt)
+        self.expected = np.maximum(self.possible * ramp(lasting, *BLIND) * (1 - fast), self.likely)
