@@ -64,6 +64,16 @@ def test_the_car_has_slowed_before_a_bend_begins(make_drive, radius):
     assert summary["lane_departures"] == summary["disengagements"] == 0
 
 
+@pytest.mark.parametrize("weather", ["clear", "rain"])
+def test_a_bend_that_is_seen_late_gets_all_the_braking_that_it_needs(make_drive, weather):
+    # From 26 m/s to the 11 at which 2.8 m/s^2 holds this bend, with 50 m left, takes 5.5 m/s^2.
+    road = {"lane_width": 3.2, "segments": [{"length": 62}, {"length": 90, "radius": 42}]}
+    ego = {"speed": 26, "set_speed": 26}
+    summary = make_drive(duration=6, road=road, ego=ego, weather=weather).run()
+    assert summary["lateral_accel_max"] <= 2.8
+    assert summary["lane_departures"] == summary["disengagements"] == 0
+
+
 def test_raising_one_limit_raises_it_for_every_node(make_drive):
     road = {"segments": [{"length": 100}, {"length": 400, "radius": 120, "transition": 80}]}
     settings = ["planner.max_lateral_accel=7", "planner.max_accel=3"]

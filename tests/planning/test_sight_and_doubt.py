@@ -106,3 +106,30 @@ def test_a_car_that_crosses_a_line_just_after_engaging_says_so():
         over_line = -0.8 + 0.05 * step
         assert over_line < 0.2 or [alert.name for alert in monitor.alerts] == ["lane_departure"]
         assert over_line > -0.3 or not monitor.alerts
+
+
+@pytest.mark.parametrize(("unpainted", "seconds"), [(0.0, 1.2), (1.0, 0.6)])
+def test_a_lane_without_paint_is_given_up_in_half_the_time(unpainted, seconds):
+    monitor, times = LaneMonitor(), np.arange(0.0, 2.0, 0.05)
+    doubts = [
+        monitor.weigh(time, 0.0, 0.0, 12.0, 0.0, unpainted) or monitor.doubt for time in times
+    ]
+    assert np.interp(1.0, doubts, times) == pytest.approx(seconds, abs=0.06)
+
+
+@pytest.mark.parametrize(("dip", "hard"), [(0.0, False), (1e-3, True)])
+def test_a_road_that_goes_vague_gets_hard_braking_only_if_it_is_hilly(make_drive, dip, hard):
+    road, ego = {"lanes": 1, "oncoming_lanes": 1}, {"speed": 26, "set_speed": 26}
+    drive = make_drive(duration=4, road=road, ego=ego)
+
+    def vague(model):
+        def spread(curve):
+            z, std = curve.z + dip / 2 * curve.x**2, curve.std + (curve.x / 60) ** 6
+            return dataclasses.replace(curve, z=z, std=std)
+
+        lines = [spread(line) for line in model.lane_lines]
+        return dataclasses.replace(model, path=spread(model.path), lane_lines=lines)
+
+    drive.intercept(topics.MODEL, lambda model: vague(model) if drive.now > 1.5 else model)
+    braking = drive.run()["decel_max"]
+    assert braking > 1.0 and (braking > 2.0) == hard
