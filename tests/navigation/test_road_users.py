@@ -111,3 +111,12 @@ def test_moving_over_keeps_within_a_narrow_lane(make_trip):
     lorry = {"kind": "lorry", "lane": 1, "gap": 90, "offset": -0.3, "speed": 12}
     summary = make_trip({"distance": 700}, actors=[lorry], **keys).run()
     assert (summary["collisions"], summary["lane_departures"]) == (0, 0)
+
+
+def test_a_lorry_that_holds_its_narrow_lane_round_a_bend_is_not_stopped_for(make_trip):
+    segments = [{"length": 40}, {"length": 50, "radius": 60, "transition": 15}, {"length": 600}]
+    road = TWO_WAY | {"lane_width": 3.0, "speed_limit": 10, "segments": segments}
+    keys = {"road": road, "ego": {"speed": 10}, "duration": 9}
+    lorry = {"kind": "lorry", "lane": 1, "gap": 125, "speed": 11}
+    summary = make_trip({"distance": 500}, actors=[lorry], **keys).run()
+    assert summary["collisions"] == 0 and summary["decel_max"] < 2.0

@@ -198,3 +198,12 @@ def test_an_oncoming_car_that_only_passes_closely_is_no_emergency(make_drive):
         obstacles=[{"gap": 25, "offset": -1.65, "length": 50, "width": 0.4}],
     ).run()
     assert (summary["collisions"], summary["emergency_brakings"]) == (0, 0)
+
+
+@pytest.mark.parametrize("driven_by", ["robot", "stack"])
+def test_a_crossing_car_that_only_dabs_its_brakes_is_not_trusted_to_stop(make_drive, driven_by):
+    ego = {"speed": 12, "set_speed": 12, "driven_by": driven_by, "sensors": ["truth", "radar"]}
+    car = {"gap": 31, "offset": 30, "heading_deg": -90, "speed": 13}
+    actors = [car | {"actions": [{"at": 0.6, "speed": 8, "accel": 9}]}]
+    road = {"lanes": 1, "oncoming_lanes": 1}
+    assert make_drive(duration=4.5, road=road, ego=ego, actors=actors).run()["min_clearance"] > 1

@@ -141,3 +141,18 @@ def test_a_car_steered_by_torque_slows_for_a_bend_that_its_rack_cannot_hold(make
     road = {"segments": [{"length": 100}, {"length": 90, "radius": 60, "transition": 30}]}
     summary = make_drive(road=road, ego={"vehicle": "k7", "speed": 14, "set_speed": 14}).run()
     assert summary["lane_departures"] == summary["disengagements"] == 0
+
+
+def test_a_driver_who_lifts_off_in_a_fast_bend_does_not_end_the_drive(make_drive):
+    road = {"segments": [{"length": 30}, {"length": 900, "radius": 300, "transition": 80}]}
+    events = [{"at": 4, "accelerate": 0.85}, {"at": 8.6, "accelerate": False}]
+    ego = {"speed": 25, "set_speed": 25}
+    summary = make_drive(duration=12, road=road, ego=ego, events=events).run()
+    assert summary["lane_departures"] == summary["disengagements"] == 0
+
+
+@pytest.mark.parametrize(("radius", "speed"), [(600, 35), (-450, 30)])
+def test_a_sweeping_bend_with_no_transition_gets_no_hard_braking(make_drive, radius, speed):
+    road = {"segments": [{"length": 120}, {"length": 600, "radius": radius}]}
+    summary = make_drive(duration=7, road=road, ego={"speed": speed, "set_speed": speed}).run()
+    assert summary["decel_max"] < 2.0

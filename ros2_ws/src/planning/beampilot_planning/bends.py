@@ -26,6 +26,7 @@ SURE, SURE_AFAR = 4.0, 0.7
 # m. In rain, fog or darkness the model reads curvature well this far, and takes it to stay the same
 # from there. But the entry to a bend goes on for at least this much longer.
 CLEAR, ENTRY = 35.0, 35.0
+SWEEPING = 0.002  # 1/m of that guess which earns only gentle braking, as at a motorway's bends
 HAIRPIN, UNDERREAD = 0.028, 1.5  # 1/m; for each 1/m beyond that, a bend may be so much tighter yet
 GENTLE_DECEL = 1.7  # m/s^2 toward a gentle cap, once the car is this share above it:
 WELL_ABOVE = (0.05, 0.15)
@@ -33,6 +34,7 @@ WELL_ABOVE = (0.05, 0.15)
 # limit, the car brakes harder, up to this share of emergency braking.
 UNSEEN_SHARE, UNSEEN_BRAKING = 1.3, 0.5
 PRESSING = (2.3, 3.0)  # m/s^2 that a bend needs, between which braking for it ceases to be gentle
+UNSTEADY = 24.0  # m/s, above which sudden braking in a bend would tighten the turn
 STRAIGHT = 1e-5  # 1/m
 
 _NEAR_ENOUGH = DISTANCES <= 60.0  # m; what is only feared further off is eased off for
@@ -61,7 +63,7 @@ class Bends(NamedTuple):
     safe_speed: float  # for the next moment, for the road as it might be
     safe_decel: float  # toward that speed and the caps: gentle, until it can wait no longer
     decel: float  # the braking that is allowed: the limit, or more if the car would leave the road
-    overdue: float = 0.0  # braking beyond the limit that a bend in plain sight needs at once
+    overdue: float = 0.0  # braking beyond the limit that a bend which shows needs at once
 
 
 def place(distance: float) -> int:
@@ -97,9 +99,11 @@ def assess(
     turning = float(abs(road.likely[: place(travelled + speed * LET_OFF_TIME) + 1]).max())
     unused = braking_left(speed**2 * turning, limits)
     most = max(unused, LATE_SHARE * limits.emergency_decel)
-    credible = np.maximum(curvature - hidden.imagined, STRAIGHT)
+    credible = np.maximum(curvature - SWEEPING, np.minimum(curvature, abs(road.likely)))
+    credible = np.maximum(credible - hidden.imagined, STRAIGHT)
     late = min(needed(CAP_SHARE * lateral / credible), most)
-    overdue = late * (late > limits.decel)
+    unsteady = speed > UNSTEADY and speed**2 * turning > lateral / 2
+    overdue = 0.0 if unsteady or late <= limits.decel else late
     unseen = needed(UNSEEN_SHARE * lateral / (credible + hidden.likely * _NEAR_ENOUGH))
     late = max(late, min(unseen, UNSEEN_BRAKING * limits.emergency_decel))
     # Doubt lifts as the road comes nearer, so it says nothing about later speeds.

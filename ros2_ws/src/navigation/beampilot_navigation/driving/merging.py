@@ -55,7 +55,7 @@ def holds(now: Situation, line: Line, ahead: Stretch) -> Iterator[StopConstraint
 
 
 def _zipped(line: Line, part: slice) -> NDArray[np.bool_]:
-    """Mark where two lanes become one between junctions. The map need not show which one ends."""
+    """Mark where a lane ends between junctions. The map need not show which one does."""
     route = line.route
     lanes = route.lanes_left[part] + route.lanes_right[part]
     zipped = np.zeros(len(lanes), bool)

@@ -27,6 +27,7 @@ TURN = 0.02  # 1/m
 PARALLEL = 0.97  # the cosine of the angle to the path, from which one keeps clear of it
 SURE_LANE = 0.5  # m; where the lane is known this well, a box's place and angle in it are believed
 AT_LINE = 0.7  # m from our side
+CUTTING = 0.35  # m/s by which we and an oncoming one may close, as each cuts a bend in its own way
 LONGEST_TURN = 1.0  # rad that is foreseen
 BEYOND_NEXT, USUAL_LANE = 1.1, 3.3  # lanes from ours; m
 
@@ -35,8 +36,8 @@ def drift(placed: Placed) -> float:
     """Return the speed to the left of one that may come into our lane, less any noise."""
     if placed.standing:
         return 0.0
-    if placed.alignment <= 0 and not placed.unprotected:
-        # An oncoming one keeps to its own side, until it is plainly over the line.
+    if oncoming := placed.alignment <= 0 and not placed.unprotected:
+        # It keeps to its own side, until it is plainly at the line.
         plain = placed.source.oriented and placed.path_std < SURE_LANE
         if not (plain and placed.clearance < AT_LINE):
             return 0.0
@@ -44,7 +45,7 @@ def drift(placed: Placed) -> float:
     noise = (
         placed.side_speed_std + PATH_TREMOR * reach + abs(placed.speed) * placed.path_std / reach
     )
-    noise += 0.0 if placed.source.oriented else CORNER_SLIDE
+    noise += CUTTING * oncoming if placed.source.oriented else CORNER_SLIDE
     speed = max(abs(placed.side_speed) - noise, 0.0)
     if abs(placed.lanes) > BEYOND_NEXT:  # it is changing into the next lane, and will stop there
         speed = min(speed, (abs(placed.lanes) - 1) * USUAL_LANE / DRIFT_TIME)

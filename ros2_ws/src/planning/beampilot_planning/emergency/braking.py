@@ -18,7 +18,7 @@ PERIOD = 0.05  # s until the next check
 # share of emergency braking, which a wet road still allows.
 LAST_MOMENT = 0.6
 ON_ICE, EARLIEST = 0.7, 2.5  # of a slippery road's grip instead, but at least so many m/s^2
-FORGETTING = 2.0  # m/s^3
+REMEMBERED, FORGETTING = 5.0, 2.0  # m/s^2 of another's braking at most, and m/s^3
 HEAD_ON_TIME = 1.3  # s; until then an oncoming car may yet go back to its own side
 
 
@@ -81,7 +81,8 @@ class EmergencyBraking:
         self._braking = {
             source.id: decel
             for source in (each.source for each in objects)
-            if (decel := max(-source.accel, before.get(source.id, 0.0) - faded)) > 1.0
+            for earlier in [min(before.get(source.id, 0.0), REMEMBERED) - faded]
+            if (decel := max(-source.accel, earlier)) > 1.0
         }
 
 
