@@ -207,3 +207,13 @@ def test_a_crossing_car_that_only_dabs_its_brakes_is_not_trusted_to_stop(make_dr
     actors = [car | {"actions": [{"at": 0.6, "speed": 8, "accel": 9}]}]
     road = {"lanes": 1, "oncoming_lanes": 1}
     assert make_drive(duration=4.5, road=road, ego=ego, actors=actors).run()["min_clearance"] > 1
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_neighbour_that_creeps_toward_the_line_is_no_emergency(make_drive, side):
+    ego = {"lane": 1, "speed": 17, "set_speed": 17, "sensors": ["truth", "radar"]}
+    car = {"lane": 1 + side, "gap": -4, "speed": 17, "heading_deg": -0.85 * side}
+    road = {"lanes": 3, "lane_width": 3.5}
+    summary = make_drive(duration=4.5, road=road, ego=ego, actors=[car]).run()
+    assert summary["emergency_brakings"] == 0 and summary["decel_max"] < 2.0
+    assert summary["min_clearance"] > 0.5

@@ -192,7 +192,7 @@ def _sure_in_path(placed: Placed, path: ReferencePath) -> float:
 
 
 def _yield_to(decided: Constraints, conflict: Conflict, path: ReferencePath, speed: float) -> None:
-    (placed, time, distance, near_miss), limits = conflict, path.settings.limits
+    (placed, time, distance, near_miss, roomy), limits = conflict, path.settings.limits
     if placed.alignment > ALONG_ROAD:
         lead = placed.as_lead(role=Lead.CUTTING_IN)
         lead.time_to_conflict = time
@@ -200,6 +200,10 @@ def _yield_to(decided: Constraints, conflict: Conflict, path: ReferencePath, spe
         closing, hopeless = speed - lead.speed, HOPELESS * limits.emergency_decel
         alongside = closing > PASSING and closing * time - placed.gap > placed.source.length
         if alongside and needed_decel(speed, lead, BRAKE_DELAY) > hopeless:
+            return
+        if roomy and placed.gap < following.BESIDE:
+            decided.max_accel = min(decided.max_accel, -CAUTION)
+            decided.leads.append(lead)
             return
         decided.follow.append(lead)
         if placed.gap < following.BESIDE:  # no time gap can be kept to that, so drop back briskly

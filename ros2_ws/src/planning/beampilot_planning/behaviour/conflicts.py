@@ -41,6 +41,7 @@ class Conflict(NamedTuple):
     time: float  # s until it is within the margin
     distance: float  # m that we can go before that
     near_miss: bool  # it only comes closer than is polite
+    roomy: bool  # it would not even do that, as long as we keep over
 
 
 class Conflicts:
@@ -119,7 +120,8 @@ class Conflicts:
                     continue
                 run = min(run, each.gap)  # a person whom we would turn round is waited for instead
             if self._steps[source.id] >= CONFIRMATIONS or time <= URGENT:
-                found.append(Conflict(each, time, run, near_miss=closest > MARGIN * (not head_on)))
+                near_miss = closest > MARGIN * (not head_on)
+                found.append(Conflict(each, time, run, near_miss, closest > DRIFT_MARGIN))
         return found
 
 
