@@ -28,6 +28,7 @@ def segments(choose: random.Random, limit: float) -> list[dict[str, float]]:
             turn = min(segment["length"] / radius, MOST_ASKEW)
             side = choose.choice([s for s in (-1, 1) if abs(heading + s * turn) <= MOST_ASKEW])
             segment |= {"radius": side * radius, "length": turn * radius}
+            segment["transition"] = min(segment["transition"], segment["length"])
             heading += side * turn
         chosen.append(segment | {"grade_deg": choose.choice((0, choose.uniform(-3, 3)))})
     return chosen
