@@ -121,7 +121,7 @@ def test_the_traffic_side_the_speed_and_the_lags_are_fed(show, interface):
     if interface in "ABE":
         assert fed["action_t"] == pytest.approx([0.375, 0.875])
     if lag := {"D": 0.5, "F": 0.4, "G": 0.5}.get(interface):
-        assert fed["lateral_control_params"] == pytest.approx([21.5, lag], abs=1e-3)
+        assert fed["lateral_control_params"] == [21.5, float(np.float16(lag))]
 
 
 @pytest.mark.parametrize("interface", "ABCEF")
